@@ -1,0 +1,33 @@
+/** Every cause that a program can tell apart. Codes are stable; messages may improve. */
+export type ErrorCode =
+  | "invalid-argument" // a value of the wrong kind, or out of range
+  | "unknown-variable"
+  | "unsupported" // a regex feature, schema keyword or grammar that cannot be enforced here
+  | "empty-grammar" // no text at all matches
+  | "limit" // a size, depth or budget of work was passed
+  | "unspellable" // the vocabulary has no token for a character
+  | "max-tokens" // a constrained span could not finish
+  | "context-full"
+  | "aborted"
+  | "model" // a model could not be fetched, loaded or run
+
+/** An error whose message is meant for the person who wrote the program. */
+export class EspalierError extends Error {
+  override readonly name: string = "EspalierError"
+  readonly code: ErrorCode
+  /** Where an append failed: the state as far as it had come. */
+  declare partial?: unknown
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new EspalierError("aborted", "Stopped.")
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

@@ -1,0 +1,75 @@
+// Grammars as plain JSON, so that they can cross a port and be stored with a trace.
+
+export type Role = "system" | "user" | "assistant"
+
+export interface Sampling {
+  /** 0, the default, always takes the likeliest token. */
+  temperature?: number
+  /** Samples among the likeliest tokens that together have this probability. */
+  topP?: number
+  /** Samples among this many of the likeliest tokens. */
+  topK?: number
+  /** Samples among the tokens that are at least this share as likely as the best. */
+  minP?: number
+  /** Makes sampling repeatable. */
+  seed?: number
+}
+
+export interface SpanOptions extends Sampling {
+  /** Captures the text under this name, for `get`. */
+  name?: string
+  /** Adds the capture to a list under `name`. */
+  listAppend?: boolean
+  /** The most tokens that the model may sample here. */
+  maxTokens?: number
+}
+
+/** A JavaScript regular expression. */
+export interface Pattern {
+  source: string
+  flags: string
+}
+
+export type Stop =
+  | { kind: "text"; text: string; keep?: boolean; inferred?: boolean }
+  | { kind: "regex"; pattern: Pattern }
+  | { kind: "special"; token: string }
+
+export type JsonWhitespace = "spaced" | "compact" | "flexible"
+
+export type GrammarNode = SpanOptions &
+  (
+    | { kind: "literal"; text: string }
+    /** `stops` is absent where none were named, and one may then be inferred. */
+    | { kind: "gen"; pattern?: Pattern; stops?: Stop[] }
+    | { kind: "regex"; pattern: Pattern }
+    | { kind: "substring"; text: string; chunk: "word" | "character" }
+    /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
+    | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean }
+    | { kind: "special"; token: string }
+    | { kind: "think" }
+    | { kind: "select"; options: GrammarNode[] }
+    | { kind: "sequence"; items: GrammarNode[] }
+    /** No `max` means no bound. */
+    | { kind: "repeat"; item: GrammarNode; min: number; max?: number; separator?: GrammarNode }
+    /** Inside `body`, a `ref` with the same number stands for the rule itself. */
+    | { kind: "rule"; rule: number; body: GrammarNode }
+    | { kind: "ref"; rule: number }
+  )
+
+export type NodeOf<Kind extends GrammarNode["kind"]> = Extract<GrammarNode, { kind: Kind }>
+
+export function childrenOf(node: GrammarNode): GrammarNode[] {
+  switch (node.kind) {
+    case "select":
+      return node.options
+    case "sequence":
+      return node.items
+    case "repeat":
+      return node.separator ? [node.item, node.separator] : [node.item]
+    case "rule":
+      return [node.body]
+    default:
+      return []
+  }
+}

@@ -1,0 +1,43 @@
+import type { ByteSet } from "./byte-set.ts"
+
+let statesMade = 0
+
+/**
+ * A place in a deterministic automaton over bytes, which is built as it is walked. A regex, a JSON Schema and a whole
+ * grammar are all given by their first such state. States are immutable, and none is a dead end: from each, some
+ * bytes lead to one that accepts.
+ */
+export abstract class MatchState {
+  /** Unique among all states, so that sets of them have cheap keys. */
+  readonly id: number = statesMade++
+
+  /** Whether the bytes so far are a whole match. */
+  abstract readonly accepts: boolean
+
+  /** The state after `byte`, or null if no match goes that way. */
+  abstract next(byte: number): MatchState | null
+
+  /** Exactly the bytes for which `next` is not null. */
+  abstract nextBytes(): ByteSet
+
+  /** What is known of the plain tokens here, so that a mask need not try them one by one. */
+  plainText(): PlainText | undefined {
+    return undefined
+  }
+
+  /** Where in the source this state is, for explanations: a schema path, say. */
+  path(): string | undefined {
+    return undefined
+  }
+}
+
+/**
+ * A plain token is whole UTF-8 characters, none a quote mark, backslash or control character: most of any vocabulary.
+ * This says that the plain tokens allowed are exactly those of at most `maxCharacters` that `like` allows.
+ */
+export interface PlainText {
+  /** Infinity where there is no bound. */
+  maxCharacters: number
+  /** A state that many share, whose mask is worth keeping. Absent if any plain text will do. */
+  like?: MatchState
+}
