@@ -31,7 +31,7 @@ export interface Pattern {
 }
 
 export type Stop =
-  | { kind: "text"; text: string; keep?: boolean; inferred?: boolean }
+  | { kind: "text"; text: string; keep?: boolean }
   | { kind: "regex"; pattern: Pattern }
   | { kind: "special"; token: string }
 

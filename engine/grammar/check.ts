@@ -1,0 +1,61 @@
+import { EspalierError } from "../errors.ts"
+import { childrenOf, type GrammarNode } from "./nodes.ts"
+import { check, CHUNK, COUNT, FLAG, SPAN_RULES, TEXT, WHITESPACE, type Rule, type Rules } from "./options.ts"
+import { isPlainObject } from "./parts.ts"
+
+export const MAX_GRAMMAR_DEPTH = 500
+/** A grammar that is used twice counts twice. */
+export const MAX_GRAMMAR_NODES = 250_000
+
+/** Returns `value` if it is a well-formed grammar within the limits. For data from a sandbox, a link or a file. */
+export function checkGrammar(value: unknown): GrammarNode {
+  let nodes = 0
+  function visit(node: unknown, depth: number): void {
+    if (depth > MAX_GRAMMAR_DEPTH) throw new EspalierError("limit", `Grammars nest ${MAX_GRAMMAR_DEPTH} deep at most.`)
+    if (++nodes > MAX_GRAMMAR_NODES) {
+      throw new EspalierError("limit", `A grammar has ${MAX_GRAMMAR_NODES.toLocaleString("en")} parts at most.`)
+    }
+    check(node, NODE, "A grammar")
+    for (const child of childrenOf(node as GrammarNode)) visit(child, depth + 1)
+  }
+  visit(value, 0)
+  return value as GrammarNode
+}
+
+const maybe = ([expected, holds]: Rule): Rule => [expected, (value) => value === undefined || holds(value)]
+
+function shape(rules: Rules): Rule {
+  const fields = Object.entries(rules)
+  return ["well formed", (value) => isPlainObject(value) && fields.every(([key, [, holds]]) => holds(value[key]))]
+}
+
+/** An object whose `kind` says which fields it has, beside the common ones. */
+function variants(kinds: Record<string, Rules>, common: Rules = {}): Rule {
+  const shapes = new Map(Object.entries(kinds).map(([kind, rules]) => [kind, shape({ ...common, ...rules })[1]]))
+  return ["well formed", (value) => shapes.get((value as { kind: string } | null)?.kind ?? "")?.(value) ?? false]
+}
+
+const LIST: Rule = ["a list", Array.isArray]
+const PATTERN = shape({ source: TEXT, flags: TEXT })
+const [, isStop] = variants({
+  text: { text: TEXT, keep: maybe(FLAG) },
+  regex: { pattern: PATTERN },
+  special: { token: TEXT },
+})
+const STOPS: Rule = ["a list of stops", (value) => Array.isArray(value) && Array.from(value).every(isStop)]
+
+const FIELDS: Record<GrammarNode["kind"], Rules> = {
+  literal: { text: TEXT },
+  gen: { pattern: maybe(PATTERN), stops: maybe(STOPS) },
+  regex: { pattern: PATTERN },
+  substring: { text: TEXT, chunk: CHUNK },
+  json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG },
+  special: { token: TEXT },
+  think: {},
+  select: { options: LIST },
+  sequence: { items: LIST },
+  repeat: { min: COUNT, max: maybe(COUNT), separator: maybe(shape({})) },
+  rule: { rule: COUNT },
+  ref: { rule: COUNT },
+}
+const NODE = variants(FIELDS, Object.fromEntries(Object.entries(SPAN_RULES).map(([key, rule]) => [key, maybe(rule)])))

@@ -1,0 +1,96 @@
+// The grammars that are made of others.
+import { Grammar, type Part } from "./grammar.ts"
+import type { SpanOptions } from "./nodes.ts"
+import { ANY, check, checkOptions, COUNT, fail } from "./options.ts"
+import { isPlainObject, isTemplate, toNode, toSequence } from "./parts.ts"
+
+/**
+ * One of the options, chosen token by token. To score whole options, use `rank`.
+ * @example select(["Yes", "No"], { name: "answer" })
+ */
+export function select(choices: readonly Part[], options: SpanOptions = {}): Grammar {
+  check(choices, ["an array", Array.isArray], "The first argument of select()")
+  if (choices.length === 0) fail("select() needs at least one option, but its list is empty.")
+  return new Grammar({ kind: "select", options: Array.from(choices, toNode), ...checkOptions("select", options) })
+}
+
+/**
+ * The parts, one after another. It also works as a tagged template.
+ * @example sequence`- ${gen({ stop: "\n" })}\n`
+ */
+export function sequence(strings: TemplateStringsArray, ...parts: Part[]): Grammar
+export function sequence(...parts: Part[] | [...Part[], SpanOptions]): Grammar
+export function sequence(...args: unknown[]): Grammar {
+  const last = args.at(-1)
+  if (isTemplate(args[0]) || !isPlainObject(last)) return new Grammar(toSequence(args))
+  return new Grammar({ ...toSequence(args.slice(0, -1)), ...checkOptions("sequence", last) })
+}
+
+/**
+ * Gives a name, or other options, to any grammar.
+ * @example capture(sequence(regex(/\d+/), " kg"), { name: "weight" })
+ */
+export function capture(part: Part, options: SpanOptions = {}): Grammar {
+  return new Grammar({ kind: "sequence", items: [toNode(part)], ...checkOptions("capture", options) })
+}
+
+export interface RepeatOptions extends SpanOptions {
+  /** 0 by default. */
+  min?: number
+  /** No bound by default. */
+  max?: number
+  /** Stands between the repetitions. */
+  separator?: Part
+}
+
+/**
+ * `part`, from `min` to `max` times. Within those bounds the model decides.
+ * @example repeat(regex(/[a-z]+/, { name: "tags", listAppend: true }), { min: 1, max: 5, separator: ", " })
+ */
+export function repeat(part: Part, options: RepeatOptions = {}): Grammar {
+  const own = { min: COUNT, max: ANY, separator: ANY }
+  const { min = 0, max = Infinity, separator, ...span } = checkOptions("repeat", options, own)
+  if (max !== Infinity) check(max, COUNT, "The max of repeat()")
+  if (min > max) fail(`The min of repeat(), ${min}, is above its max, ${max}.`)
+  return new Grammar({
+    kind: "repeat",
+    item: toNode(part),
+    min,
+    ...(max !== Infinity && { max }),
+    ...(separator !== undefined && { separator: toNode(separator) }),
+    ...span,
+  })
+}
+
+/** `part`, or nothing. */
+export function optional(part: Part, options: SpanOptions = {}): Grammar {
+  return repeat(part, { ...checkOptions("optional", options), max: 1 })
+}
+
+/** `part`, as often as the model likes, and at least once. */
+export function oneOrMore(part: Part, options: Omit<RepeatOptions, "min" | "max"> = {}): Grammar {
+  return repeat(part, { ...checkOptions("oneOrMore", options, { separator: ANY }), min: 1 })
+}
+
+/** `part`, as often as the model likes, or not at all. */
+export function zeroOrMore(part: Part, options: Omit<RepeatOptions, "min" | "max"> = {}): Grammar {
+  return repeat(part, checkOptions("zeroOrMore", options, { separator: ANY }))
+}
+
+/** Rules are numbered by how deeply their definitions nest, so the same program always gives the same data. */
+let openRules = 0
+
+/**
+ * A grammar that contains itself. Left recursion is fine.
+ * @example recursive((sum) => select([regex(/\d+/), sequence("(", sum, " + ", sum, ")")]))
+ */
+export function recursive(define: (self: Grammar) => Part, options: SpanOptions = {}): Grammar {
+  check(define, ["a function", (value) => typeof value === "function"], "The first argument of recursive()")
+  const rule = openRules++
+  try {
+    const body = toNode(define(new Grammar({ kind: "ref", rule })))
+    return new Grammar({ kind: "rule", rule, body, ...checkOptions("recursive", options) })
+  } finally {
+    openRules--
+  }
+}

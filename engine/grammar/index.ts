@@ -1,0 +1,8 @@
+export { checkGrammar } from "./check.ts"
+export { capture, oneOrMore, optional, recursive, repeat, select, sequence, zeroOrMore } from "./compose.ts"
+export type { RepeatOptions } from "./compose.ts"
+export { Grammar, type Part } from "./grammar.ts"
+export { json, type JsonOptions } from "./json.ts"
+export type { Sampling, SpanOptions } from "./nodes.ts"
+export { toSequence } from "./parts.ts"
+export { gen, regex, special, substring, think, type GenOptions, type SubstringOptions } from "./text.ts"

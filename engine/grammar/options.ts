@@ -1,0 +1,59 @@
+import { EspalierError } from "../errors.ts"
+import type { SpanOptions } from "./nodes.ts"
+import { isPlainObject } from "./parts.ts"
+
+/** What a value must be, in words and as a test. */
+export type Rule = readonly [expected: string, holds: (value: unknown) => boolean]
+export type Rules = Record<string, Rule>
+
+export const TEXT: Rule = ["a string", (value) => typeof value === "string"]
+export const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"]
+export const COUNT: Rule = ["a whole number, 0 or more", (value) => Number.isSafeInteger(value) && Number(value) >= 0]
+/** For options that are checked as they are converted. */
+export const ANY: Rule = ["anything", () => true]
+const SHARE: Rule = ["a number from 0 to 1", (value) => typeof value === "number" && value >= 0 && value <= 1]
+
+export function oneOf(...words: string[]): Rule {
+  return [words.map((word) => `"${word}"`).join(" or "), (value) => words.includes(value as string)]
+}
+
+export const CHUNK = oneOf("word", "character")
+export const WHITESPACE = oneOf("spaced", "compact", "flexible")
+
+export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
+  name: ["a string that is not empty", (value) => typeof value === "string" && value !== ""],
+  listAppend: FLAG,
+  maxTokens: COUNT,
+  temperature: ["a number, 0 or more", (value) => Number.isFinite(value) && Number(value) >= 0],
+  topP: SHARE,
+  topK: COUNT,
+  minP: SHARE,
+  seed: ["a whole number", Number.isSafeInteger],
+}
+
+/** Checks a builder's options, and returns those that are set. A misspelt name is an error, never ignored. */
+export function checkOptions<Options extends SpanOptions>(owner: string, options: Options, own: Rules = {}): Options {
+  if (!isPlainObject(options)) fail(`The options of ${owner}() must be an object, such as { name: "answer" }.`)
+  const rules: Rules = { ...SPAN_RULES, ...own }
+  const set = Object.entries(options).filter(([, value]) => value !== undefined)
+  for (const [key, value] of set) {
+    if (!Object.hasOwn(rules, key)) fail(`${owner}() has no option "${key}". It has ${Object.keys(rules).join(", ")}.`)
+    check(value, rules[key], `The ${key} of ${owner}()`)
+  }
+  if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
+  return Object.fromEntries(set) as Options
+}
+
+export function check(value: unknown, [expected, holds]: Rule, subject: string): void {
+  if (!holds(value)) fail(`${subject} must be ${expected}, not ${show(value)}.`)
+}
+
+export function fail(message: string): never {
+  throw new EspalierError("invalid-argument", message)
+}
+
+function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 40))
+  if (typeof value === "function") return "a function"
+  return Array.isArray(value) ? "an array" : Object(value) === value ? "an object" : String(value)
+}
