@@ -1,0 +1,31 @@
+import { defineConfig } from "@playwright/test"
+import { BUILD_DIR, findChromium, PORT } from "./e2e/support/settings.ts"
+
+const build = process.env.ESPALIER_SKIP_BUILD ? "" : "npx vite build --logLevel warn && "
+
+export default defineConfig({
+  testDir: "e2e",
+  testMatch: "**/*.spec.ts",
+  // The WebGPU tests have a command of their own.
+  testIgnore: "webgpu/**",
+  outputDir: process.env.ESPALIER_BUILD_DIR ? `${BUILD_DIR}-results` : "test-results",
+  globalSetup: "./e2e/support/install-browser.ts",
+  workers: 1,
+  timeout: 180_000,
+  expect: { timeout: 45_000 },
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  use: {
+    baseURL: `http://127.0.0.1:${PORT}/`,
+    channel: "chromium",
+    launchOptions: { executablePath: findChromium() },
+    // Requests that a service worker answers cannot be routed. The offline tests turn it on.
+    serviceWorkers: "block",
+    screenshot: "only-on-failure",
+  },
+  webServer: {
+    command: `${build}npx vite preview --host 127.0.0.1 --port ${PORT} --strictPort`,
+    url: `http://127.0.0.1:${PORT}/`,
+    timeout: 600_000,
+  },
+})
