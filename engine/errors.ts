@@ -10,6 +10,7 @@ export type ErrorCode =
   | "context-full"
   | "aborted"
   | "model" // a model could not be fetched, loaded or run
+  | "search" // a search was refused, or its provider failed
 
 /** An error whose message is meant for the person who wrote the program. */
 export class EspalierError extends Error {

@@ -1,0 +1,69 @@
+import { EspalierError, throwIfAborted } from "../errors.ts"
+import { TEXT } from "../grammar/options.ts"
+import { contextOf } from "./fold.ts"
+import { asRunnerError, type Link } from "./link.ts"
+import { checkSettings } from "./settings.ts"
+
+export interface RankOptions {
+  /** Text that must follow an option, such as `"."`. It is scored with the option. */
+  suffix?: string
+}
+
+export interface Ranked<Option = string> {
+  option: Option
+  /** Its share among the options: these sum to 1. */
+  probability: number
+  /** The log of the model's own probability for it, whatever the other options are worth. */
+  logProb: number
+}
+
+export async function rank<Option extends string | number>(
+  link: Link,
+  options: readonly Option[],
+  settings: RankOptions = {},
+): Promise<Ranked<Option>[]> {
+  checkSettings("rank", settings, { suffix: TEXT })
+  const { suffix = "" } = settings
+  const distinct = checkOptions(options)
+  const texts = [...distinct.keys()]
+  const { runner, signal } = link.environment
+  throwIfAborted(signal)
+  const scores = await runner
+    .score({ context: contextOf(link.snapshot), options: texts, suffix }, { signal })
+    .catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
+
+  const logProbs = suffix ? scores : netOfLongerOptions(texts, scores)
+  const total = logSum(logProbs)
+  if (total === -Infinity) throw new EspalierError("model", "The model gives none of the options any probability.")
+  return [...distinct.values()]
+    .map((option, index) => ({ option, probability: Math.exp(logProbs[index] - total), logProb: logProbs[index] }))
+    .sort((a, b) => b.logProb - a.logProb || 0)
+}
+
+/** The options by their text, each once. */
+function checkOptions<Option>(options: readonly Option[]): Map<string, Option> {
+  const isText = (option: unknown): boolean => typeof option === "string" || typeof option === "number"
+  if (!Array.isArray(options) || options.length === 0 || !options.every(isText)) {
+    throw new EspalierError("invalid-argument", "rank takes a list of one or more strings or numbers.")
+  }
+  return new Map(options.map((option: Option) => [String(option), option]))
+}
+
+/** Whoever says "porter" has said "port" on the way, so "port" keeps only what its nearest extensions leave of it. */
+function netOfLongerOptions(texts: string[], scores: number[]): number[] {
+  const taken = texts.map(() => 0)
+  // In sorted order an option follows those that start it, so they can be kept on a stack.
+  const prefixes: number[] = []
+  for (const index of [...texts.keys()].sort((a, b) => (texts[a] < texts[b] ? -1 : 1))) {
+    while (prefixes.length > 0 && !texts[index].startsWith(texts[prefixes[prefixes.length - 1]])) prefixes.pop()
+    const prefix = prefixes.at(-1)
+    if (prefix !== undefined) taken[prefix] += Math.exp(scores[index] - scores[prefix])
+    prefixes.push(index)
+  }
+  return scores.map((score, index) => (taken[index] < 1 ? score + Math.log1p(-taken[index]) : -Infinity))
+}
+
+function logSum(logs: number[]): number {
+  const best = logs.reduce((a, b) => Math.max(a, b))
+  return best === -Infinity ? best : best + Math.log(logs.reduce((sum, log) => sum + Math.exp(log - best), 0))
+}

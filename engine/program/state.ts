@@ -1,0 +1,313 @@
+import { EspalierError, throwIfAborted } from "../errors.ts"
+import { toSequence, type Part } from "../grammar/index.ts"
+import { FLAG, TEXT } from "../grammar/options.ts"
+import { copyPlain } from "./copy-plain.ts"
+import { textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
+import { append, extend, type Environment, type Link } from "./link.ts"
+import { rank, type Ranked, type RankOptions } from "./rank.ts"
+import { checkSettings } from "./settings.ts"
+import type { Role, SpanInfo, Token } from "./trace.ts"
+
+/** What a family of states runs on. */
+export interface Host extends Environment {
+  /** Runs Handlebars programs. It is handed in because that dialect is itself written with states. */
+  template?: (state: State, source: string, variables: Record<string, unknown>) => State | PromiseLike<State>
+}
+
+export interface BlockOptions {
+  /** Captures the block's text under this name, and labels the block. */
+  name?: string
+  /** Labels a block that has no name. */
+  label?: string
+  /** Folds the block in the display. The model sees it all the same. */
+  silent?: boolean
+  /** Takes the block's text out of the context once it ends. Its variables stay. */
+  hidden?: boolean
+}
+
+export interface Message {
+  role: Role
+  content: string
+}
+
+/** A function from state to state, for `pipe` and `block`. */
+export type Step<Args extends unknown[] = []> = (lm: State, ...args: Args) => State | PromiseLike<State>
+
+/** Text, numbers and grammars: as arguments, or as a tagged template. */
+type Parts = [text: TemplateStringsArray, ...parts: Part[]] | Part[]
+
+/** What can be done to a state whether it is ready or pending. Nothing here changes the state that it is called on. */
+abstract class Chainable {
+  /**
+   * Goes on in the open turn, or as plain completion if there is none.
+   * @example lm = await lm.add`The answer is ${gen({ name: "answer", stop: "." })}.`
+   */
+  add(...parts: Parts): PendingState {
+    return this.#append(undefined, parts)
+  }
+
+  /** Closes the open turn and opens a system turn with this text. */
+  system(...parts: Parts): PendingState {
+    return this.#append("system", parts)
+  }
+
+  /** Closes the open turn and opens a user turn with this text. */
+  user(...parts: Parts): PendingState {
+    return this.#append("user", parts)
+  }
+
+  /**
+   * Closes the open turn and opens an assistant turn, which may be empty.
+   * @example lm = await lm.user`Name a fruit.`.assistant(gen({ name: "fruit" }))
+   */
+  assistant(...parts: Parts): PendingState {
+    return this.#append("assistant", parts)
+  }
+
+  /**
+   * Chains a function from state to state, with any further arguments.
+   * @example const ask = (lm: State, question: string) => lm.user(question).assistant(gen())
+   * lm = await model.pipe(ask, "Why?").pipe(ask, "Are you sure?")
+   */
+  pipe<Args extends unknown[]>(step: Step<Args>, ...args: Args): PendingState {
+    checkStep(step, "pipe")
+    return new PendingState(this, async (state) => checkResult(await step(state, ...args), "pipe"))
+  }
+
+  /**
+   * Runs `body` as a labelled, timed span.
+   * @example lm = await lm.block({ hidden: true }, (lm) => lm.add`Draft: ${gen({ name: "draft" })}`)
+   */
+  block(options: BlockOptions, body: Step): PendingState {
+    checkSettings("block", options, { name: TEXT, label: TEXT, silent: FLAG, hidden: FLAG })
+    checkStep(body, "block")
+    const { name, label, silent = false, hidden = false } = options
+    return new PendingState(this, async (state) => {
+      const startedAt = performance.now()
+      const opened = extend(linkOf(state), { kind: "open", name, label, silent, hidden })
+      const last = linkOf(checkResult(await body(new State(opened)), "block"))
+      if (last.snapshot.blocks !== opened.snapshot.blocks) {
+        throw new EspalierError("invalid-argument", "A block must return a state made from the one that it is given.")
+      }
+      return new State(extend(last, { kind: "close", ms: performance.now() - startedAt }))
+    })
+  }
+
+  /**
+   * Runs a Handlebars program from this state.
+   * @example lm = await model.template(`{{city}} is in {{gen "country" stop="."}}`, { city: "Oslo" })
+   */
+  template(source: string, variables: Record<string, unknown> = {}): PendingState {
+    if (typeof source !== "string") throw new EspalierError("invalid-argument", "A template must be a string.")
+    return new PendingState(this, (state) => {
+      const { template }: Host = linkOf(state).environment
+      if (!template) throw new EspalierError("unsupported", "Templates are not available here.")
+      return template(state, source, variables)
+    })
+  }
+
+  /**
+   * Scores whole options as the next text, best first, where `select` would go token by token. Nothing is appended.
+   * With no `suffix`, an option that starts another is scored net of it.
+   * @example const [best] = await lm.rank(["yes", "no", "not sure"], { suffix: "." })
+   */
+  async rank<Option extends string | number>(
+    options: readonly Option[],
+    settings?: RankOptions,
+  ): Promise<Ranked<Option>[]> {
+    const state = await settle(this)
+    return rank(linkOf(state), options, settings).catch((error: unknown) => Promise.reject(withPartial(error, state)))
+  }
+
+  #append(role: Role | undefined, parts: Parts): PendingState {
+    const grammar = toSequence(parts)
+    return new PendingState(this, async (state) => {
+      const { link, error } = await append(linkOf(state), role, grammar)
+      if (error) throw withPartial(error, new State(link))
+      return new State(link)
+    })
+  }
+}
+
+/** For this folder only. */
+export let linkOf: (state: State) => Link
+
+/** A model's context and the variables captured so far. It never changes, so using it twice makes a fork. */
+export class State extends Chainable {
+  readonly #link: Link
+
+  static {
+    linkOf = (state) => state.#link
+  }
+
+  /** @internal */
+  constructor(link: Link) {
+    super()
+    this.#link = link
+  }
+
+  /** All the text, without role markers. */
+  get text(): string {
+    return textOf(this.#link.snapshot)
+  }
+
+  /** The turns of the conversation. Text from before any role is in none of them. */
+  get messages(): Message[] {
+    return turnsOf(this.#link.snapshot).filter((turn): turn is Message => turn.role !== null)
+  }
+
+  /** The trace: each token with its origin, and for a sampled one its probability and the model's best ten. */
+  get tokens(): Token[] {
+    return tokensOf(this.#link.snapshot)
+  }
+
+  /** How many tokens of the context are used, role markers included. */
+  get tokenCount(): number {
+    return tokenCountOf(this.#link.snapshot)
+  }
+
+  /** Every capture and variable, by name. */
+  get variables(): Record<string, unknown> {
+    return Object.fromEntries(variablesOf(this.#link.snapshot))
+  }
+
+  /**
+   * A capture or variable. Captures are strings, but `json` gives the parsed value and `listAppend` a list: name the
+   * type, as in `get<string[]>("quotes")`. An unknown name throws unless there is a fallback.
+   */
+  get<Value = string>(name: string): Value
+  get(name: string, fallback: string): string
+  get<Value>(name: string, fallback: Value): Value
+  get(name: string, ...fallback: unknown[]): unknown {
+    return fallback.length > 0 && !this.has(name) ? fallback[0] : this.#variable(name).read()
+  }
+
+  /** Whether there is a capture or variable of this name. */
+  has(name: string): boolean {
+    return variableOf(this.#link.snapshot, name) !== undefined
+  }
+
+  /** How a capture ended, how many tokens it took and how likely they were. Of a list, this is about the last item. */
+  info(name: string): SpanInfo {
+    const { info } = this.#variable(name)
+    if (info) return { ...info }
+    throw withPartial(new EspalierError("invalid-argument", `"${name}" was set, not captured: it has no info.`), this)
+  }
+
+  /** A new state with this variable. The model does not see it. Arrays and plain objects are copied. */
+  set(name: string, value: unknown): State {
+    return new State(extend(this.#link, { kind: "set", name: checkName(name), value: copyPlain(value) }))
+  }
+
+  /** A new state without this variable. The text stays as it is. */
+  remove(name: string): State {
+    return new State(extend(this.#link, { kind: "remove", name: checkName(name) }))
+  }
+
+  /** The same as `text`. */
+  override toString(): string {
+    return this.text
+  }
+
+  toJSON(): { text: string; variables: Record<string, unknown> } {
+    return { text: this.text, variables: this.variables }
+  }
+
+  #variable(name: string): { read(): unknown; info?: SpanInfo } {
+    const variable = variableOf(this.#link.snapshot, name)
+    if (variable) return variable
+    const names = [...variablesOf(this.#link.snapshot).keys()].map((known) => JSON.stringify(known))
+    const known = names.length > 0 ? `This state has ${names.join(", ")}.` : "This state has none."
+    throw withPartial(new EspalierError("unknown-variable", `There is no variable "${name}". ${known}`), this)
+  }
+}
+
+/** A state that is still to be made. Append to it, or await it. It runs when it is first awaited, and only once. */
+export class PendingState extends Chainable implements PromiseLike<State> {
+  readonly #parent: Chainable
+  readonly #step: Step
+  #result: Promise<State> | undefined
+
+  /** @internal */
+  constructor(parent: Chainable, step: Step) {
+    super()
+    this.#parent = parent
+    this.#step = step
+  }
+
+  /** Goes on with this variable set. The model does not see it. */
+  set(name: string, value: unknown): PendingState {
+    const copy = copyPlain(value)
+    return new PendingState(this, (state) => state.set(name, copy))
+  }
+
+  /** Goes on without this variable. */
+  remove(name: string): PendingState {
+    return new PendingState(this, (state) => state.remove(name))
+  }
+
+  // oxlint-disable-next-line unicorn/no-thenable -- being awaited is its purpose
+  then<Result = State, Fallback = never>(
+    onReady?: ((state: State) => Result | PromiseLike<Result>) | null,
+    onError?: ((error: unknown) => Fallback | PromiseLike<Fallback>) | null,
+  ): Promise<Result | Fallback> {
+    this.#result ??= this.#run()
+    return this.#result.then(onReady, onError)
+  }
+
+  catch<Fallback = never>(onError: (error: unknown) => Fallback | PromiseLike<Fallback>): Promise<State | Fallback> {
+    return this.then(undefined, onError)
+  }
+
+  finally(onSettled: () => void): Promise<State> {
+    return this.then().finally(onSettled)
+  }
+
+  // `await` calls a thenable from a fresh stack, so a chain of any length is run without recursion.
+  async #run(): Promise<State> {
+    let state: State | undefined
+    try {
+      state = await settle(this.#parent)
+      throwIfAborted(linkOf(state).environment.signal)
+      return await this.#step(state)
+    } catch (error) {
+      // A notebook keeps its values after Stop, so this one has to work in the next run.
+      if (error instanceof EspalierError && error.code === "aborted") this.#result = undefined
+      throw state ? withPartial(error, state) : error
+    }
+  }
+}
+
+// These are left out of the type, so that the editor marks the missing `await` before the program runs.
+for (const name of ["get", "has", "info", "text", "messages", "tokens", "tokenCount", "variables"]) {
+  Object.defineProperty(PendingState.prototype, name, {
+    get() {
+      throw new EspalierError("invalid-argument", `This state is pending: await it before you use "${name}".`)
+    },
+  })
+}
+
+function settle(state: Chainable): State | PendingState {
+  return state as State | PendingState
+}
+
+function withPartial(error: unknown, state: State): unknown {
+  if (error instanceof EspalierError) error.partial ??= state
+  return error
+}
+
+function checkName(name: unknown): string {
+  if (typeof name === "string") return name
+  throw new EspalierError("invalid-argument", `A name must be a string, but got ${typeof name}.`)
+}
+
+function checkStep(step: unknown, method: string): void {
+  if (typeof step === "function") return
+  throw new EspalierError("invalid-argument", `${method} takes a function from state to state, but got ${typeof step}.`)
+}
+
+function checkResult(result: unknown, method: string): State {
+  if (result instanceof State) return result
+  const got = result === undefined ? "nothing" : `a value of type ${typeof result}`
+  throw new EspalierError("invalid-argument", `The function given to ${method} must return a state, not ${got}.`)
+}
