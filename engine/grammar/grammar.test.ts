@@ -34,6 +34,7 @@ describe("dedent", () => {
 
 describe("mistakes are named", () => {
   test.each([
+    // oxlint-disable-next-line typescript/no-base-to-string
     [() => "a" + gen(), /cannot be joined/],
     [() => textOf`${undefined}`, /undefined/],
     [() => textOf`${Promise.resolve("a")}`, /promise/],

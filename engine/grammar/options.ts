@@ -41,7 +41,7 @@ export function checkOptions<Options extends SpanOptions>(owner: string, options
     check(value, rules[key], `The ${key} of ${owner}()`)
   }
   if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
-  return Object.fromEntries(set) as Options
+  return Object.fromEntries(set) as SpanOptions as Options
 }
 
 export function check(value: unknown, [expected, holds]: Rule, subject: string): void {
