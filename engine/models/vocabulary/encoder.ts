@@ -1,0 +1,77 @@
+// Text to ids, as the model's own tokenizer would have it but for two things: the ids spell exactly the text (no
+// normalising, no dummy space), and no text becomes a control token.
+import type { TokenizerFile } from "./files.ts"
+import { Merges } from "./merges.ts"
+import { fewestTokens } from "./fewest-tokens.ts"
+import { STAND_INS, type Vocabulary } from "./vocabulary.ts"
+import { addedTokenSplitter, wordSplitter } from "./words.ts"
+
+const CACHED_WORDS = 20_000
+const LONGEST_CACHED_WORD = 64
+const utf8 = new TextEncoder()
+
+export function createEncoder(file: TokenizerFile, vocabulary: Vocabulary): (text: string) => number[] {
+  // SentencePiece reads "▁" as a space, so an added token that holds one does not spell its own content.
+  const splitAdded = addedTokenSplitter(
+    vocabulary.addedText.filter(({ content }) => vocabulary.byteLevel || !content.includes("▁")),
+  )
+  const splitWords = wordSplitter(file)
+  const encodeWord = wordEncoder(file, vocabulary)
+  const cache = new Map<string, number[]>()
+  let spellAnyhow: ((text: string) => number[]) | undefined
+
+  return (text) => {
+    const ids: number[] = []
+    for (const part of splitAdded(text)) {
+      if (typeof part === "number") {
+        ids.push(part)
+        continue
+      }
+      for (const word of splitWords(part)) {
+        const tokens = cache.get(word) ?? encodeWord(word)
+        if (!tokens) return (spellAnyhow ??= fewestTokens(vocabulary))(text)
+        if (cache.size >= CACHED_WORDS) cache.clear()
+        if (word.length <= LONGEST_CACHED_WORD) cache.set(word, tokens)
+        for (const id of tokens) ids.push(id)
+      }
+    }
+    return ids
+  }
+}
+
+/** Gives undefined for a word that merges cannot reach, because one of its bytes has no token of its own. */
+function wordEncoder({ model }: TokenizerFile, vocabulary: Vocabulary): (word: string) => number[] | undefined {
+  const { vocab } = model
+  if (Array.isArray(vocab)) return () => undefined
+  const { byteLevel, byteLength } = vocabulary
+  const idOf = (piece: string): number | undefined => {
+    const id = vocab[piece]
+    return typeof id === "number" && byteLength(id) > 0 ? id : undefined
+  }
+  const byteIds = STAND_INS.map((standIn, byte) =>
+    idOf(byteLevel ? standIn : `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`),
+  )
+
+  const merges = new Merges(model.merges?.length ?? 0)
+  for (const merge of model.merges ?? []) {
+    const [first, second] = typeof merge === "string" ? merge.split(" ") : merge
+    const [left, right, result] = [idOf(first), idOf(second), idOf(first + second)]
+    if (left === undefined || right === undefined || result === undefined) continue
+    // "<0x4" and "1>" must not join into the byte token for "A".
+    if (byteLength(left) + byteLength(right) === byteLength(result)) merges.add(left, right, result)
+  }
+
+  const bytesOf = (text: string): (number | undefined)[] => Array.from(utf8.encode(text), (byte) => byteIds[byte])
+  const characterOf = (character: string): number | (number | undefined)[] =>
+    (character === "▁" ? undefined : idOf(character === " " ? "▁" : character)) ?? bytesOf(character)
+
+  return (word) => {
+    if (byteLevel && model.ignore_merges) {
+      const bytes = utf8.encode(word)
+      const whole = idOf(Array.from(bytes, (byte) => STAND_INS[byte]).join(""))
+      if (whole !== undefined && byteLength(whole) === bytes.length) return [whole]
+    }
+    const units = byteLevel ? bytesOf(word) : Array.from(word).flatMap(characterOf)
+    return units.every((id) => id !== undefined) ? merges.apply(units) : undefined
+  }
+}

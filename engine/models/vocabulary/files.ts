@@ -1,0 +1,70 @@
+/** The parts of tokenizer.json that we read. Only the vocabulary is required. */
+export interface TokenizerFile {
+  model: {
+    /** Pieces with their ids, or, for Unigram, pieces with their scores in the order of their ids. */
+    vocab: Record<string, number> | [string, number][]
+    merges?: (string | [string, string])[]
+    /** Whether a word that is a token already is taken whole. */
+    ignore_merges?: boolean
+    unk_token?: string | null
+  }
+  added_tokens?: AddedToken[] | null
+  pre_tokenizer?: Step | null
+  post_processor?: Step | null
+  decoder?: Step | null
+}
+
+export interface AddedToken {
+  id: number
+  content: string
+  special?: boolean
+}
+
+/** One stage of a pre-tokenizer, post-processor or decoder, or a sequence of them. */
+export interface Step {
+  type: string
+  pretokenizers?: Step[]
+  processors?: Step[]
+  decoders?: Step[]
+  pattern?: { Regex?: string; String?: string }
+  use_regex?: boolean
+  individual_digits?: boolean
+  split?: boolean
+  single?: { SpecialToken?: { id: string } }[]
+}
+
+type TokenName = string | { content: string } | null
+
+/** The parts of tokenizer_config.json that we read. */
+export interface TokenizerConfig {
+  chat_template?: string | { name: string; template: string }[] | null
+  add_bos_token?: boolean
+  added_tokens_decoder?: Record<string, Omit<AddedToken, "id">>
+  bos_token?: TokenName
+  eos_token?: TokenName
+  pad_token?: TokenName
+  unk_token?: TokenName
+}
+
+/** The spellings that a chat template sees as variables. Empty where the model has no such token. */
+export type NamedTokens = Record<"bos_token" | "eos_token" | "pad_token" | "unk_token", string>
+
+export function namedTokens(config: TokenizerConfig): NamedTokens {
+  const spell = (name: TokenName | undefined): string => (typeof name === "string" ? name : (name?.content ?? ""))
+  return {
+    bos_token: spell(config.bos_token),
+    eos_token: spell(config.eos_token),
+    pad_token: spell(config.pad_token),
+    unk_token: spell(config.unk_token),
+  }
+}
+
+export function chatTemplateOf({ chat_template: template }: TokenizerConfig): string | undefined {
+  if (!Array.isArray(template)) return template || undefined
+  return (template.find(({ name }) => name === "default") ?? template[0])?.template
+}
+
+export function stepsOf(step: Step | null | undefined): Step[] {
+  if (!step) return []
+  return (step.pretokenizers ?? step.processors ?? step.decoders)?.flatMap(stepsOf) ?? [step]
+}
