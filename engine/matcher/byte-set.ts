@@ -10,6 +10,15 @@ export function addByte(set: ByteSet, byte: number): ByteSet {
   return set
 }
 
+/** Adds the bytes `from` to `to`, inclusive. */
+export function addRange(set: ByteSet, from: number, to: number): ByteSet {
+  for (let word = from >>> 5; word <= to >>> 5; word++) {
+    const [low, high] = [Math.max(from - word * 32, 0), Math.min(to - word * 32, 31)]
+    set[word] |= (-1 << low) & (-1 >>> (31 - high))
+  }
+  return set
+}
+
 export function addBytes(set: ByteSet, more: ByteSet): ByteSet {
   for (let word = 0; word < 8; word++) set[word] |= more[word]
   return set

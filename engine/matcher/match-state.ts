@@ -11,6 +11,9 @@ export abstract class MatchState {
   /** Unique among all states, so that sets of them have cheap keys. */
   readonly id: number = statesMade++
 
+  /** The mask loop's own: where it last kept this state's edges. */
+  row = 0
+
   /** Whether the bytes so far are a whole match. */
   abstract readonly accepts: boolean
 
@@ -33,6 +36,7 @@ export abstract class MatchState {
 
 /**
  * A plain token is whole UTF-8 characters, none a quote mark, backslash or control character: most of any vocabulary.
+ * Emoji and other characters past U+FFFF are not plain either, nor are the line and paragraph separators.
  * This says that the plain tokens allowed are exactly those of at most `maxCharacters` that `like` allows.
  */
 export interface PlainText {

@@ -1,0 +1,54 @@
+// Recognises the terms whose plain tokens are known without a walk: see PlainText.
+import { type CharSet, FIRST_ASTRAL, includes, overlaps, subtract, SURROGATES, setOf, unite } from "./char-set.ts"
+import { movesOf } from "./moves.ts"
+import { characters, EMPTY, repeat, type Term } from "./term.ts"
+
+/** The plain texts that can start a match are those of at most `maxCharacters` that can start one of `like`. */
+export interface PlainRun {
+  maxCharacters: number
+  /** Absent if any will do. */
+  like?: Term
+}
+
+const PLAIN: CharSet = subtract([0x20, FIRST_ASTRAL], unite([SURROGATES, setOf('"\\\x7f\u2028\u2029')]))
+
+export function plainRun(term: Term): PlainRun | undefined {
+  const run = runOf(term)
+  if (!run) return undefined
+  if (includes(run.set, PLAIN)) return { maxCharacters: run.max }
+  return { maxCharacters: run.max, like: repeat(characters(run.set), 0, Infinity) }
+}
+
+/** Up to `max` characters of `set`, and no other plain text. */
+interface Run {
+  set: CharSet
+  max: number
+}
+
+function runOf(term: Term): Run | undefined {
+  if (!term.plainlyLive) return undefined
+  const { shape } = term
+  switch (shape.kind) {
+    case "utf16":
+      return runOf(shape.body)
+    case "repeat":
+      return shape.item.shape.kind === "characters" ? { set: shape.item.shape.set, max: shape.max } : undefined
+    case "concat": {
+      const run = runOf(shape.head)
+      return run && (isEndless(run) || startsWithNoPlain(shape.tail)) ? run : undefined
+    }
+    case "union":
+      return shape.terms.map(runOf).find((run) => run && isEndless(run))
+    default:
+      return undefined
+  }
+}
+
+function isEndless({ set, max }: Run): boolean {
+  return max === Infinity && includes(set, PLAIN)
+}
+
+function startsWithNoPlain(term: Term): boolean {
+  if (term.looksBehind) return false
+  return term === EMPTY || movesOf(term).every(({ from, to }) => !overlaps(PLAIN, [from, to + 1]))
+}
