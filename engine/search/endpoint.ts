@@ -1,0 +1,49 @@
+import type { Source } from "./client.ts"
+import { bodyOf, call, unexpectedReply, type Reply } from "./http.ts"
+import { PROVIDERS, SearchError } from "./query.ts"
+import { createRateLimit } from "./rate-limit.ts"
+import { pick, tidy, toResults } from "./results.ts"
+import { searchWikipedia, WIKIPEDIA_API_URL } from "./wikipedia.ts"
+
+const WHO = "The search function"
+
+/** Longer than the function waits for a provider, so that its own account of a delay arrives. */
+const TIMEOUT_MS = 30_000
+
+/** Searches through the edge function at `endpoint`. Where the host has none, it asks Wikipedia itself. */
+export function endpointSource(endpoint: URL | string): Source {
+  const countSearch = createRateLimit()
+  let isStaticHost = false
+
+  return async (query, signal) => {
+    if (!isStaticHost) {
+      const url = new URL(endpoint)
+      url.search = new URLSearchParams({ q: query.query, count: `${query.count}`, provider: query.provider }).toString()
+      const reply = await call(WHO, url, { signal, timeoutMs: TIMEOUT_MS })
+      if (!isFromStaticHost(reply)) return toResults(resultsOf(reply), query.count)
+      isStaticHost = true
+    }
+    if (query.provider !== "wikipedia") {
+      const { label } = PROVIDERS[query.provider]
+      throw new SearchError(400, `${label} needs the search function, and this site has none. Wikipedia works here.`)
+    }
+    countSearch("page")
+    return searchWikipedia(WIKIPEDIA_API_URL, query, { signal })
+  }
+}
+
+/**
+ * For a file that it lacks, a static host says 404 (403, if it is a bucket) or serves the app's page. An outage is
+ * not taken for that: queries meant for a private wiki must not go to Wikipedia.
+ */
+function isFromStaticHost({ status, json }: Reply): boolean {
+  return status === 404 || (json === undefined && (status === 200 || status === 403))
+}
+
+function resultsOf(reply: Reply): unknown[] {
+  const error = tidy(pick(reply.json, "error"), 500)
+  if (error) throw new SearchError(reply.status, error)
+  const results = pick(bodyOf(WHO, reply), "results")
+  if (!Array.isArray(results)) throw unexpectedReply(WHO)
+  return results
+}
