@@ -1,0 +1,101 @@
+import { EspalierError, messageOf, throwIfAborted } from "../../errors.ts"
+import type { Backend, LogitsOptions } from "../backend.ts"
+import type { Checkpoint } from "./checkpoint.ts"
+import type { Runtime } from "./runtime.ts"
+import { Transformer } from "./transformer.ts"
+
+export interface CpuBackend extends Backend {
+  /** How many threads compute. One on a page that is not cross-origin isolated. */
+  readonly threads: number
+  /** Frees the model's memory for another. */
+  dispose(): Promise<void>
+}
+
+export interface BuildOptions {
+  contextLength?: number
+  signal?: AbortSignal
+  onShare(share: number): void
+}
+
+const DEFAULT_CONTEXT = 8192
+/** Larger batches are no faster, and a stopped one is lost. */
+const BATCH_TOKENS = 64
+const BUSY_MILLISECONDS = 50
+
+export async function buildBackend(
+  checkpoint: Checkpoint,
+  runtime: Runtime,
+  options: BuildOptions,
+): Promise<CpuBackend> {
+  const { tokenizer, architecture } = checkpoint
+  const contextLength = Math.min(options.contextLength ?? DEFAULT_CONTEXT, architecture.maxContext)
+  const transformer = await Transformer.build(checkpoint, runtime, async (share) => {
+    options.onShare(share)
+    await breathe(options.signal)
+  })
+  /** The tokens that the transformer has read. A shorter context leaves them be, since a rerun will want them. */
+  const known: number[] = []
+  let disposed = false
+
+  async function logits(context: readonly number[], { signal, onRead }: LogitsOptions = {}): Promise<Float32Array> {
+    const pause = async (): Promise<void> => {
+      await breathe(signal)
+      if (disposed) throw new EspalierError("model", "This model has been unloaded.")
+    }
+    await pause()
+    checkContext(context, contextLength, architecture.vocabulary)
+    const differing = context.findIndex((id, position) => id !== known[position])
+    onRead?.(differing < 0 ? 0 : context.length - differing)
+    if (differing >= 0) known.length = differing
+
+    try {
+      while (known.length < context.length) {
+        const batch = context.slice(known.length, known.length + BATCH_TOKENS)
+        await transformer.read(batch, known.length, pause)
+        known.push(...batch)
+      }
+      const scores = await transformer.logitsAfter(context.length - 1, pause)
+      if (scores.length >= tokenizer.size) return scores
+      // Some tokenizers list added tokens that their model has no row for.
+      const padded = new Float32Array(tokenizer.size).fill(-Infinity)
+      padded.set(scores)
+      return padded
+    } catch (error) {
+      throw asModelError(error, "The model failed on the CPU")
+    }
+  }
+
+  async function dispose(): Promise<void> {
+    disposed = true
+    await transformer.release()
+  }
+
+  return { tokenizer, contextLength, threads: runtime.threads, logits, dispose }
+}
+
+export function asModelError(error: unknown, what: string): EspalierError {
+  if (error instanceof EspalierError) return error
+  const reason = messageOf(error)
+  const advice = /alloc|memory/i.test(reason) ? " Memory ran out: try a smaller model or a shorter context." : ""
+  return new EspalierError("model", `${what}: ${reason}${advice}`, { cause: error })
+}
+
+function checkContext(context: readonly number[], contextLength: number, vocabulary: number): void {
+  if (context.length === 0) throw new EspalierError("invalid-argument", "The model needs some text to go on from.")
+  if (context.length > contextLength) {
+    throw new EspalierError("context-full", `The context has ${context.length} tokens, and ${contextLength} fit.`)
+  }
+  const stranger = context.find((id) => !(Number.isInteger(id) && id >= 0 && id < vocabulary))
+  if (stranger !== undefined) throw new EspalierError("invalid-argument", `The model has no token ${stranger}.`)
+}
+
+let lastBreath = 0
+
+/** The runtime's promises settle without a turn of the event loop, so no message or timer would ever get through. */
+async function breathe(signal: AbortSignal | undefined): Promise<void> {
+  if (performance.now() - lastBreath > BUSY_MILLISECONDS) {
+    await new Promise((resolve) => setTimeout(resolve))
+    lastBreath = performance.now()
+  }
+  throwIfAborted(signal)
+}

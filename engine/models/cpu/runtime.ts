@@ -1,0 +1,63 @@
+import type { InferenceSession } from "onnxruntime-web"
+
+/** Float tensors by name: the values, then the shape. */
+export type Inputs = Record<string, [Float32Array, ...number[]]>
+
+export interface Session {
+  run(inputs: Inputs): Promise<Record<string, Float32Array>>
+  release(): Promise<void>
+}
+
+/** The little of ONNX Runtime that we use. */
+export interface Runtime {
+  readonly threads: number
+  compile(model: Uint8Array): Promise<Session>
+}
+
+/** Past this, memory bandwidth is the limit. */
+const MAX_DEFAULT_THREADS = 8
+
+// The graphs are written in their final form, so optimising them would only slow the load.
+const SESSION_OPTIONS: InferenceSession.SessionOptions = { graphOptimizationLevel: "disabled", logSeverityLevel: 3 }
+
+let runtime: Promise<Runtime> | undefined
+
+/** There is one runtime in a worker or process, so the first call decides the number of threads. */
+export function loadRuntime(
+  threads = defaultThreads(globalThis.navigator?.hardwareConcurrency ?? 1),
+): Promise<Runtime> {
+  runtime ??= start(threads).catch((error: unknown) => {
+    runtime = undefined
+    throw error
+  })
+  return runtime
+}
+
+/** Half of the logical cores: threads spin while they wait for each other, so one too many costs dearly. */
+export function defaultThreads(cores: number): number {
+  return Math.min(MAX_DEFAULT_THREADS, Math.ceil(cores / 2))
+}
+
+async function start(wanted: number): Promise<Runtime> {
+  const { env, InferenceSession, Tensor } = await import("#onnxruntime")
+  // A page that is not cross-origin isolated has no shared memory.
+  const threads = typeof SharedArrayBuffer === "undefined" ? 1 : wanted
+  env.wasm.numThreads = threads
+  return {
+    threads,
+    async compile(model) {
+      const session = await InferenceSession.create(model, SESSION_OPTIONS)
+      return {
+        async run(inputs) {
+          const outputs = await session.run(mapValues(inputs, ([data, ...shape]) => new Tensor(data, shape)))
+          return mapValues(outputs, (tensor) => tensor.data as Float32Array)
+        },
+        release: () => session.release(),
+      }
+    },
+  }
+}
+
+function mapValues<From, To>(record: Readonly<Record<string, From>>, convert: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, convert(value)]))
+}
