@@ -1,3 +1,7 @@
 export { addNote, emptyState, idOf, nodesOf, restoreStates } from "./host.ts"
 export type { Ranked, RankOptions } from "./rank.ts"
 export { PendingState, State, type BlockOptions, type Host, type Message, type Step } from "./state.ts"
+export { calculator } from "./agents/calculator.ts"
+export { react, type ReactOptions } from "./agents/react.ts"
+export { searchTool } from "./agents/search-tool.ts"
+export { tool, type Tool } from "./agents/tool.ts"

@@ -25,14 +25,12 @@ export async function rank<Option extends string | number>(
   checkSettings("rank", settings, { suffix: TEXT })
   const { suffix = "" } = settings
   const distinct = checkOptions(options)
-  const texts = [...distinct.keys()]
   const { runner, signal } = link.environment
   throwIfAborted(signal)
-  const scores = await runner
-    .score({ context: contextOf(link.snapshot), options: texts, suffix }, { signal })
+  const logProbs = await runner
+    .score({ context: contextOf(link.snapshot), options: [...distinct.keys()], suffix }, { signal })
     .catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
 
-  const logProbs = suffix ? scores : netOfLongerOptions(texts, scores)
   const total = logSum(logProbs)
   if (total === -Infinity) throw new EspalierError("model", "The model gives none of the options any probability.")
   return [...distinct.values()]
@@ -47,20 +45,6 @@ function checkOptions<Option>(options: readonly Option[]): Map<string, Option> {
     throw new EspalierError("invalid-argument", "rank takes a list of one or more strings or numbers.")
   }
   return new Map(options.map((option: Option) => [String(option), option]))
-}
-
-/** Whoever says "porter" has said "port" on the way, so "port" keeps only what its nearest extensions leave of it. */
-function netOfLongerOptions(texts: string[], scores: number[]): number[] {
-  const taken = texts.map(() => 0)
-  // In sorted order an option follows those that start it, so they can be kept on a stack.
-  const prefixes: number[] = []
-  for (const index of [...texts.keys()].sort((a, b) => (texts[a] < texts[b] ? -1 : 1))) {
-    while (prefixes.length > 0 && !texts[index].startsWith(texts[prefixes[prefixes.length - 1]])) prefixes.pop()
-    const prefix = prefixes.at(-1)
-    if (prefix !== undefined) taken[prefix] += Math.exp(scores[index] - scores[prefix])
-    prefixes.push(index)
-  }
-  return scores.map((score, index) => (taken[index] < 1 ? score + Math.log1p(-taken[index]) : -Infinity))
 }
 
 function logSum(logs: number[]): number {

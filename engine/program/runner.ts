@@ -6,7 +6,10 @@ import type { Appended, LooseBytes, Role, Token, TokenDelta } from "./trace.ts"
 export interface Runner {
   /** Streams tokens and returns the segment, or refuses the grammar by name. Fails midway with an `AppendError`. */
   append(request: AppendRequest, options?: RunOptions): Promise<Appended>
-  /** The log probability of each option, and then `suffix`, following the context. */
+  /**
+   * The log probability of each option, and then `suffix`, following the context. With no suffix, an option that starts
+   * another is scored net of it: only the runner knows whose tokens extend whose.
+   */
   score(request: ScoreRequest, options?: RunOptions): Promise<number[]>
   /** How many tokens the context holds. It may have to load the model to find out. */
   contextLength(): Promise<number>

@@ -218,14 +218,6 @@ describe("rank", () => {
     ])
   })
 
-  test("with no suffix, an option is scored net of its nearest extensions", async () => {
-    const probabilities = { port: 0.5, porter: 0.3, porters: 0.05, portal: 0.06, sea: 0.2 }
-    const ranked = await setUp([], probabilities).model.rank(Object.keys(probabilities))
-    expect(ranked.map(({ option, logProb }) => `${option} ${Math.exp(logProb).toFixed(2)}`).join()).toBe(
-      "porter 0.25,sea 0.20,port 0.14,portal 0.06,porters 0.05",
-    )
-  })
-
   test("it needs options", async () => {
     expect((await failure(setUp().model.rank([]))).code).toBe("invalid-argument")
   })

@@ -45,6 +45,8 @@ export interface Token {
   ms?: number
   /** How many of its bytes were given or forced, and held back for the model to spell. */
   healed?: number
+  /** In hexadecimal: all the bytes that were held back, where it spells only some of them. */
+  heldBack?: string
   /** Its place among the tokens that its append sampled, counting the dropped ones. */
   draw?: number
 }
@@ -53,8 +55,11 @@ export interface Token {
 export interface Dropped {
   /** The token whole; its `text` is its full spelling. */
   token: Token
-  /** A stop cut or removed it; it is an end token; or it did not continue an append that could end. */
-  why: "stop" | "end" | "mismatch"
+  /**
+   * A stop cut or removed it; it is an end token; it did not continue an append that could end; or `maxTokens` fell
+   * inside its character.
+   */
+  why: "stop" | "end" | "mismatch" | "length"
   /** Where it would have stood, in the segment's text. */
   at: number
 }
