@@ -1,0 +1,170 @@
+import { EspalierError, throwIfAborted } from "../errors.ts"
+import type { Sampling } from "../grammar/nodes.ts"
+import { isAllowed } from "../matcher/matcher.ts"
+import type { Backend, LogitsOptions } from "../models/backend.ts"
+import type { AppendStats, Candidate, Token } from "../program/trace.ts"
+import { spell } from "./letters.ts"
+import { pick, score } from "./sample.ts"
+
+/** What the model may choose from at one step. */
+export interface Choice {
+  context: readonly number[]
+  /** Bytes of the context that have no token yet, and that the token has to spell first. */
+  held: number[]
+  /** Called at most once, if possible while the back end works. */
+  mask(): Uint32Array
+  /** If false, the model picks from all tokens, and the mask only says whether it picked an allowed one. */
+  masked: boolean
+  sampling: Sampling
+}
+
+/** A sampled token. */
+export interface Draw {
+  id: number
+  /** Its place among the append's draws. */
+  index: number
+  allowed: boolean
+  held: number[]
+  figures: Pick<Token, "logProb" | "candidates" | "runnersUp" | "logMass" | "entropy" | "ms">
+}
+
+/** JSON has no -Infinity, so a token that the model rules out gets this log probability. */
+const IMPOSSIBLE = -1e4
+
+/** Draws the tokens of one append: from the recording of a branch while that lasts, and then from the model. */
+export class Sampler {
+  readonly stats: Omit<AppendStats, "ms"> = { forwardPasses: 0, cachedTokens: 0, matcherMs: 0 }
+  readonly #backend: Backend
+  readonly #replay: readonly Token[]
+  readonly #signal?: AbortSignal
+  readonly #fallbackSeed = Math.floor(Math.random() * 2 ** 32)
+  #draws = 0
+
+  constructor(backend: Backend, replay: readonly Token[], signal?: AbortSignal) {
+    this.#backend = backend
+    this.#replay = replay
+    this.#signal = signal
+  }
+
+  async draw(choice: Choice): Promise<Draw> {
+    throwIfAborted(this.#signal)
+    const index = this.#draws++
+    const replayed = this.#replay.at(index)
+    const draw = replayed ? this.#repeat(replayed, choice) : await this.#sample(choice)
+    return { ...draw, index, held: choice.held }
+  }
+
+  /** Runs work that counts as the matcher's. */
+  timed<Result>(work: () => Result): Result {
+    const started = performance.now()
+    const result = work()
+    this.stats.matcherMs += performance.now() - started
+    return result
+  }
+
+  #repeat(token: Token, choice: Choice): Pick<Draw, "id" | "allowed" | "figures"> {
+    const { id = -1, logProb, candidates, runnersUp, logMass, entropy, ms } = token
+    const known = Number.isInteger(id) && id >= 0 && id < this.#backend.tokenizer.size
+    const allowed = known && isAllowed(choice.mask(), id)
+    if (!known || (choice.masked && !allowed)) {
+      throw new EspalierError("invalid-argument", "The recorded tokens do not fit this grammar and model.")
+    }
+    return { id, allowed, figures: { logProb, candidates, ...(runnersUp && { runnersUp }), logMass, entropy, ms } }
+  }
+
+  async #sample(choice: Choice): Promise<Pick<Draw, "id" | "allowed" | "figures">> {
+    const started = performance.now()
+    const { logits, mask } = await this.#forward(choice)
+    const { size } = this.#backend.tokenizer
+    const applied = choice.masked ? mask : null
+    const scores = score(logits, size, applied)
+    const random = randomAt(choice.sampling.seed ?? this.#fallbackSeed, choice.context.length)
+    const id = pick(logits, size, applied, scores, choice.sampling, random)
+    if (id < 0)
+      throw new EspalierError("unspellable", "The model has no token for any text that the grammar allows here.")
+
+    const logProbOf = (token: number): number => rounded(logits[token] - scores.logTotal, 6)
+    const candidate = (token: number): Candidate => ({
+      ...this.#spelling(token),
+      id: token,
+      logProb: logProbOf(token),
+      allowed: isAllowed(mask, token),
+    })
+    const figures = {
+      logProb: logProbOf(id),
+      candidates: scores.best.map(candidate),
+      ...(scores.runnersUp.length > 0 && { runnersUp: scores.runnersUp.map(candidate) }),
+      logMass: rounded(scores.logMass, 6),
+      entropy: rounded(scores.entropy, 4),
+      ms: rounded(performance.now() - started, 1),
+    }
+    return { id, allowed: isAllowed(mask, id), figures }
+  }
+
+  async #forward(choice: Choice): Promise<{ logits: Float32Array; mask: Uint32Array }> {
+    let mask: Promise<Uint32Array> | undefined
+    const computeMask = (): void => {
+      // As a promise, so that a refusal is thrown here and not inside the back end.
+      mask ??= new Promise((resolve) => resolve(this.timed(() => choice.mask())))
+      mask.catch(() => {})
+    }
+    const isFirst = this.stats.forwardPasses++ === 0
+    const logits = await readLogits(this.#backend, choice.context, {
+      signal: this.#signal,
+      onSubmitted: computeMask,
+      onRead: (tokens) => {
+        if (isFirst) this.stats.cachedTokens = Math.max(0, choice.context.length - tokens)
+      },
+    })
+    computeMask()
+    return { logits, mask: await mask! }
+  }
+
+  #spelling(id: number): Pick<Candidate, "text" | "bytes"> {
+    const { tokenizer } = this.#backend
+    const control = tokenizer.controlName(id)
+    return control === undefined ? spell(tokenizer.bytes(id)) : { text: control, bytes: "" }
+  }
+}
+
+/** The scores for the token after `context`, for which there must be room. */
+export async function readLogits(
+  backend: Backend,
+  context: readonly number[],
+  options: LogitsOptions,
+): Promise<Float32Array> {
+  checkRoom(backend, context.length + 1)
+  const logits = await backend.logits(context.slice(), options)
+  throwIfAborted(options.signal)
+  const { size } = backend.tokenizer
+  if (logits.length >= size) return logits
+  // Some tokenizers list added tokens that their model never learnt.
+  const padded = new Float32Array(size).fill(-Infinity)
+  padded.set(logits)
+  return padded
+}
+
+export function checkRoom({ contextLength }: Backend, tokens: number): void {
+  if (tokens <= contextLength) return
+  const [needed, held] = [tokens, contextLength].map((count) => count.toLocaleString("en"))
+  throw new EspalierError(
+    "context-full",
+    `The context is full: this needs at least ${needed} tokens, and it holds ${held}.`,
+  )
+}
+
+/** A number in [0, 1) that depends on nothing else, so a fork or a rerun draws what a cold run draws. */
+export function randomAt(seed: number, position: number): number {
+  const mix = (word: number): number => {
+    word = Math.imul(word ^ (word >>> 16), 0x85ebca6b)
+    word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35)
+    return word ^ (word >>> 16)
+  }
+  const key = mix(mix(seed ^ 0x9e3779b9) ^ Math.floor(seed / 2 ** 32))
+  return (mix(key ^ mix(position + 0x7f4a7c15)) >>> 0) / 2 ** 32
+}
+
+export function rounded(value: number, digits: number): number {
+  const scale = 10 ** digits
+  return Math.round(Math.max(value, IMPOSSIBLE) * scale) / scale || 0
+}
