@@ -8,6 +8,8 @@ export interface RemoteOptions {
   signal?: AbortSignal
   /** Called with the count of bytes downloaded so far, and with 0 before the first request. */
   onBytes?: (loaded: number) => void | Promise<void>
+  /** The URLs, by name, of files that are kept with the folder's but published apart from them. */
+  elsewhere?: ReadonlyMap<string, string>
 }
 
 /**
@@ -17,7 +19,7 @@ export interface RemoteOptions {
  */
 export async function withRemoteFolder<T>(
   url: string,
-  { cache, signal, onBytes }: RemoteOptions,
+  { cache, signal, onBytes, elsewhere }: RemoteOptions,
   use: (folder: ModelFolder, keep: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const forget = async (): Promise<void> => cache?.delete(url).catch(() => {})
@@ -39,7 +41,7 @@ export async function withRemoteFolder<T>(
   }
   const stored = new StoredModel(url, cache)
   const open: ModelFolder["open"] = async (name) => {
-    const chunks = await download(url + name, signal)
+    const chunks = await download(elsewhere?.get(name) ?? url + name, signal)
     if (chunks) await stored.add(name, counted(chunks))
     return stored.open(name)
   }

@@ -1,0 +1,69 @@
+import { throwIfAborted } from "../../errors.ts"
+import type { LogitsOptions } from "../backend.ts"
+import type { Route } from "./route.ts"
+
+/** What a model can be trusted to do with a cache that is not empty. */
+export interface Strategy {
+  /** Take several tokens in one pass. */
+  batches: boolean
+  /** Give tokens back. Otherwise a fork reads its whole context again. */
+  rollback: boolean
+}
+
+/** Work on a GPU cannot be called off, so a long text is read in batches, and Stop is heard between them. */
+export const BATCH_TOKENS = 256
+/** What WebLLM's model libraries take in one pass. It splits anything longer. */
+const PASS_TOKENS = 1024
+/** A guess at how many tokens a GPU reads in a batch, in the time that it takes for one alone. */
+const BATCH_SPEEDUP = 8
+
+/** Brings the model's cache to each context that it is asked about, feeding only what the cache lacks. */
+export class Reader {
+  readonly #route: Route
+  readonly #batches: boolean
+  readonly #pop: Route["pop"]
+  #cached: number[] = []
+  /** The scores after the cached tokens. Unknown after a rollback. */
+  #logits: Float32Array | undefined
+
+  constructor(route: Route, strategy: Strategy) {
+    this.#route = route
+    this.#batches = strategy.batches
+    this.#pop = strategy.rollback ? route.pop : undefined
+  }
+
+  async read(context: readonly number[], { signal, onSubmitted, onRead }: LogitsOptions = {}): Promise<Float32Array> {
+    throwIfAborted(signal)
+    const kept = this.#reusableLength(context)
+    if (kept < this.#cached.length || kept === 0) {
+      if (kept === 0) await this.#route.reset()
+      else this.#pop!(this.#cached.length - kept)
+      this.#cached.length = kept
+      this.#logits = undefined
+    }
+    onRead?.(context.length - kept)
+
+    while (this.#cached.length < context.length) {
+      throwIfAborted(signal)
+      const from = this.#cached.length
+      const size = this.#batches ? BATCH_TOKENS : from === 0 ? PASS_TOKENS : 1
+      const batch = context.slice(from, from + size)
+      this.#logits = await this.#route.feed(batch, from + size >= context.length ? onSubmitted : undefined)
+      this.#cached.push(...batch)
+    }
+    return this.#logits!
+  }
+
+  #reusableLength(context: readonly number[]): number {
+    const cached = this.#cached
+    let shared = 0
+    while (shared < cached.length && cached[shared] === context[shared]) shared++
+    // Scores come only from feeding a token.
+    if (shared === context.length && (shared < cached.length || !this.#logits)) shared--
+    if (shared < cached.length && !this.#pop) return 0
+    if (this.#batches) return shared
+
+    const firstPass = Math.min(context.length, PASS_TOKENS)
+    return firstPass - shared > firstPass / BATCH_SPEEDUP + 1 ? 0 : shared
+  }
+}
