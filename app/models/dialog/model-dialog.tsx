@@ -1,0 +1,26 @@
+import type { ReactNode } from "react"
+import { Dialog } from "../../ui/dialog.tsx"
+import { useModels } from "../store.ts"
+import { CurrentModel } from "./current-model.tsx"
+import { DownloadList } from "./download-list.tsx"
+import "./model-dialog.css"
+import { ModelList } from "./model-list.tsx"
+import { OwnModel } from "./own-model.tsx"
+import { SettingsForm } from "./settings-form.tsx"
+
+export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const gpu = useModels((state) => state.gpu)
+  return (
+    <Dialog title="Models" onClose={onClose} wide>
+      {gpu && (
+        <div className="model-dialog">
+          <CurrentModel gpu={gpu} />
+          <ModelList gpu={gpu} />
+          <OwnModel />
+          <DownloadList />
+          <SettingsForm />
+        </div>
+      )}
+    </Dialog>
+  )
+}

@@ -1,0 +1,64 @@
+/** A model as the user named it. For `cpu`, `name` is a hub name or the address of a folder. */
+export interface ModelChoice {
+  kind: "webllm" | "cpu"
+  name: string
+}
+
+export interface ModelSettings {
+  /** Without one, the page chooses. */
+  choice?: ModelChoice
+  contextLength: number
+  /** Stands in for https://huggingface.co. */
+  mirror?: string
+  /** Stands in for the folder on GitHub that holds WebLLM's model libraries. */
+  libraryMirror?: string
+  /** Takes the 32-bit build even where the adapter has 16-bit floats. */
+  always32Bit?: boolean
+}
+
+export const CONTEXT_LENGTH = { min: 256, default: 4096, max: 131_072 }
+
+const KEY = "espalier.models"
+const VERSION = 1
+
+export function loadSettings(): ModelSettings {
+  try {
+    return parseSettings(JSON.parse(localStorage.getItem(KEY)!))
+  } catch {
+    return parseSettings(undefined)
+  }
+}
+
+export function saveSettings(settings: ModelSettings): void {
+  try {
+    localStorage.setItem(KEY, JSON.stringify({ version: VERSION, ...settings }))
+  } catch {
+    // Where storage is blocked or full, the settings last as long as the page.
+  }
+}
+
+/** Keeps each field that makes sense. A later version's record is read for the fields that this one knows. */
+export function parseSettings(stored: unknown): ModelSettings {
+  const { choice, contextLength, mirror, libraryMirror, always32Bit } = Object(stored) as Record<string, unknown>
+  const { kind, name } = Object(choice) as Record<string, unknown>
+  return {
+    choice: (kind === "webllm" || kind === "cpu") && typeof name === "string" ? { kind, name } : undefined,
+    contextLength: isContextLength(contextLength) ? contextLength : CONTEXT_LENGTH.default,
+    mirror: isAddress(mirror) ? mirror : undefined,
+    libraryMirror: isAddress(libraryMirror) ? libraryMirror : undefined,
+    always32Bit: always32Bit === true || undefined,
+  }
+}
+
+export function isContextLength(value: unknown): value is number {
+  return Number.isInteger(value) && Number(value) >= CONTEXT_LENGTH.min && Number(value) <= CONTEXT_LENGTH.max
+}
+
+export const ADDRESS_RULE = "an https:// address (http:// only for localhost)"
+
+/** HTTPS, or plain HTTP on this machine: all that the page's policy lets it reach. */
+export function isAddress(value: unknown): value is string {
+  if (typeof value !== "string" || !URL.canParse(value)) return false
+  const { protocol, hostname } = new URL(value)
+  return protocol === "https:" || (protocol === "http:" && ["localhost", "127.0.0.1"].includes(hostname))
+}
