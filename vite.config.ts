@@ -1,12 +1,25 @@
 import react from "@vitejs/plugin-react"
 import { defineConfig } from "vite"
+import { declarations, withoutStockWorker } from "./scripts/vite/declarations.ts"
+import { examples } from "./scripts/vite/examples.ts"
+import { offline } from "./scripts/vite/offline.ts"
+import { sandboxWorker } from "./scripts/vite/sandbox-worker.ts"
 import { search } from "./scripts/vite/search.ts"
 import { security } from "./scripts/vite/security.ts"
 
 export default defineConfig({
   base: "./",
-  plugins: [react(), security(), search()],
-  worker: { format: "es" },
+  plugins: [
+    react(),
+    security(),
+    sandboxWorker(),
+    search(),
+    examples(),
+    declarations(),
+    withoutStockWorker(),
+    offline(),
+  ],
+  worker: { format: "es", plugins: () => [declarations()] },
   build: {
     outDir: process.env.ESPALIER_BUILD_DIR ?? "dist/app",
     emptyOutDir: true,

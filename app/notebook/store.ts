@@ -41,12 +41,19 @@ export function selectCell(id: string, { editing = false } = {}): void {
 }
 
 export function updateCell(id: string, change: Partial<Omit<Cell, "id">>): void {
-  edit({ cells: get().notebook.cells.map((cell) => (cell.id === id ? { ...cell, ...change } : cell)) })
+  const { cells } = get().notebook
+  const index = indexOfCell(id)
+  const changes = Object.entries(change).some(([key, value]) => cells[index]?.[key as keyof Cell] !== value)
+  if (index >= 0 && changes) edit({ cells: cells.with(index, { ...cells[index], ...change }) })
 }
 
 export function setCellKind(id: string, kind: CellKind): void {
   if (get().notebook.cells[indexOfCell(id)].kind === kind) return
-  updateCell(id, { kind, name: kind === "handlebars" ? "lm" : undefined })
+  updateCell(id, { kind, name: blankCell(kind).name })
+}
+
+export function blankCell(kind: CellKind): Cell {
+  return createCell(kind, "", kind === "handlebars" ? "lm" : undefined)
 }
 
 /** Inserts a cell and selects it. */
@@ -75,6 +82,10 @@ export function restoreCell(): void {
   if (!last) return
   const cells = notebook.cells.toSpliced(last.index, 0, last.cell)
   edit({ cells }, { selectedId: last.cell.id, editing: false, deleted: deleted.slice(0, -1) })
+}
+
+export function selectedCell(): Cell {
+  return get().notebook.cells[indexOfCell(get().selectedId)]
 }
 
 export function indexOfCell(id: string): number {

@@ -1,6 +1,27 @@
+import "./shell.css"
 import type { ReactNode } from "react"
+import { ModelDialogs } from "../models/index.ts"
+import { NotebookView } from "../notebook/notebook-view.tsx"
+import { useNotebook } from "../notebook/store.ts"
+import { Boundary } from "../ui/boundary.tsx"
+import { DialogHost } from "../ui/dialog-host.tsx"
 import { Toasts } from "../ui/toast.tsx"
+import { Header } from "./header.tsx"
 
 export function App(): ReactNode {
-  return <Toasts />
+  const opened = useNotebook((state) => state.opened)
+  return (
+    <>
+      <Header />
+      <main className="page">
+        <div className="page-notices"></div>
+        <Boundary what="The notebook" resetKey={opened}>
+          {opened > 0 && <NotebookView />}
+        </Boundary>
+      </main>
+      <ModelDialogs />
+      <DialogHost />
+      <Toasts />
+    </>
+  )
 }

@@ -9,6 +9,7 @@ const PATHS = {
   branch: "M4.5 2v12M4.5 11c0-3.5 7-1.5 7-7.5M9.5 5l2-2 2 2",
   check: "m3 8.5 3.2 3.2L13 4.5",
   "chevron-down": "m4 6 4 4 4-4",
+  "chevron-left": "m10 4-4 4 4 4",
   "chevron-right": "m6 4 4 4-4 4",
   chip: "M4 4h8v8H4zM6.5 2v2M9.5 2v2M6.5 12v2M9.5 12v2M2 6.5h2M2 9.5h2M12 6.5h2M12 9.5h2",
   close: "m4 4 8 8M12 4l-8 8",

@@ -8,6 +8,8 @@ export interface MenuItem {
   /** Shown faintly at the right, such as a shortcut. */
   hint?: string
   disabled?: boolean
+  /** Makes it an item that is on or off. */
+  checked?: boolean
   onSelect: () => void
 }
 
@@ -108,7 +110,8 @@ function MenuList({ label, items, trigger, onClose }: MenuListProps): ReactNode 
           <button
             key={index}
             type="button"
-            role="menuitem"
+            role={item.checked === undefined ? "menuitem" : "menuitemcheckbox"}
+            aria-checked={item.checked}
             className="menu-item"
             disabled={item.disabled}
             onClick={() => {
@@ -116,7 +119,7 @@ function MenuList({ label, items, trigger, onClose }: MenuListProps): ReactNode 
               item.onSelect()
             }}
           >
-            {item.icon && <Icon name={item.icon} />}
+            {item.checked === undefined ? item.icon && <Icon name={item.icon} /> : <Icon name="check" />}
             {item.label}
             {item.hint && (
               <span className="menu-hint" aria-hidden="true">

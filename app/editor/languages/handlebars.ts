@@ -1,0 +1,31 @@
+import type { Language } from "./language.ts"
+
+export const handlebars: Language = {
+  id: "handlebars",
+  extension: "hbs",
+  label: "Handlebars",
+  placeholder: '{{#user}}Say hello.{{/user}}{{#assistant}}{{gen "reply"}}{{/assistant}}',
+  syntax: {
+    root: [
+      [/\\\{\{/y, "plain"],
+      [/\{\{~?!--/y, "comment", "longComment"],
+      [/\{\{~?!/y, "comment", "comment"],
+      [/\{\{+~?[#/>]?\s*[\w.@-]*/y, "keyword", "tag"],
+      [/[^{\\]+/y, "plain"],
+    ],
+    tag: [
+      [/~?\}\}/y, "keyword", "pop"],
+      [/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/y, "string"],
+      [/(?:true|false|null)\b|-?\d[\d.]*/y, "number"],
+      [/\w+/y, "plain"],
+    ],
+    comment: [
+      [/\}\}/y, "comment", "pop"],
+      [/./y, "comment"],
+    ],
+    longComment: [
+      [/--~?\}\}/y, "comment", "pop"],
+      [/./y, "comment"],
+    ],
+  },
+}

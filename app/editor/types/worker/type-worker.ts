@@ -1,0 +1,95 @@
+// Monaco's TypeScript worker, taught the cells' API and the notebook's scope.
+import { initialize } from "monaco-editor/internal/common/initialize"
+import { TypeScriptWorker, type Diagnostic } from "monaco-editor/languages/features/typescript/tsWorker"
+import { DECLARATIONS } from "virtual:declarations"
+import { OUTLINE_FILE, type OutlineCell } from "../outline.ts"
+import { globalsFor } from "./globals.ts"
+import { createLinker } from "./link-cells.ts"
+
+const GLOBALS_FILE = "file:///globals.d.ts"
+
+const LIBRARY = new Map([
+  ...Object.entries(DECLARATIONS).map(([path, text]) => [`file:///${path}`, text] as const),
+  [GLOBALS_FILE, globalsFor(DECLARATIONS)],
+])
+
+const ES_NEXT = 99
+const BUNDLER_RESOLUTION = 100
+
+const COMPILER_OPTIONS = {
+  target: ES_NEXT,
+  module: ES_NEXT,
+  moduleResolution: BUNDLER_RESOLUTION,
+  lib: ["lib.es2023.d.ts", "lib.webworker.d.ts"],
+  paths: { zod: ["file:///zod/index.d.ts"], espalier: ["file:///engine/index.d.ts"] },
+  allowImportingTsExtensions: true,
+  noEmit: true,
+  skipLibCheck: true,
+  // Strict enough to catch slips, and no stricter: a quick sketch needs no annotations.
+  strict: true,
+  noImplicitAny: false,
+  useUnknownInCatchVariables: false,
+}
+
+class NotebookWorker extends TypeScriptWorker {
+  readonly #link = createLinker()
+  #outline = { json: "[]", cells: [] as OutlineCell[] }
+
+  override getCompilationSettings(): object {
+    return COMPILER_OPTIONS
+  }
+
+  /** The cells that have an editor. TypeScript finds the rest by their imports. */
+  override getScriptFileNames(): string[] {
+    return [GLOBALS_FILE, ...super.getScriptFileNames().filter((file) => this.#indexOf(file) >= 0)]
+  }
+
+  /** A cell's text is its own version: the tail changes when a cell above does. */
+  override getScriptVersion(file: string): string {
+    return this.#linked(file) ?? "1"
+  }
+
+  override _getScriptText(file: string): string | undefined {
+    return this.#linked(file) ?? LIBRARY.get(file) ?? super._getScriptText(file)
+  }
+
+  override async getSyntacticDiagnostics(file: string): Promise<Diagnostic[]> {
+    if (this.#indexOf(file) < 0) return []
+    const end = this.#sourceOf(file).length
+    const all = await super.getSyntacticDiagnostics(file)
+    const own = all.filter(({ start = 0 }) => start <= end)
+    // A bracket that never closes is noticed in the tail.
+    return own.length > 0 ? own : all.slice(-1).map((last) => ({ ...last, start: Math.max(0, end - 1), length: 1 }))
+  }
+
+  override async getSemanticDiagnostics(file: string): Promise<Diagnostic[]> {
+    if (this.#indexOf(file) < 0) return []
+    const end = this.#sourceOf(file).length
+    return (await super.getSemanticDiagnostics(file)).filter(({ start = 0 }) => start < end)
+  }
+
+  #linked(file: string): string | undefined {
+    const index = this.#indexOf(file)
+    if (index < 0) return undefined
+    // An editor's text is newer than the outline's, and its completion needs the names that it has not used yet.
+    const edited = super._getScriptText(file)
+    const cells = edited === undefined ? this.#cells() : this.#cells().with(index, { file, source: edited })
+    return this.#link(cells, index, { everyName: edited !== undefined })
+  }
+
+  #sourceOf(file: string): string {
+    return super._getScriptText(file) ?? ""
+  }
+
+  #indexOf(file: string): number {
+    return this.#cells().findIndex((cell) => cell.file === file)
+  }
+
+  #cells(): OutlineCell[] {
+    const json = this.getExtraLibs()[OUTLINE_FILE]?.content ?? "[]"
+    if (json !== this.#outline.json) this.#outline = { json, cells: JSON.parse(json) as OutlineCell[] }
+    return this.#outline.cells
+  }
+}
+
+self.onmessage = () => initialize((context, settings) => new NotebookWorker(context, settings))

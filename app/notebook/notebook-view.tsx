@@ -1,0 +1,56 @@
+import "./notebook.css"
+import { useEffect, type ReactNode } from "react"
+import type { CellKind } from "../../engine/notebook/notebook.ts"
+import { LANGUAGES } from "../editor/languages/index.ts"
+import { Button } from "../ui/button.tsx"
+import { CellView } from "./cell-view.tsx"
+import { blankCell, insertCell, setTitle, useNotebook } from "./store.ts"
+
+export function NotebookView(): ReactNode {
+  const cells = useNotebook((state) => state.notebook.cells)
+  const readOnly = useNotebook((state) => state.readOnly)
+  return (
+    <>
+      <Title />
+      {cells.map((cell, index) => (
+        <CellView key={cell.id} cell={cell} index={index} />
+      ))}
+      {!readOnly && (
+        <div className="notebook-add">
+          {Object.entries(LANGUAGES).map(([kind, { label }]) => (
+            <Button
+              key={kind}
+              variant="quiet"
+              icon="plus"
+              aria-label={`Add ${label} cell`}
+              onClick={() => insertCell(cells.length, blankCell(kind as CellKind), { editing: true })}
+            >
+              {label}
+            </Button>
+          ))}
+        </div>
+      )}
+    </>
+  )
+}
+
+function Title(): ReactNode {
+  const title = useNotebook((state) => state.notebook.title)
+  const readOnly = useNotebook((state) => state.readOnly)
+  useEffect(() => {
+    document.title = title ? `${title} · Espalier` : "Espalier"
+  }, [title])
+  return (
+    <div className="notebook-title">
+      <h1 className="visually-hidden">{title || "Untitled"}</h1>
+      <input
+        aria-label="Notebook title"
+        placeholder="Untitled"
+        value={title}
+        maxLength={200}
+        readOnly={readOnly}
+        onChange={(event) => setTitle(event.target.value)}
+      />
+    </div>
+  )
+}

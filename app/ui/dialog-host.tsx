@@ -1,0 +1,25 @@
+import { Suspense, type ComponentType, type ReactNode } from "react"
+import { create } from "zustand"
+import { Boundary } from "./boundary.tsx"
+
+type HostedDialog = ComponentType<{ onClose: () => void }>
+
+const useDialog = create<{ Shown?: HostedDialog }>(() => ({}))
+
+/** Opens a dialog from anywhere, in place of the one that is open. It may be a `lazy` component. */
+export function showDialog(Shown: HostedDialog): void {
+  useDialog.setState({ Shown })
+}
+
+export function DialogHost(): ReactNode {
+  const { Shown } = useDialog()
+  if (!Shown) return null
+  const close = (): void => useDialog.setState((now) => (now.Shown === Shown ? { Shown: undefined } : now))
+  return (
+    <Boundary what="The dialog" resetKey={Shown}>
+      <Suspense>
+        <Shown onClose={close} />
+      </Suspense>
+    </Boundary>
+  )
+}

@@ -1,0 +1,28 @@
+import { test as base, expect, type Page } from "@playwright/test"
+import { startMirror, type Mirror } from "../../engine/models/testing/mirror.ts"
+import { TEST_MODEL } from "../../engine/models/testing/test-model.ts"
+
+/** For a model to load and answer on a busy machine. */
+export const MODEL_TIMEOUT = 400_000
+
+/** A test that names `realModel` has a page set to SmolLM2, from a hub on loopback. */
+export const test = base.extend<{ realModel: Mirror }>({
+  realModel: [
+    async ({ context }, use, testInfo) => {
+      testInfo.setTimeout(2 * MODEL_TIMEOUT)
+      const mirror = await startMirror()
+      const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: TEST_MODEL }, mirror: mirror.url })
+      await context.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+      await use(mirror)
+      await mirror.close()
+    },
+    { timeout: 900_000 },
+  ],
+})
+
+/** The first run that uses the model asks for this. */
+export const allowDownload = (page: Page): Promise<void> =>
+  page.getByRole("button", { name: "Download", exact: true }).click()
+
+export const untilIdle = (page: Page): Promise<void> =>
+  expect(page.getByRole("button", { name: "Run all" })).toBeVisible({ timeout: MODEL_TIMEOUT })
