@@ -37,12 +37,14 @@ export async function buildBackend(
   const known: number[] = []
   let disposed = false
 
-  async function logits(context: readonly number[], { signal, onRead }: LogitsOptions = {}): Promise<Float32Array> {
+  async function logits(given: readonly number[], { signal, onRead }: LogitsOptions = {}): Promise<Float32Array> {
     const pause = async (): Promise<void> => {
       await breathe(signal)
       if (disposed) throw new EspalierError("model", "This model has been unloaded.")
     }
     await pause()
+    // Before any text at all, a model has seen the end of the text before.
+    const context = given.length > 0 ? given : tokenizer.endTokens.slice(0, 1)
     checkContext(context, contextLength, architecture.vocabulary)
     const differing = context.findIndex((id, position) => id !== known[position])
     onRead?.(differing < 0 ? 0 : context.length - differing)
@@ -81,7 +83,7 @@ export function asModelError(error: unknown, what: string): EspalierError {
 }
 
 function checkContext(context: readonly number[], contextLength: number, vocabulary: number): void {
-  if (context.length === 0) throw new EspalierError("invalid-argument", "The model needs some text to go on from.")
+  if (context.length === 0) throw new EspalierError("invalid-argument", "This model needs some text to go on from.")
   if (context.length > contextLength) {
     throw new EspalierError("context-full", `The context has ${context.length} tokens, and ${contextLength} fit.`)
   }

@@ -11,28 +11,34 @@ export interface ModelCache {
 
 const CACHE_PREFIX = "espalier-model "
 
+const PREFIX = "espalier-model "
+
 /** The browser's Cache API. Undefined where there is none, as on a page that is not served securely. */
 export function browserCache(): ModelCache | undefined {
   if (typeof caches === "undefined") return undefined
-  const nameOf = (model: string): string => CACHE_PREFIX + model
   return {
     async get(model, entry) {
-      const response = await caches.match(model + entry, { cacheName: nameOf(model) })
+      const response = await caches.match(model + entry, { cacheName: PREFIX + model })
       return response && new Uint8Array(await response.arrayBuffer())
     },
-    put: async (model, entry, bytes) => (await caches.open(nameOf(model))).put(model + entry, new Response(bytes)),
-    delete: async (model) => void (await caches.delete(nameOf(model))),
+    async put(model, entry, bytes) {
+      const cache = await caches.open(PREFIX + model)
+      await cache.put(model + entry, new Response(bytes, { headers: { "content-length": String(bytes.length) } }))
+    },
+    async delete(model) {
+      await caches.delete(PREFIX + model)
+    },
   }
 }
 
-/** The models in `browserCache()`, finished or not, with the room that each takes. */
+/** What the browser's cache holds, unfinished downloads included. */
 export async function listBrowserCache(): Promise<{ model: string; bytes: number }[]> {
-  const names = (await caches.keys()).filter((name) => name.startsWith(CACHE_PREFIX))
+  const names = typeof caches === "undefined" ? [] : (await caches.keys()).filter((name) => name.startsWith(PREFIX))
   return Promise.all(
     names.map(async (name) => {
-      let bytes = 0
-      for (const response of await (await caches.open(name)).matchAll()) bytes += (await response.blob()).size
-      return { model: name.slice(CACHE_PREFIX.length), bytes }
+      const responses = await (await caches.open(name)).matchAll()
+      const bytes = responses.reduce((sum, { headers }) => sum + Number(headers.get("content-length")), 0)
+      return { model: name.slice(PREFIX.length), bytes }
     }),
   )
 }

@@ -13,20 +13,20 @@ export interface RemoteOptions {
 }
 
 /**
- * Runs `use` on the folder at `url`: on the cached copy if that proves sound, or else on one that downloads each
- * file as it is opened. `use` calls `keep` once it has opened and checked all that it needs; without that, nothing
+ * Runs `work` on the folder at `url`: on the cached copy if that proves sound, or else on one that downloads each
+ * file as it is opened. `work` calls `keep` once it has opened and checked all that it needs; without that, nothing
  * stays in the cache.
  */
 export async function withRemoteFolder<T>(
   url: string,
   { cache, signal, onBytes, elsewhere }: RemoteOptions,
-  use: (folder: ModelFolder, keep: () => Promise<void>) => Promise<T>,
+  work: (folder: ModelFolder, keep: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const forget = async (): Promise<void> => cache?.delete(url).catch(() => {})
 
   const cached = await StoredModel.find(url, cache)
   try {
-    if (cached) return await use({ name: url, open: async (name) => cached.open(name) }, async () => {})
+    if (cached) return await work({ name: url, open: async (name) => cached.open(name) }, async () => {})
   } catch (error) {
     if (!(error instanceof DamagedCache)) throw error
     await forget()
@@ -48,7 +48,7 @@ export async function withRemoteFolder<T>(
 
   try {
     await onBytes?.(0)
-    return await use({ name: url, open }, () => stored.commit())
+    return await work({ name: url, open }, () => stored.commit())
   } catch (error) {
     if (error instanceof DamagedCache) await forget()
     throw error

@@ -7,6 +7,8 @@ import type { ModelFile } from "./folder.ts"
 interface Manifest {
   version: typeof VERSION
   files: Record<string, StoredFile>
+  /** The SHA-256 of `files` as JSON. */
+  checksum: string
 }
 
 interface StoredFile {
@@ -33,7 +35,8 @@ export class StoredModel {
   static async find(url: string, cache: ModelCache | undefined): Promise<StoredModel | undefined> {
     try {
       const manifest = JSON.parse(new TextDecoder().decode(await cache?.get(url, MANIFEST))) as Manifest
-      return manifest.version === VERSION ? new StoredModel(url, cache, manifest.files) : undefined
+      const sound = manifest.version === VERSION && manifest.checksum === (await checksumOf(toBytes(manifest.files)))
+      return sound ? new StoredModel(url, cache, manifest.files) : undefined
     } catch {
       return undefined
     }
@@ -60,8 +63,9 @@ export class StoredModel {
   /** Marks the download as complete, unless some of it did not fit in the cache. */
   async commit(): Promise<void> {
     if (this.#inMemory.size > 0) return
-    const manifest: Manifest = { version: VERSION, files: Object.fromEntries(this.#files) }
-    await this.#store(MANIFEST, new TextEncoder().encode(JSON.stringify(manifest)))
+    const files = Object.fromEntries(this.#files)
+    const manifest: Manifest = { version: VERSION, files, checksum: await checksumOf(toBytes(files)) }
+    await this.#store(MANIFEST, toBytes(manifest))
   }
 
   open(name: string): ModelFile | undefined {
@@ -122,6 +126,10 @@ async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Part>
     }
   }
   if (filled > 0) yield part.slice(0, filled)
+}
+
+function toBytes(value: unknown): Part {
+  return new TextEncoder().encode(JSON.stringify(value))
 }
 
 async function checksumOf(bytes: Part): Promise<string> {
