@@ -50,6 +50,7 @@ export const COMMANDS: Command[] = [
   { group: "Navigate", id: "next", title: "Select the cell below", keys: ["ArrowDown", "j"], run: () => selectNeighbour(1) },
 
   { group: "Notebook", id: "examples", title: "Examples", icon: "book", run: () => showDialog(Gallery) },
+  { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../inspector/save.ts")).savePage() },
 
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },
   { group: "View", id: "help", title: "Keyboard shortcuts", icon: "keyboard", keys: ["?", "h"], run: showHelp },

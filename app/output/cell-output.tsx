@@ -1,0 +1,65 @@
+import { lazy, useMemo, useState, type ReactNode } from "react"
+import type { CellRun } from "../../engine/notebook/cell-run.ts"
+import { useBranches } from "../inspector/branch-store.ts"
+import { useRuns } from "../run/store.ts"
+import { Later } from "../transcript/later.tsx"
+import type { Showing } from "../transcript/transcript.tsx"
+import { DEFAULT_VIEW, slowestMsOf } from "../transcript/view.ts"
+import { toast } from "../ui/toast.tsx"
+import { InputFields } from "./forms.tsx"
+import { RunBar, type Drawer } from "./run-bar.tsx"
+import { RunView } from "./run-view.tsx"
+import { tokensOf } from "./tally.ts"
+import "./output.css"
+
+const BranchColumns = lazy(async () => ({ default: (await import("../inspector/branches.tsx")).BranchColumns }))
+const DRAWERS = {
+  details: lazy(async () => ({ default: (await import("../inspector/details.tsx")).Details })),
+  samples: lazy(async () => ({ default: (await import("../inspector/samples.tsx")).Samples })),
+  changes: lazy(async () => ({ default: (await import("../inspector/changes.tsx")).Changes })),
+}
+
+/** All that a cell shows of its latest run. */
+export function CellOutput({ cellId }: { cellId: string }): ReactNode {
+  const run = useRuns((runs) => runs.runs[cellId])
+  return run && <Output cellId={cellId} run={run} />
+}
+
+function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
+  const [chosen, setChosen] = useState(DEFAULT_VIEW)
+  const [drawer, setDrawer] = useState<Drawer>()
+  const branches = useBranches((all) => all[run.id])
+  const slowestMs = chosen.colouring === "time" ? slowestMsOf(tokensOf(run)) : 1
+  const view = useMemo(() => ({ ...chosen, slowestMs }), [chosen, slowestMs])
+
+  const onBranch: Showing["onBranch"] = (...choice) => {
+    import("../inspector/branching.ts")
+      .then(({ startBranch }) => startBranch(cellId, ...choice))
+      .catch(() => toast("Branching could not be loaded. Check the connection and try again.", { tone: "danger" }))
+  }
+
+  const Opened = drawer && DRAWERS[drawer]
+  const running = run.status === "running"
+  const hasStates = run.nodes.length + run.inherited.length + run.appending.length > 0
+  const differences = useMemo(() => branches && new Set(branches.map(({ replaced }) => replaced)), [branches])
+  if (!hasStates && run.outputs.length === 0 && run.status !== "stopped") return null
+
+  return (
+    <div className="output" data-testid="cell-output" data-status={run.status}>
+      <InputFields cellId={cellId} run={run} />
+      <div className="output-columns" data-several={branches && true}>
+        <div className="output-column">
+          {branches && <div className="output-column-header">This run</div>}
+          <RunView key={run.id} run={run} view={view} differences={differences} onBranch={onBranch} />
+        </div>
+        <Later>
+          {branches && <BranchColumns cellId={cellId} branches={branches} view={view} onBranch={onBranch} />}
+        </Later>
+      </div>
+      {hasStates && <RunBar run={run} view={view} onView={setChosen} drawer={drawer} onDrawer={setDrawer} />}
+      <Later key={drawer}>
+        {hasStates && !running && Opened && <Opened key={run.id} cellId={cellId} run={run} view={view} />}
+      </Later>
+    </div>
+  )
+}

@@ -1,0 +1,177 @@
+import {
+  lazy,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+} from "react"
+import type { CellRun } from "../../engine/notebook/cell-run.ts"
+import type { Candidate, Token } from "../../engine/program/trace.ts"
+import { Later } from "./later.tsx"
+import { layOut, layOutRaw } from "./layout.ts"
+import { Parts } from "./parts.tsx"
+import { chainOf, type Thread } from "./threads.ts"
+import { timelineOf, type Entry } from "./timeline.ts"
+import { useHover } from "./use-hover.ts"
+import type { View } from "./view.ts"
+import { walk } from "./walk.ts"
+import "./transcript.css"
+
+const TokenPanel = lazy(async () => ({ default: (await import("../inspector/token-panel.tsx")).TokenPanel }))
+const HoverCard = lazy(async () => ({ default: (await import("../inspector/hover-card.tsx")).HoverCard }))
+const RawBar = lazy(async () => ({ default: (await import("../inspector/raw-bar.tsx")).RawBar }))
+
+/** What all the transcripts of a run have in common. */
+export interface Showing {
+  run: CellRun
+  view: View
+  /** Where this run parts from another. */
+  differences?: ReadonlySet<Token>
+  onBranch?: (run: CellRun, entry: Entry, candidate: Candidate) => void
+  /** For a page with no script: everything is drawn at once. */
+  inert?: boolean
+}
+
+/** About as many tokens as fit in a transcript before it scrolls. */
+const EAGER_ENTRIES = 400
+
+/** One state as turns and blocks, whose tokens open in the inspector by hover, click or arrow key. */
+export function Transcript({ thread, ...showing }: Showing & { thread: Thread }): ReactNode {
+  const { run, view, differences, onBranch, inert } = showing
+  const { raw } = view
+  const { tip, fresh, label, live } = thread
+  // oxlint-disable-next-line react-hooks/exhaustive-deps -- A node's ancestors never change, whatever else the run adds.
+  const timeline = useMemo(() => timelineOf(chainOf(run, tip), fresh), [tip, fresh])
+  const { entries, parts } = useMemo(() => (raw ? layOutRaw(timeline) : layOut(timeline)), [timeline, raw])
+
+  const body = useRef<HTMLDivElement>(null)
+  const panel = useRef<HTMLElement>(null)
+  const [selection, setSelection] = useState<{ index: number; token: Token }>()
+  const selected = useMemo(() => selection && indexOf(entries, selection), [entries, selection])
+  const marked = useMemo(() => {
+    const index = differences ? entries.findIndex(({ token }) => differences.has(token)) : -1
+    return index < 0 ? undefined : index
+  }, [entries, differences])
+  const { hovered, hoverHandlers } = useHover()
+  useFollowing(body, run.status === "running", entries)
+  useEffect(() => reveal(body.current!, "[data-marked]"), [marked])
+  useEffect(() => reveal(body.current!, "[data-selected]"), [selected])
+
+  function select(index: number | undefined): void {
+    setSelection(index !== undefined && entries[index] ? { index, token: entries[index].token } : undefined)
+  }
+
+  function close(): void {
+    select(undefined)
+    body.current!.focus({ preventScroll: true })
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return
+    const inBody = event.target === body.current
+    const to = inBody ? walk(entries, selected, event.key) : undefined
+    if (to !== undefined) select(to)
+    else if (event.key === "Escape" && selected !== undefined) close()
+    else if (event.key === "Enter" && inBody && selected !== undefined) panel.current?.focus()
+    else if (event.key === "Enter" && inBody) select(walk(entries, undefined, "ArrowDown") ?? 0)
+    else return
+    event.preventDefault()
+    event.stopPropagation()
+  }
+
+  const eagerFrom = live
+    ? entries.length - EAGER_ENTRIES
+    : parts[0]?.type === "block" && parts[0].earlier
+      ? parts[0].to
+      : 0
+  const eager = inert ? { from: 0, to: Infinity } : { from: eagerFrom, to: eagerFrom + EAGER_ENTRIES + 1 }
+
+  return (
+    <div
+      className="transcript"
+      data-colouring={view.colouring}
+      data-boundaries={view.boundaries || undefined}
+      data-live={live || undefined}
+      onKeyDown={onKeyDown}
+    >
+      {label !== undefined && <div className="transcript-label">{label}</div>}
+      <div
+        ref={body}
+        className="transcript-body"
+        role="group"
+        aria-label={`Transcript${label === undefined ? "" : ` ${label}`}${inert ? "" : ". The arrow keys inspect its tokens."}`}
+        tabIndex={0}
+        onClick={({ target }) => {
+          const { entry, for: labelled } =
+            (target as Element).closest<HTMLElement>("[data-entry], [data-for]")?.dataset ?? {}
+          const index = Number(entry ?? labelled)
+          if (index >= 0 && getSelection()?.isCollapsed !== false) select(index === selected ? undefined : index)
+        }}
+        {...hoverHandlers}
+      >
+        <Parts parts={parts} display={{ view, selected, marked, eager, inert }} />
+        {parts.length === 0 && !live && <p className="transcript-note">An empty state.</p>}
+      </div>
+      <Later>{view.raw && !inert && <RawBar entries={entries} />}</Later>
+      <Later>
+        {hovered && hovered.index !== selected && entries[hovered.index] && (
+          <HoverCard entry={entries[hovered.index]} anchor={hovered.box} />
+        )}
+      </Later>
+      <Later>
+        {selected !== undefined && (
+          <TokenPanel
+            ref={panel}
+            run={run}
+            entries={entries}
+            index={selected}
+            onSelect={select}
+            onClose={close}
+            onBranch={
+              onBranch &&
+              ((candidate) => {
+                close()
+                onBranch(run, entries[selected], candidate)
+              })
+            }
+          />
+        )}
+      </Later>
+    </div>
+  )
+}
+
+/** A selection follows its token into another view. When an append ends its tokens are replaced, and the place serves. */
+function indexOf(entries: Entry[], { index, token }: { index: number; token: Token }): number | undefined {
+  if (entries[index]?.token === token) return index
+  const moved = entries.findIndex((entry) => entry.token === token)
+  if (moved >= 0) return moved
+  return entries[index] && entries[index].token.id === token.id ? index : undefined
+}
+
+/** Keeps the end in sight as the text grows, until the person scrolls away from it. */
+function useFollowing(body: RefObject<HTMLElement | null>, running: boolean, content: unknown): void {
+  const following = useRef(running)
+  const lastTop = useRef(0)
+  useLayoutEffect(() => {
+    const element = body.current!
+    if (!following.current && !running) return
+    const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 80
+    if (atEnd || element.scrollTop < lastTop.current) following.current = atEnd
+    if (following.current) element.scrollTo({ top: element.scrollHeight })
+    lastTop.current = element.scrollTop
+    following.current &&= running
+  }, [body, running, content])
+}
+
+/** Scrolls the transcript, and not the page. */
+function reveal(body: HTMLElement, selector: string): void {
+  const box = body.querySelector(selector)?.getBoundingClientRect()
+  if (!box) return
+  const frame = body.getBoundingClientRect()
+  if (box.top < frame.top || box.bottom > frame.bottom) body.scrollTop += box.top - frame.top - frame.height / 2
+}
