@@ -1,5 +1,6 @@
 // What running a cell leaves behind, as plain JSON that can be stored, sent and displayed.
-import type { Role, Token, TraceNode } from "../program/trace.ts"
+import type { Role, Token, TraceEvent, TraceNode } from "../program/trace.ts"
+import type { SearchRecord } from "../search/index.ts"
 
 export type RunStatus = "running" | "done" | "failed" | "stopped"
 
@@ -89,11 +90,8 @@ export interface AskOutput {
 export interface SearchOutput {
   type: "search"
   query: string
-  count?: number
-  provider?: string
-  /** Both are absent while it is under way. */
-  results?: { title: string; url: string; snippet: string }[]
-  error?: string
+  /** Absent while it is under way. */
+  record?: SearchRecord
 }
 
 export interface ErrorOutput {
@@ -109,3 +107,6 @@ export interface ErrorOutput {
   /** The node of the state as far as a failed append had come. */
   partial?: string
 }
+
+/** What a cell reports as it runs. A node from an earlier cell is `inherited` before anything refers to it. */
+export type RunEvent = TraceEvent | ({ type: "inherited" } & TraceNode) | { type: "output"; output: OutputBody }

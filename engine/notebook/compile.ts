@@ -34,7 +34,8 @@ export class CellSyntaxError extends SyntaxError {
   }
 }
 
-const RETURN = ";return ("
+// Awaiting here keeps the cell on the stack of an error from its last expression.
+const RETURN = ";return await ("
 const MODULES_IN_SCOPE = /^(espalier|zod)$/
 
 export function compileCell(source: string): CompiledCell {

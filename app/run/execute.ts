@@ -1,0 +1,98 @@
+// One run of one cell, from the sandbox's events to a CellRun. This module and the sandbox load at the first run.
+import { messageOf } from "../../engine/errors.ts"
+import type { CellRun, OutputBody, RunEvent } from "../../engine/notebook/cell-run.ts"
+import type { Cell } from "../../engine/notebook/notebook.ts"
+import { Recorder } from "../../engine/notebook/recorder.ts"
+import { randomSeed, withSeed } from "../../engine/notebook/seed.ts"
+import type { Runner } from "../../engine/program/runner.ts"
+import { modelRunner } from "../models/runner.ts"
+import { currentModelName } from "../models/store.ts"
+import { openFrame } from "../sandbox/frame.ts"
+import { type Job, type Kept, type Outcome, type PageHost, Sandbox } from "../sandbox/sandbox.ts"
+import { pageHost } from "./page-host.ts"
+
+/** About a frame. A timer, since a hidden tab gets no frames. */
+const UPDATE_MS = 16
+
+export interface ExecuteOptions {
+  /** Its inputs, answers, searches and seed are used again. */
+  replay?: CellRun
+  seed?: number
+  /** The wrapper sees each append in order, with `sampling.seed` set. */
+  wrapRunner?(runner: Runner): Runner
+  wrapHost?(host: PageHost): PageHost
+  signal?: AbortSignal
+  /** Hears of the run at its start and then at most once a frame, but not at its end. */
+  onUpdate?(run: CellRun): void
+}
+
+export const sandbox = new Sandbox(openFrame)
+
+/** Never rejects. `kept` is absent if the run took its sandbox with it. */
+export async function execute(
+  cell: Cell,
+  { above, inputs, signal }: Pick<Job, "above" | "inputs" | "signal">,
+  options: ExecuteOptions,
+): Promise<{ run: CellRun; kept?: Kept }> {
+  const { replay, seed = replay?.seed ?? randomSeed() } = options
+  const recorder = new Recorder(cell.source, seed)
+  const runId = recorder.id
+  let timer: ReturnType<typeof setTimeout> | undefined
+
+  function update(): void {
+    timer = undefined
+    options.onUpdate?.(recorder.snapshot())
+  }
+  function changed(): void {
+    timer ??= setTimeout(update, UPDATE_MS)
+  }
+  function add(output: OutputBody): (replacement: OutputBody) => void {
+    const replace = recorder.add(output)
+    changed()
+    return (replacement) => {
+      replace(replacement)
+      changed()
+    }
+  }
+
+  // The cells above hold most of what this one inherits, and one copy is enough.
+  const known = new Map(above.flatMap((each) => ("nodes" in each ? each.nodes : [])).map((node) => [node.id, node]))
+  function onEvent(event: RunEvent): void {
+    if (event.type === "output" && event.output.type === "error" && signal.aborted) return
+    if (event.type === "tokens") recorder.setModel(currentModelName())
+    recorder.record(event.type === "inherited" ? { ...event, segment: (known.get(event.id) ?? event).segment } : event)
+    changed()
+  }
+
+  update()
+  let outcome: Outcome
+  try {
+    const host = pageHost(runId, add, replay)
+    outcome = await sandbox.run({
+      runId,
+      cell,
+      above,
+      inputs: { ...inputs, ...inputsOf(replay) },
+      runner: withSeed(options.wrapRunner?.(modelRunner) ?? modelRunner, seed),
+      host: options.wrapHost?.(host) ?? host,
+      signal,
+      onEvent,
+    })
+  } catch (error) {
+    recorder.add({ type: "error", name: "EspalierError", message: messageOf(error) })
+    outcome = { status: "failed" }
+  }
+  // The timer is left set, so that a late answer to the ended run starts no other.
+  changed()
+  clearTimeout(timer)
+
+  const run = recorder.snapshot(outcome.status)
+  const { saved } = outcome
+  return { run, kept: saved === undefined ? undefined : { runId, saved, nodes: [...run.inherited, ...run.nodes] } }
+}
+
+function inputsOf(run: CellRun | undefined): Record<string, unknown> {
+  return Object.fromEntries(
+    run?.outputs.flatMap((each) => (each.type === "input" ? [[each.name, each.value]] : [])) ?? [],
+  )
+}

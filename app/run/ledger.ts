@@ -1,0 +1,91 @@
+// Which run belongs to which cell, what it was made from, and whether its values can still be had.
+import type { CellRun, InputValue } from "../../engine/notebook/cell-run.ts"
+import type { Cell } from "../../engine/notebook/notebook.ts"
+import { useNotebook } from "../notebook/store.ts"
+import type { Job, Kept } from "../sandbox/sandbox.ts"
+import { type Basis, basesNow, findStale, isRunnable, NO_BASIS } from "./stale.ts"
+import { type Runs, useRuns } from "./store.ts"
+
+export interface Entry {
+  basis: Basis
+  /** Absent from a run that was loaded, or that took its sandbox with it. */
+  kept?: Kept
+  release?(): void
+}
+
+export type LoadedRuns = Pick<Runs, "runs"> & Partial<Pick<Runs, "stale" | "inputs">>
+
+/** By run id. */
+const entries = new Map<string, Entry>()
+
+const { getState: get, setState: set } = useRuns
+const cells = (): Cell[] => useNotebook.getState().notebook.cells
+
+export function enter(run: CellRun, entry: Entry): void {
+  entries.set(run.id, entry)
+}
+
+/** Makes a run the cell's own: it is shown, and the cells below see its values. */
+export function keepRun(cellId: string, run: CellRun): void {
+  const { runs, previous } = get()
+  const replaced: CellRun | undefined = runs[cellId]
+  if (replaced && replaced.id !== run.id) {
+    discardRun(replaced, { evenIfShown: true })
+    set({ previous: { ...previous, [cellId]: replaced } })
+  }
+  update({ runs: { ...runs, [cellId]: run } })
+}
+
+/** Frees the values of a run on the side that was not kept. */
+export function discardRun(run: CellRun, { evenIfShown = false } = {}): void {
+  if (!evenIfShown && Object.values(get().runs).some(({ id }) => id === run.id)) return
+  entries.get(run.id)?.release?.()
+  entries.delete(run.id)
+}
+
+export function setInput(name: string, value: InputValue): void {
+  update({ inputs: { ...get().inputs, [name]: value } })
+}
+
+export function basisFor(cellId: string): Basis {
+  return basesNow(cells(), get().runs).get(cellId) ?? NO_BASIS
+}
+
+/** Where the names of a cell come from. */
+export function scopeAbove(cellId: string): Job["above"] {
+  const index = cells().findIndex(({ id }) => id === cellId)
+  return cells()
+    .slice(0, index)
+    .filter(isRunnable)
+    .map((cell) => keptFor(cell.id) ?? { notRun: cell })
+}
+
+export function keptFor(cellId: string): Kept | undefined {
+  return entries.get(get().runs[cellId]?.id)?.kept
+}
+
+/** Shows these runs and no others. They have no values: the cells have to run again for that. */
+export function replaceRuns({ runs, stale = {}, inputs = {} }: LoadedRuns): void {
+  entries.clear()
+  const bases = basesNow(cells(), runs)
+  for (const [cellId, run] of Object.entries(runs)) {
+    enter(run, { basis: (stale[cellId] ? undefined : bases.get(cellId)) ?? NO_BASIS })
+  }
+  update({ runs, inputs, previous: {} })
+}
+
+/** Another model has other token ids, so no state is of any use. */
+export function dropValues(): void {
+  const tokenless = Object.values(get().runs).filter((run) => run.nodes.length + run.inherited.length === 0)
+  const unaffected = tokenless.filter((run) => run.model === undefined).map(({ id }) => id)
+  for (const id of entries.keys()) if (!unaffected.includes(id)) entries.delete(id)
+  update({})
+}
+
+/** Changes the store, and with it the stale marks. They keep their identity unless they differ. */
+export function update(change: Partial<Runs>): void {
+  const { runs, inputs, stale } = { ...get(), ...change }
+  const found = findStale(cells(), runs, inputs, (run) => entries.get(run.id)?.basis)
+  if (Object.keys(found).join() !== Object.keys(stale).join()) set({ ...change, stale: found })
+  else if (Object.keys(change).length > 0) set(change)
+}

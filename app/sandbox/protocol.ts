@@ -1,0 +1,34 @@
+// What the page and the sandbox say to each other. The sandbox sends JSON text, which the page checks: see messages.ts.
+import type { ErrorCode } from "../../engine/errors.ts"
+import type { RunEvent } from "../../engine/notebook/cell-run.ts"
+import type { Runnable } from "../../engine/notebook/kernel.ts"
+import type { AppendRequest, ScoreRequest } from "../../engine/program/runner.ts"
+import type { Appended, TokenDelta, TraceNode } from "../../engine/program/trace.ts"
+
+export const MAX_MESSAGE_LENGTH = 64_000_000
+/** Calls under way at once. The worker holds back any more. */
+export const MAX_OPEN_CALLS = 64
+
+/** A cell above the one that runs. `restore` comes with a run that an earlier sandbox made. */
+export type Above = { runId: string; restore?: { saved: string; nodes: TraceNode[] } } | { notRun: Runnable }
+
+export type ToSandbox =
+  | { type: "run"; runId: string; cell: Runnable; above: Above[]; inputs: Record<string, unknown> }
+  | { type: "abort" }
+  | { type: "forget"; runId: string }
+  | { type: "tokens"; callId: number; delta: TokenDelta }
+  | { type: "answer"; callId: number; value: unknown }
+  | { type: "refusal"; callId: number; code: ErrorCode; message: string; segment?: Appended }
+
+export type Call =
+  | { method: "append"; request: AppendRequest }
+  | { method: "score"; request: ScoreRequest }
+  | { method: "contextLength" }
+  | { method: "ask"; label: string }
+  | { method: "search"; query?: unknown; options?: unknown }
+
+export type FromSandbox =
+  | { type: "event"; event: RunEvent }
+  | { type: "call"; callId: number; call: Call }
+  | { type: "cancel"; callId: number }
+  | { type: "ended"; failed: boolean; saved: string }

@@ -1,0 +1,107 @@
+// The sandbox's end of the port: runs cells when told to, and asks the page for all that they need.
+import { EspalierError } from "../../engine/errors.ts"
+import { type Kernel, notRun } from "../../engine/notebook/kernel.ts"
+import { restoreDefinitions, saveDefinitions } from "../../engine/notebook/saved-definitions.ts"
+import type { Definitions } from "../../engine/notebook/scope.ts"
+import { AppendError, type RunOptions } from "../../engine/program/runner.ts"
+import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
+
+interface OpenCall {
+  resolve(value: never): void
+  reject(error: unknown): void
+  onTokens?: RunOptions["onTokens"]
+}
+
+export function serve(port: MessagePort, kernel: Kernel): void {
+  const runs = new Map<string, Definitions>()
+  const calls = new Map<number, OpenCall>()
+  const heldBack: (() => void)[] = []
+  let openCalls = 0
+  let lastCallId = 0
+  let running: AbortController | undefined
+
+  port.onmessage = ({ data: message }: MessageEvent<ToSandbox>) => {
+    switch (message.type) {
+      case "run":
+        return void run(message)
+      case "abort":
+        return running?.abort()
+      case "forget":
+        return void runs.delete(message.runId)
+      case "tokens":
+        return calls.get(message.callId)?.onTokens?.(message.delta)
+      case "answer":
+        return calls.get(message.callId)?.resolve(message.value as never)
+      case "refusal": {
+        const error = new EspalierError(message.code, message.message)
+        return calls.get(message.callId)?.reject(message.segment ? new AppendError(error, message.segment) : error)
+      }
+    }
+  }
+
+  async function run({ runId, cell, above, inputs }: ToSandbox & { type: "run" }): Promise<void> {
+    const turn = new AbortController()
+    const { signal } = turn
+    running = turn
+    const result = await kernel.run(cell, definitionsFor(above), {
+      runner: {
+        append: (request, options) => call({ method: "append", request }, options),
+        score: (request, options) => call({ method: "score", request }, options),
+        contextLength: () => call({ method: "contextLength" }, { signal }),
+      },
+      ask: (label) => call({ method: "ask", label }, { signal }),
+      search: (query, options) => call({ method: "search", query, options }, { signal }),
+      inputs,
+      signal,
+      onEvent: (event) => running === turn && send({ type: "event", event }),
+    })
+    runs.set(runId, result.definitions)
+    const saved = saveDefinitions(result)
+    running = undefined
+    turn.abort()
+    send({ type: "ended", failed: result.failure !== undefined, saved })
+  }
+
+  function definitionsFor(cells: Above[]): Definitions[] {
+    const above: Definitions[] = []
+    for (const cell of cells) {
+      if ("runId" in cell && cell.restore) {
+        runs.set(cell.runId, restoreDefinitions(kernel, cell.restore.saved, cell.restore.nodes, above))
+      }
+      const definitions = "runId" in cell ? runs.get(cell.runId) : notRun(cell.notRun)
+      if (definitions) above.push(definitions)
+    }
+    return above
+  }
+
+  /** The page answers every call, a cancelled one too: an append still has its partial segment to hand over. */
+  async function call<Value>(request: Call, { signal, onTokens }: RunOptions = {}): Promise<Value> {
+    if (openCalls < MAX_OPEN_CALLS) openCalls++
+    else await new Promise<void>((resolve) => heldBack.push(resolve))
+    const callId = ++lastCallId
+    const cancel = (): void => send({ type: "cancel", callId })
+    try {
+      if (signal?.aborted) throw new EspalierError("aborted", "Stopped.")
+      signal?.addEventListener("abort", cancel)
+      return await new Promise<Value>((resolve, reject) => {
+        calls.set(callId, { resolve, reject, onTokens })
+        send({ type: "call", callId, call: request })
+      })
+    } finally {
+      signal?.removeEventListener("abort", cancel)
+      calls.delete(callId)
+      const next = heldBack.shift()
+      if (next) next()
+      else openCalls--
+    }
+  }
+
+  function send(message: FromSandbox): void {
+    port.postMessage(JSON.stringify(message, finite))
+  }
+}
+
+/** JSON has no infinity, which is the log probability of a token that cannot occur. */
+function finite(_key: string, value: unknown): unknown {
+  return typeof value === "number" ? Math.max(-Number.MAX_VALUE, Math.min(value || 0, Number.MAX_VALUE)) : value
+}

@@ -1,0 +1,4 @@
+declare module "virtual:sandbox-worker" {
+  const text: string
+  export default text
+}

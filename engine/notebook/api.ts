@@ -1,0 +1,76 @@
+// The names that every cell starts with.
+import * as z from "zod"
+import { EspalierError } from "../errors.ts"
+import {
+  capture,
+  gen,
+  json,
+  oneOrMore,
+  optional,
+  recursive,
+  regex,
+  repeat,
+  select,
+  sequence,
+  special,
+  substring,
+  think,
+  zeroOrMore,
+} from "../grammar/index.ts"
+import { calculator, react, searchTool, type State, tool } from "../program/index.ts"
+import type { Search } from "../search/index.ts"
+
+/** The names that depend on where the notebook runs. */
+export interface HostApi {
+  /** The empty state of the chosen model, which loads at first use. */
+  model: State
+  input: Input
+  /**
+   * Waits for a line from the person.
+   * @example lm = await lm.user(await ask("You")).assistant(gen())
+   */
+  ask: (label?: string) => Promise<string>
+  /**
+   * Searches the web.
+   * @example const [first] = await search("espalier", { count: 3 })
+   */
+  search: Search
+  console: Pick<Console, "log" | "info" | "debug" | "warn" | "error">
+}
+
+/**
+ * A form field in the page, `--input name=value` in the terminal, a JSON field when served. It has the type of its
+ * fallback, and is required if it has none.
+ * @example const city = input("city", "Oslo")
+ */
+export interface Input {
+  (name: string, fallback?: string): string
+  (name: string, fallback: number): number
+  (name: string, fallback: boolean): boolean
+  <Value extends object>(name: string, fallback: Value): Value
+}
+
+export const LIBRARY = {
+  capture,
+  gen,
+  json,
+  oneOrMore,
+  optional,
+  recursive,
+  regex,
+  repeat,
+  select,
+  sequence,
+  special,
+  substring,
+  think,
+  zeroOrMore,
+  calculator,
+  react,
+  searchTool,
+  tool,
+  EspalierError,
+  z,
+}
+
+export type CellApi = typeof LIBRARY & HostApi

@@ -1,0 +1,65 @@
+import { EspalierError } from "../errors.ts"
+import type { InputOutput, InputValue } from "./cell-run.ts"
+
+/** An input is missing or of the wrong type: the fault is the caller's, not the notebook's. */
+export class InputError extends EspalierError {
+  constructor(message: string) {
+    super("invalid-argument", message)
+  }
+}
+
+const EXPECTED = { string: "text", number: "a number", boolean: "true or false" }
+const BOOLEANS = new Map([
+  ...["true", "yes", "on", "1"].map((word) => [word, true] as const),
+  ...["false", "no", "off", "0"].map((word) => [word, false] as const),
+])
+
+/** The form field for a call of `input`. `given` is undefined where nobody gave a value. */
+export function fieldFor(name: unknown, fallback: unknown, given: unknown): InputOutput {
+  if (typeof name !== "string" || !name) throw new EspalierError("invalid-argument", "input needs a name, as a string.")
+  const kind = kindOf(fallback)
+  const value = given ?? fallback
+  if (value == null) return { type: "input", name, kind }
+  return { type: "input", name, kind, value: typeof value === "object" ? JSON.stringify(value) : (value as InputValue) }
+}
+
+/** What `input` returns: the given value in the fallback's type. */
+export function inputValue({ name, kind }: InputOutput, fallback: unknown, given: unknown): unknown {
+  if (given == null) {
+    if (fallback === undefined) throw new InputError(`The input "${name}" is required.`)
+    return fallback
+  }
+  const value = coerce(given, kind)
+  if (value !== undefined && Array.isArray(value) === Array.isArray(fallback)) return value
+  const expected = kind === "json" ? `a JSON ${Array.isArray(fallback) ? "array" : "object"}` : EXPECTED[kind]
+  throw new InputError(`The input "${name}" must be ${expected}, not ${JSON.stringify(given).slice(0, 80)}.`)
+}
+
+function kindOf(fallback: unknown): InputOutput["kind"] {
+  if (fallback == null || typeof fallback === "string") return "string"
+  if (typeof fallback === "number") return "number"
+  if (typeof fallback === "boolean") return "boolean"
+  if (typeof fallback === "object") return "json"
+  throw new EspalierError("invalid-argument", `The fallback of an input cannot be a ${typeof fallback}.`)
+}
+
+/** Undefined if it cannot be done. */
+function coerce(given: unknown, kind: InputOutput["kind"]): unknown {
+  if (typeof given === "object") return kind === "json" ? given : undefined
+  const text = String(given as InputValue)
+  switch (kind) {
+    case "string":
+      return text
+    case "number":
+      return text.trim() && Number.isFinite(Number(text)) ? Number(text) : undefined
+    case "boolean":
+      return BOOLEANS.get(text.trim().toLowerCase())
+    case "json":
+      try {
+        const parsed: unknown = JSON.parse(text)
+        return parsed && typeof parsed === "object" ? parsed : undefined
+      } catch {
+        return undefined
+      }
+  }
+}

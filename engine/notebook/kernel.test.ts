@@ -1,0 +1,225 @@
+import { describe, expect, test } from "vitest"
+import { EspalierError } from "../errors.ts"
+import { echoRunner } from "../program/testing/echo-runner.ts"
+import type { CellRun } from "./cell-run.ts"
+import { MAX_SHOWN_LENGTH } from "./describe.ts"
+import { InputError } from "./input.ts"
+import { type CellHost, type CellResult, Kernel, MAX_INPUTS, notRun } from "./kernel.ts"
+import { createCell } from "./notebook.ts"
+import { Recorder } from "./recorder.ts"
+import { MAX_LOGS, MAX_STATES } from "./reporter.ts"
+import { CellError, type NotebookHost, runNotebook, toJson } from "./run-notebook.ts"
+import { MAX_SAVED_LENGTH, restoreDefinitions, saveDefinitions } from "./saved-definitions.ts"
+import type { Definitions } from "./scope.ts"
+
+type Ran = CellResult & { run: CellRun }
+
+function session(host: Partial<CellHost> = {}) {
+  const kernel = new Kernel()
+  const defaults = { runner: echoRunner(), inputs: {}, ask: async () => "", search: async () => [] }
+  async function run(source: string, ...above: { definitions: Definitions }[]): Promise<Ran> {
+    const recorder = new Recorder(source, 0)
+    const onEvent = recorder.record.bind(recorder)
+    const scope = above.map(({ definitions }) => definitions)
+    const result = await kernel.run({ kind: "code", source }, scope, { ...defaults, onEvent, ...host })
+    return { ...result, run: recorder.snapshot("done") }
+  }
+  return Object.assign(run, { kernel })
+}
+
+const notebook = (sources: string[], host: Partial<NotebookHost> = {}) =>
+  runNotebook({ title: "", cells: sources.map((each) => createCell("code", each)) }, { runner: echoRunner(), ...host })
+
+describe("a cell's value", () => {
+  test.each([
+    ["const a: number = 1\na + 1 // two", 2],
+    ["interface A { a: 1 }\nenum E { X = 3 }\n(E.X as number);;", 3],
+    ["await Promise.resolve(4)", 4],
+    ["if (true) return 5\n6", 5],
+    ["const a = 1", undefined],
+    ['"use strict"', "use strict"],
+    ['import { gen } from "espalier"\nimport { z } from "zod"\nexport const a = z.string().parse("s")\na', "s"],
+    ["({ a: 1 })", { a: 1 }],
+  ])("of %j is %j", async (source, value) => expect(await notebook([source])).toEqual(value))
+
+  test("is awaited, and a state is its text and variables in JSON", async () => {
+    const value = await notebook(["model.add`a${gen({ name: 'x' })}`"], { runner: echoRunner(["b"]) })
+    expect(toJson(value)).toEqual({ text: "ab", variables: { x: "b" } })
+  })
+
+  test("shows pending forks side by side", async () => {
+    const { run } = await session()(`({ left: model.add("a"), right: model.add("b"), n: 1 })`)
+    expect(run.outputs).toMatchObject([
+      { type: "state", label: "left", node: run.nodes[0].id },
+      { type: "state", label: "right", node: run.nodes[1].id },
+      { type: "value", text: "{ left: [state of 1 tokens], right: [state of 1 tokens], n: 1 }" },
+    ])
+  })
+
+  test.each([
+    ["const a = { b: [1n, undefined] }; a.a = a; a", "{ b: [1n, undefined], a: [circular] }"],
+    ["[new Map([['a', new Set([1])]]), gen(), () => 1]", '[Map { "a" => Set [1] }, [gen grammar], [function]]'],
+    ["new Array(1e9)", expect.stringContaining("… 999999800 more")],
+    [`"a".repeat(${MAX_SHOWN_LENGTH + 1})`, expect.stringMatching(/a… \(1 more characters\)$/)],
+  ])("of %s is described", async (source, text) => {
+    expect((await session()(source)).run.outputs).toEqual([{ type: "value", text, after: 0 }])
+  })
+})
+
+describe("scope", () => {
+  test("a name means its nearest definition above", async () => {
+    expect(await notebook(["let a = 1; const f = () => a", "let a = 2", "[a, f()]"])).toEqual([2, 1])
+  })
+
+  test("every form of declaration is handed down", async () => {
+    const declare =
+      "const { a, b: [c = 2, ...d] } = { a: 1, b: [] }\nfunction e() {}\nclass F {}\nfor (var g of [3]) {}"
+    expect(await notebook([declare, "[a, c, d, e.name, F.name, g]"])).toEqual([1, 2, [], "e", "F", 3])
+  })
+
+  test.each([
+    ["let lm = model", "lm = await lm.add('a')\nlm.text"],
+    ["const lm = model", "lm = await lm.add('a')\nlm.text"],
+    ["let lm = model\nasync function say(text) { lm = await lm.add(text) }", "await say('a')\nlm.text"],
+  ])("a rerun never appends twice, after %j", async (first, second) => {
+    const run = session()
+    const top = await run(first)
+    expect((await run(second, top)).value).toBe("a")
+    const again = await run(second, top)
+    expect(again.value).toBe("a")
+    expect((await run(second, top, again)).value).toBe("aa")
+    expect((await run("lm.text", top)).value).toBe("")
+  })
+
+  test("a name of a cell that failed or has not run hides the one above, and says why", async () => {
+    const run = session()
+    const top = await run("let a = 1")
+    const failed = await run("let b = 2; throw 1; let a = 3", top)
+    expect((await run("b", top, failed)).value).toBe(2)
+    expect((await run("a", top, failed)).failure?.output.message).toMatch(/^a is defined .* did not finish/)
+    const unrun = { definitions: notRun({ kind: "code", source: "const a = 4" }) }
+    expect((await run("\n  a", top, unrun)).failure?.output).toMatchObject({
+      message: expect.stringContaining("has not run"),
+      line: 2,
+    })
+  })
+
+  test("a misspelt name makes no global", async () => {
+    await expect(notebook(["misspelt = 1"])).rejects.toThrow("misspelt is not defined")
+  })
+
+  test("a run holds the states that it went on from", async () => {
+    const run = session()
+    const top = await run("const lm = await model.add('a').add('b'); await model.add('other')")
+    const { inherited, nodes } = (await run("lm.add('c')", top)).run
+    expect(inherited).toEqual(top.run.nodes.slice(0, 2))
+    expect(nodes).toMatchObject([{ parent: inherited[1].id }])
+  })
+})
+
+describe("an error names its place", () => {
+  test.each([
+    ["const a = 1\nconst b = (", 2, 12],
+    ["let a: string\nlet b: Array<number>, a", 2, 23],
+    ["\nimport fs from 'node:fs'", 2, 1],
+    ["const a: Record<string, number> = nothing", 1, 35],
+    ["1\n  nothing", 2, 3],
+    ["function f() {\n  throw new Error('x')\n}\nf()", 2, 9],
+    ["1\nawait model\n  .user('a')\n  .assistant(gen())\n2", 2, 1],
+    ["1\nmodel.user(gen()).assistant(1).add(2)", 2, 1],
+    ["1\nawait search('a')\n2", 2, 1],
+  ])("in %j", async (source, line, column) => {
+    const refusal = new EspalierError("unsupported", "No.")
+    const { failure } = await session({ runner: echoRunner([refusal]), search: () => Promise.reject(refusal) })(source)
+    expect(failure?.output).toMatchObject({ line, column })
+  })
+
+  test("in the cell that called, and with the state as far as it came", async () => {
+    const run = session({ runner: echoRunner([new EspalierError("context-full", "Full.")]) })
+    const top = await run("const f = () => model.add('a', gen())\nfunction g() { throw new Error() }")
+    expect((await run("\n\ng()", top)).failure?.output.line).toBe(3)
+    const { failure, run: failed } = await run("f()", top)
+    expect(failure?.output).toMatchObject({ code: "context-full", partial: failed.nodes[0].id })
+  })
+
+  test("among the cells of a notebook, which ends there", async () => {
+    const error = await notebook(["1", "\nthrow new Error('No.')", "console.log(1)"]).catch((thrown) => thrown)
+    expect(error).toBeInstanceOf(CellError)
+    expect(error).toMatchObject({ index: 1, message: "Cell 2, line 2: No." })
+  })
+})
+
+describe("input", () => {
+  test.each([
+    ["'a'", undefined, "a"],
+    ["'a'", 5, "5"],
+    ["1", "2.5", 2.5],
+    ["true", "No", false],
+    ["[1]", "[2]", [2]],
+    ["{}", { a: 1 }, { a: 1 }],
+  ])("with the fallback %s makes of %j the value %j", async (fallback, x, value) => {
+    expect(await notebook([`input("x", ${fallback})`], { inputs: { x } })).toEqual(value)
+  })
+
+  test.each([
+    ["input('constructor')", undefined, "is required"],
+    ["input('x', 1)", " ", "must be a number"],
+    ["input('x', false)", "perhaps", "must be true or false"],
+    ["input('x', [])", "{}", "must be a JSON array"],
+    ["input('x', '')", {}, "must be text"],
+  ])("%s refuses %j", async (source, x, message) => {
+    const { cause } = (await notebook([source], { inputs: { x } }).catch((error) => error)) as CellError
+    expect(cause).toBeInstanceOf(InputError)
+    expect(String(cause)).toContain(message)
+  })
+})
+
+test("a cell waits for an append that it did not await", async () => {
+  const { run } = await session()("void model.add('a').add('b').then(() => console.log('done'))")
+  expect(run.nodes).toHaveLength(2)
+  expect(run.outputs).toMatchObject([{ text: "done", after: 2 }])
+})
+
+test("a notebook stops, even while a cell waits for something of its own", async () => {
+  const controller = new AbortController()
+  const running = notebook(["console.log(1); await new Promise(() => {})"], {
+    signal: controller.signal,
+    onOutput: () => controller.abort(),
+  })
+  await expect(running).rejects.toMatchObject({ code: "aborted" })
+})
+
+test("logs, states and inputs are capped", async () => {
+  const run = session()
+  const outputsOf = async (count: number) =>
+    (await run(`for (let i = 0; i < ${count}; i++) console.log(i)`)).run.outputs
+  expect((await outputsOf(MAX_LOGS)).at(-1)).toMatchObject({ text: `${MAX_LOGS - 1}` })
+  expect((await outputsOf(MAX_LOGS + 9)).slice(MAX_LOGS)).toMatchObject([
+    { text: expect.stringContaining("logs too much") },
+  ])
+
+  for (const [limit, call] of [
+    [MAX_STATES, "model.set('a', i)"],
+    [MAX_INPUTS, "input('n' + i, 1)"],
+  ] as const) {
+    expect((await run(`for (let i = 0; i < ${limit}; i++) ${call}`)).failure).toBeUndefined()
+    expect((await run(`for (let i = 0; i <= ${limit}; i++) ${call}`)).failure?.output.code).toBe("limit")
+  }
+})
+
+test("states, grammars, plain values and top-level functions move to another kernel", async () => {
+  const before = await session()(`
+    let lm = await model.add("a").set("n", 1)
+    const data = { list: [1n, NaN, undefined, new Date(5), /a/g], map: new Map([["lm", new Set([lm.text])]]) }
+    const digit = regex(/\\d/), schema = z.string(), huge = "a".repeat(${MAX_SAVED_LENGTH})
+    async function say(text: string) { lm = await lm.add(text) }`)
+  const run = session()
+  const top = { definitions: restoreDefinitions(run.kernel, saveDefinitions(before), before.run.nodes, []) }
+
+  const after = await run("await say('b'); [lm.text, lm.get('n'), data, digit.node.kind]", top)
+  expect(after.value).toEqual(["ab", 1, before.definitions.values.get("data"), "regex"])
+  expect(after.run.inherited).toEqual(before.run.nodes)
+  for (const name of ["schema", "huge"]) {
+    expect((await run(name, top)).failure?.output.message).toContain("lost it when the sandbox restarted")
+  }
+})
