@@ -1,55 +1,52 @@
-import { bitsOf, lowestBit, type Mask, STEPS, STEPS_PER_NAT, weightAt } from "./sample-weights.ts"
+import type { Weights } from "./sample-kernel.ts"
 
-// One bucket for each step of distance. Its tokens are a list, from `firstIn[bucket]` through `nextOf` to -1.
-const masses = new Float64Array(STEPS)
-const counts = new Int32Array(STEPS)
-const firstIn = new Int32Array(STEPS)
+// A weight's bucket is its leading bits, as a 32-bit float: the exponent, and five bits more. The best weight is 1.
+const BUCKET_SHIFT = 18
+const BUCKETS = (0x3f800000 >>> BUCKET_SHIFT) + 1
+
+// A bucket's tokens are a list, from `firstIn[bucket]` through `nextOf` to -1.
+const masses = new Float64Array(BUCKETS)
+const counts = new Int32Array(BUCKETS)
+const firstIn = new Int32Array(BUCKETS)
 let nextOf = new Int32Array(0)
 
 /** Where to stop taking tokens, best first. Whichever is met first holds. */
 interface Cut {
   count?: number
-  /** The token that reaches this much weight is the last. */
+  /** The token that brings the sum of weights to this is the last. */
   mass?: number
-  /** In nats, after the temperature. */
-  distance?: number
+  minWeight?: number
 }
 
-/**
- * The allowed tokens, best first, at a temperature. They are only put in buckets: a cut sorts the one that it falls in.
- * Valid until the next is made.
- */
+/** Tokens, best first. They are only put in buckets, and a cut sorts the one that it falls in. One is valid at a time. */
 export class Ranking {
   private readonly logits: Float32Array
-  private readonly top: number
-  private readonly scale: number
+  private readonly weights: Float32Array
 
-  /** `top` is the best allowed logit, which must be finite. */
-  constructor(logits: Float32Array, size: number, mask: Mask, top: number, temperature: number) {
+  /** Leaves out the tokens that weigh less than `floor`, or nothing. */
+  constructor(logits: Float32Array, weights: Weights, floor: number) {
     this.logits = logits
-    this.top = top
-    this.scale = Math.min(STEPS_PER_NAT / temperature, Number.MAX_VALUE)
-    if (nextOf.length < size) nextOf = new Int32Array(size)
-    fillBuckets(logits, size, mask, top, this.scale, nextOf)
+    this.weights = weights.ofTokens
+    if (nextOf.length < weights.ofTokens.length) nextOf = new Int32Array(weights.ofTokens.length)
+    fillBuckets(weights, Math.max(floor, Number.MIN_VALUE), nextOf)
   }
 
-  /** The last token before the cut, and the weight of all up to it. The best token is always taken. */
-  take({ count = Infinity, mass = Infinity, distance = Infinity }: Cut): { last: number; mass: number } {
-    const maxSteps = distance * STEPS_PER_NAT
+  /** The weight of all tokens before the cut, and the last of them if the cut is by mass. The best is always taken. */
+  take({ count = Infinity, mass = Infinity, minWeight = 0 }: Cut): { last: number; mass: number } {
+    const lastBucket = new Uint32Array(Float32Array.of(minWeight).buffer)[0] >>> BUCKET_SHIFT
     const taken = { last: -1, mass: 0 }
-    for (let bucket = 0; bucket < STEPS; bucket++) {
+    for (let bucket = BUCKETS - 1; bucket >= lastBucket; bucket--) {
       if (counts[bucket] === 0) continue
-      if (counts[bucket] < count && taken.mass + masses[bucket] < mass && bucket + 1 <= maxSteps) {
+      if (counts[bucket] < count && taken.mass + masses[bucket] < mass && bucket > lastBucket) {
         count -= counts[bucket]
         taken.mass += masses[bucket]
         taken.last = firstIn[bucket]
         continue
       }
       for (const id of this.sorted(bucket)) {
-        const steps = (this.top - this.logits[id]) * this.scale
-        if (steps > maxSteps) return taken
+        if (this.weights[id] < minWeight) return taken
         taken.last = id
-        taken.mass += weightAt(steps)
+        taken.mass += this.weights[id]
         if (--count <= 0 || taken.mass >= mass) return taken
       }
     }
@@ -63,28 +60,20 @@ export class Ranking {
   }
 }
 
-function fillBuckets(
-  logits: Float32Array,
-  size: number,
-  mask: Mask,
-  top: number,
-  scale: number,
-  next: Int32Array,
-): void {
+function fillBuckets({ ofWords, ofTokens }: Weights, floor: number, next: Int32Array): void {
+  const bits = new Int32Array(ofTokens.buffer, ofTokens.byteOffset, ofTokens.length)
   masses.fill(0)
   counts.fill(0)
   firstIn.fill(-1)
-  for (let word = 0; word * 32 < size; word++) {
-    for (let bits = bitsOf(mask, 0, word, size); bits !== 0; bits &= bits - 1) {
-      const id = word * 32 + lowestBit(bits)
-      const steps = (top - logits[id]) * scale
-      if (steps < STEPS) {
-        const bucket = steps | 0
-        masses[bucket] += weightAt(steps)
-        counts[bucket]++
-        next[id] = firstIn[bucket]
-        firstIn[bucket] = id
-      }
+  for (let word = 0; word < ofWords.length; word++) {
+    if (ofWords[word] < floor) continue
+    for (let id = word * 32, end = id + 32; id < end; id++) {
+      if (ofTokens[id] < floor) continue
+      const bucket = bits[id] >> BUCKET_SHIFT
+      masses[bucket] += ofTokens[id]
+      counts[bucket]++
+      next[id] = firstIn[bucket]
+      firstIn[bucket] = id
     }
   }
 }

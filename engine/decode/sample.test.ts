@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs"
 import fc from "fast-check"
 import { expect, test } from "vitest"
+import wabt from "wabt"
+import { KERNEL_BASE64 } from "./sample-kernel-bytes.ts"
 import { pick, score } from "./sample.ts"
 
 function maskOf(allowed: boolean[]) {
@@ -22,7 +25,7 @@ const logit = fc.oneof(
 
 /** Logits with a tail that must be ignored, their ids best first, and a mask that is sparse or dense. */
 const steps = fc
-  .tuple(fc.array(fc.tuple(logit, fc.nat(9)), { minLength: 1, maxLength: 100, size: "max" }), fc.nat(10))
+  .tuple(fc.array(fc.tuple(logit, fc.nat(9)), { minLength: 1, maxLength: 130, size: "max" }), fc.nat(10))
   .filter(([tokens]) => tokens.some(([logit]) => logit > -Infinity))
   .map(([tokens, density]) => {
     const logits = Float32Array.from([...tokens.map(([logit]) => logit), 99, NaN])
@@ -52,7 +55,7 @@ test("each token is picked as often as its probability says", () => {
   const samplings = fc.record(
     {
       temperature: fc.constantFrom(0.3, 0.8, 1, 2, 50),
-      topK: fc.constantFrom(1, 3, 40),
+      topK: fc.constantFrom(1, 3, 40, 101),
       topP: fc.constantFrom(0.013, 0.617, 0.953, 1),
       minP: fc.constantFrom(0, 0.07, 1),
     },
@@ -63,8 +66,15 @@ test("each token is picked as often as its probability says", () => {
       const { temperature, topK, topP = 1, minP = 0 } = sampling
       const ids = ranked.filter((id) => allowed[id]).slice(0, topK)
       fc.pre(logits[ids[0]] > -Infinity)
-      const all = ids.map((id) => Math.exp((logits[id] - logits[ids[0]]) / temperature))
+      const top = logits[ids[0]]
+      const weightOf = (id: number) => Math.exp((logits[id] - top) / temperature)
+      const all = ids.map(weightOf)
       const weights = all.filter((weight, rank) => sum(all.slice(0, rank)) < topP * sum(all) && weight >= minP)
+      if (topK === undefined && topP === 1 && minP === 0) {
+        // Without a cut, tokens are laid out by id and not by rank.
+        ids.sort((a, b) => a - b)
+        weights.splice(0, Infinity, ...ids.map(weightOf))
+      }
       const scores = score(logits, size, mask)
       weights.forEach((weight, rank) => {
         const [from, to] = [rank, rank + 1].map((count) => sum(weights.slice(0, count)) / sum(weights))
@@ -100,4 +110,16 @@ test("an allowed token is picked when no token has any probability", () => {
 test.each([NaN, Infinity])("a logit of %d is the model's fault", (bad) => {
   const logits = new Float32Array(64).fill(bad, 50, 51)
   expect(() => score(logits, 64, Uint32Array.of(1, 0))).toThrow(expect.objectContaining({ code: "model" }))
+})
+
+test("sums stay precise over a whole vocabulary", () => {
+  const logits = Float32Array.from({ length: 150_001 }, (_, id) => (id === 7 ? 16 : 6 * Math.sin(id * id)))
+  const total = sum(Array.from(logits, Math.exp))
+  expect(score(logits, logits.length, null).logTotal).toBeCloseTo(Math.log(total), 5)
+})
+
+test("the kernel's bytes are those of its source", async () => {
+  const source = readFileSync(new URL("sample-kernel.wat", import.meta.url), "utf8")
+  const { buffer } = (await wabt()).parseWat("sample-kernel.wat", source).toBinary({})
+  expect(Buffer.from(buffer).toString("base64")).toBe(KERNEL_BASE64)
 })
