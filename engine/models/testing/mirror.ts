@@ -25,7 +25,7 @@ export interface MirrorOptions {
 export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Promise<Mirror> {
   const served = folders ?? { [TEST_MODEL]: await testModelFolder() }
   const server = createServer((request, response) => {
-    const [, model, name] = /^\/(.+)\/resolve\/main\/([\w.-]+)$/.exec(request.url ?? "") ?? []
+    const [, model, name] = /^\/(.+?)(?:\/resolve\/main)?\/([\w.-]+)$/.exec(request.url ?? "") ?? []
     mirror.requests.push(`${request.method} ${name}`)
     response.setHeader("access-control-allow-origin", "*")
     const path = model in served ? join(served[model], name) : undefined
@@ -33,7 +33,7 @@ export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Pr
     if (!path || !size) return void response.writeHead(404).end()
     if (request.method === "HEAD") return void response.writeHead(200, { "content-length": size }).end()
 
-    const fault = name.endsWith(".safetensors") ? mirror.fault : undefined
+    const fault = /\.(safetensors|bin)$/.test(name) ? mirror.fault : undefined
     if (typeof fault === "number") return void response.writeHead(fault).end()
     const file = createReadStream(path, { end: fault ? size >> 1 : size, highWaterMark: 1 << 20 })
     file.pipe(response.writeHead(200, { "content-length": size }), { end: !fault })
