@@ -1,0 +1,40 @@
+// JSON Schema as an automaton over bytes, in three stages: schema/ reads the document into unions of shapes, values/
+// works out which of those can be generated and in what steps, and states/ spells the steps as JSON.
+
+import { EspalierError } from "../../errors.ts"
+import type { JsonWhitespace } from "../../grammar/nodes.ts"
+import type { MatchState } from "../match-state.ts"
+import { nested } from "./budget.ts"
+import { parseJson } from "./parse.ts"
+import { readSchema } from "./schema/read.ts"
+import type { Schema } from "./schema/schema.ts"
+import { END } from "./states/combinators.ts"
+import { ValueBuilder } from "./states/values.ts"
+import { SPACINGS } from "./states/whitespace.ts"
+import { Inhabitants } from "./values/inhabitants.ts"
+
+export interface JsonOptions {
+  whitespace: JsonWhitespace
+  /** Whether an object that declares keys, and is silent on others, may have others. */
+  extraKeys: boolean
+}
+
+/** The JSON texts that are valid under a schema. Throws if the schema cannot be enforced, or allows nothing. */
+export function jsonState(schemaText: string, { whitespace, extraKeys }: JsonOptions): MatchState {
+  const schema = readSchema(parseJson(schemaText), { dynamic: /"\$(dynamic|recursive)Ref"/.test(schemaText) })
+  const inhabitants = new Inhabitants(extraKeys)
+  nested("#", () => {
+    if (!inhabitants.inhabited(schema)) throw emptiness(schema, inhabitants)
+    inhabitants.explore(schema)
+  })
+  return new ValueBuilder(inhabitants, SPACINGS[whitespace]).value(schema, END)
+}
+
+/** Says why a schema allows nothing, as nearly as can be told. */
+function emptiness(schema: Schema, inhabitants: Inhabitants): EspalierError {
+  const needsExtraKeys = !inhabitants.extraKeys && new Inhabitants(true).inhabited(schema)
+  const reason = needsExtraKeys
+    ? "it calls for keys that it does not declare. Declare them, or pass extraKeys: true"
+    : "its keywords contradict each other, or it refers to itself with no way out"
+  return new EspalierError("empty-grammar", `No value matches the schema: ${reason}.`)
+}

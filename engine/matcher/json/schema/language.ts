@@ -1,0 +1,96 @@
+// Sets of strings, as the regex engine's terms.
+
+import { EspalierError } from "../../../errors.ts"
+import {
+  complement,
+  intersection,
+  isEmpty,
+  lengthBetween,
+  literal,
+  movesOf,
+  search,
+  type Term,
+  union,
+  ANYTHING,
+} from "../../regex/index.ts"
+import { spend, unsupported } from "../budget.ts"
+
+/** The strings in which a schema's pattern finds a match. */
+export function patternLanguage(source: string, keyword: string, path: string): Term {
+  try {
+    const language = search(dialectOf(source))
+    // A pattern that is too hard is refused now, where its place is known.
+    isEmpty(language)
+    return language
+  } catch (error) {
+    if (!(error instanceof EspalierError)) throw error
+    if (error.code === "unsupported") throw unsupported(keyword, path, error.message.replace(/\.$/, ""))
+    throw new EspalierError(error.code, `"${keyword}" at ${path}: ${error.message}`)
+  }
+}
+
+/**
+ * Patterns are JavaScript's, with the `u` flag. Many real ones escape punctuation that the flag forbids escaping, or
+ * use another language's anchors and leading flags. These are read as their authors meant them.
+ */
+function dialectOf(written: string): { source: string; flags: string } {
+  if (parses(written, "u")) return { source: written, flags: "u" }
+  const [, flags = "", body] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(written.replace(/^\^(\(\?[ims]+\))/, "$1^"))!
+  const source = body.replaceAll("(?P<", "(?<").replaceAll(/\\(.)/gs, (escape, character: string) => {
+    if (character === "A") return "^"
+    if (character === "Z" || character === "z") return "$"
+    return /[ -/:-@[-`{-~]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escape
+  })
+  if (parses(source, `${flags}u`)) return { source, flags: `${flags}u` }
+  // Without the flag, a property escape would quietly be read as plain letters.
+  return { source, flags: /\\[pP]\{/.test(source) ? `${flags}u` : flags }
+}
+
+function parses(source: string, flags: string): boolean {
+  try {
+    return Boolean(new RegExp(source, flags))
+  } catch {
+    return false
+  }
+}
+
+/** The intersection, where undefined stands for all strings. */
+export function common(a: Term | undefined, b: Term | undefined): Term | undefined {
+  return a && b ? intersection([a, b]) : (a ?? b)
+}
+
+export function wordsLanguage(words: readonly string[]): Term {
+  return union(words.map(literal))
+}
+
+export function outside(languages: readonly Term[]): Term {
+  return complement(union(languages))
+}
+
+/** The strings of `language` with `min` to `max` characters. */
+export function sized(language: Term = ANYTHING, min: number, max: number): Term {
+  const [low, high] = [language.minLength >= min ? 0 : min, language.maxLength <= max ? Infinity : max]
+  return intersection([language, lengthBetween(low, high)])
+}
+
+/** How many strings the language has, counting no further than `enough`. */
+export function countStrings(language: Term, enough: number): number {
+  let complete = 0
+  // The prefixes of one length, by what may follow them. Each leads to a string of its own.
+  let prefixes = new Map(isEmpty(language) ? [] : [[language, 1]])
+  while (prefixes.size > 0) {
+    const longer = new Map<Term, number>()
+    let unfinished = 0
+    for (const [rest, count] of prefixes) {
+      if (rest.accepts) complete += count
+      for (const { from, to, target } of movesOf(rest)) {
+        spend(1)
+        longer.set(target, (longer.get(target) ?? 0) + count * (to - from + 1))
+        unfinished += count * (to - from + 1)
+      }
+    }
+    if (complete + unfinished >= enough) return enough
+    prefixes = longer
+  }
+  return complete
+}

@@ -1,0 +1,12 @@
+import type { MatchState } from "../../match-state.ts"
+import type { Schema } from "../schema/schema.ts"
+import type { Spacing } from "./whitespace.ts"
+
+/** What an object or array needs in order to build the values inside it. */
+export interface Builder {
+  readonly spacing: Spacing
+  /** A value of an inhabited schema, then `after`. */
+  value(schema: Schema, after: MatchState): MatchState
+  /** The builder for unique items, whose strings and numbers have spellings that a twin can list. */
+  readonly comparable: Builder
+}

@@ -1,0 +1,225 @@
+// The states from which the automaton is put together. Each is given what follows it, so a state is a whole stack:
+// the innermost value's progress, then the rest of its parent, and so on out to the end of the document.
+
+import { spend } from "../../budget.ts"
+import { addByte, addBytes, type ByteSet, noBytes } from "../../byte-set.ts"
+import { MatchState, type PlainText } from "../../match-state.ts"
+
+const NO_BYTES = noBytes()
+const SINGLE_BYTES = Array.from({ length: 128 }, (_, byte) => addByte(noBytes(), byte))
+
+class End extends MatchState {
+  readonly accepts = true
+
+  next(): null {
+    return null
+  }
+
+  nextBytes(): ByteSet {
+    return NO_BYTES
+  }
+}
+
+/** Accepts, and allows nothing more. */
+export const END: MatchState = new End()
+
+/** One ASCII character, then a state that is made when it is first needed. */
+export class Punctuation extends MatchState {
+  readonly accepts = false
+  private readonly byte: number
+  private after: MatchState | undefined = undefined
+
+  constructor(
+    character: string,
+    private readonly makeAfter: () => MatchState,
+    private readonly place?: string,
+  ) {
+    super()
+    this.byte = character.charCodeAt(0)
+  }
+
+  next(byte: number): MatchState | null {
+    return byte === this.byte ? (this.after ??= this.makeAfter()) : null
+  }
+
+  nextBytes(): ByteSet {
+    return SINGLE_BYTES[this.byte]
+  }
+
+  override path(): string | undefined {
+    return this.place
+  }
+}
+
+/** Stands for a state that does not accept, and makes it when it is first needed. */
+export class Deferred extends MatchState {
+  readonly accepts = false
+  private made: MatchState | undefined = undefined
+
+  constructor(private readonly make: () => MatchState) {
+    super()
+  }
+
+  get state(): MatchState {
+    return (this.made ??= this.make())
+  }
+
+  next(byte: number): MatchState | null {
+    return this.state.next(byte)
+  }
+
+  nextBytes(): ByteSet {
+    return this.state.nextBytes()
+  }
+
+  override path(): string | undefined {
+    return this.state.path()
+  }
+}
+
+/** A head, which many stacks share, and what follows it. */
+interface Stacked {
+  readonly head: object
+  readonly after: MatchState
+  followedBy(after: MatchState): MatchState
+}
+
+/** The start of a value of some schema, its `head`. */
+export class Call extends Deferred implements Stacked {
+  constructor(
+    readonly head: { path: string },
+    readonly after: MatchState,
+    private readonly expand: (after: MatchState) => MatchState,
+  ) {
+    super(() => expand(after))
+  }
+
+  followedBy(after: MatchState): MatchState {
+    return new Call(this.head, after, this.expand)
+  }
+
+  override path(): string {
+    return this.head.path || "#"
+  }
+}
+
+/** `lexeme`, then `after`. Where the lexeme may end, the two must not go on with the same byte. */
+export function chain(lexeme: MatchState, after: MatchState, path?: string): MatchState {
+  return new Chained(lexeme, after, path)
+}
+
+export class Chained extends MatchState implements Stacked {
+  readonly accepts: boolean
+
+  constructor(
+    readonly head: MatchState,
+    readonly after: MatchState,
+    private readonly place: string | undefined,
+    /** The states of this one occurrence of the lexeme, so that its loops stay loops. */
+    private siblings?: Map<MatchState, Chained>,
+  ) {
+    super()
+    this.accepts = head.accepts && after.accepts
+  }
+
+  next(byte: number): MatchState | null {
+    const head = this.head.next(byte)
+    if (!head) return this.head.accepts ? this.after.next(byte) : null
+    if (head === this.head) return this
+    if (head === END) return this.after
+    this.siblings ??= new Map([[this.head, this]])
+    let state = this.siblings.get(head)
+    if (!state) this.siblings.set(head, (state = new Chained(head, this.after, this.place, this.siblings)))
+    return state
+  }
+
+  nextBytes(): ByteSet {
+    const bytes = this.head.nextBytes()
+    return this.head.accepts ? addBytes(bytes.slice(), this.after.nextBytes()) : bytes
+  }
+
+  followedBy(after: MatchState): MatchState {
+    return new Chained(this.head, after, this.place)
+  }
+
+  override plainText(): PlainText | undefined {
+    // Only a string's inside knows its plain tokens, and none of those can close it.
+    return this.head.plainText()
+  }
+
+  override path(): string | undefined {
+    return this.place ?? this.after.path()
+  }
+}
+
+/** The unions that each state is the youngest member of, by their members' ids. */
+const unions = new WeakMap<MatchState, Map<string, MatchState>>()
+
+/**
+ * Any of one or more states, followed side by side. Stacks with the same head become one, followed by either of their
+ * tails; otherwise a recursive union would double the stacks at each level of nesting.
+ */
+export function either(states: readonly MatchState[]): MatchState {
+  if (states.length === 1) return states[0]
+  const alike = new Map<object, MatchState[]>()
+  for (const state of states) {
+    for (const member of state instanceof Either ? state.members : [state]) {
+      const head = member instanceof Chained || member instanceof Call ? member.head : member
+      const group = alike.get(head)
+      if (!group) alike.set(head, [member])
+      else if (group[0] !== member) group.push(member)
+    }
+  }
+  const members = [...alike.values()].map((group) => {
+    const stacks = group as (MatchState & Stacked)[]
+    return group.length === 1 ? group[0] : stacks[0].followedBy(either(stacks.map(({ after }) => after)))
+  })
+  return members.length === 1 ? members[0] : new Either(members)
+}
+
+export class Either extends MatchState {
+  readonly accepts: boolean
+  private bytes: ByteSet | undefined = undefined
+
+  constructor(readonly members: readonly MatchState[]) {
+    super()
+    this.accepts = members.some((member) => member.accepts)
+  }
+
+  next(byte: number): MatchState | null {
+    spend(this.members.length)
+    const states: MatchState[] = []
+    let youngest = END
+    let moved = false
+    for (const member of this.members) {
+      const state = member.next(byte)
+      moved ||= state !== member
+      if (!state) continue
+      states.push(state)
+      if (state.id > youngest.id) youngest = state
+    }
+    if (!moved) return this
+    if (states.length < 2) return states[0] ?? null
+
+    let known = unions.get(youngest)
+    if (!known) unions.set(youngest, (known = new Map()))
+    const key = states.map(({ id }) => id).join()
+    let union = known.get(key)
+    if (!union) known.set(key, (union = either(states)))
+    return union
+  }
+
+  nextBytes(): ByteSet {
+    return (this.bytes ??= this.members.reduce((bytes, member) => addBytes(bytes, member.nextBytes()), noBytes()))
+  }
+
+  override plainText(): PlainText | undefined {
+    return this.members
+      .map((member) => member.plainText())
+      .find((plain) => plain?.maxCharacters === Infinity && !plain.like)
+  }
+
+  override path(): string | undefined {
+    return this.members[0].path()
+  }
+}

@@ -1,0 +1,111 @@
+import { addByte, type ByteSet, hasByte, listBytes, noBytes } from "../../byte-set.ts"
+import { MatchState, type PlainText } from "../../match-state.ts"
+import { type Term, utf8State, wholeMatch } from "../../regex/index.ts"
+import { StateTable } from "../../state-table.ts"
+import { chain, END } from "./combinators.ts"
+import { words } from "./words.ts"
+
+export const QUOTE = 0x22
+export const BACKSLASH = 0x5c
+
+/** The characters that JSON must escape. */
+const ESCAPED: ByteSet = addByte(addByte(noBytes().with(0, -1), QUOTE), BACKSLASH)
+/** What follows the backslash for each of them. */
+const ESCAPES = new Map(
+  listBytes(ESCAPED).map((byte) => [JSON.stringify(String.fromCharCode(byte)).slice(2, -1), byte]),
+)
+
+/** Any escape of one whole character; never half of a surrogate pair. */
+const ANY_ESCAPE =
+  String.raw`["\\/bfnrt]|u([0-9a-cA-CefEF]H{3}|[dD][0-7]HH|[dD][89abAB]HH\\u[dD][c-fC-F]HH)`.replaceAll(
+    "H",
+    "[0-9a-fA-F]",
+  )
+
+const insides = new StateTable<number, Inside>()
+let anyEscape: Term | undefined
+
+/**
+ * What follows an opening quote: a string of `language`, which must not be empty, and the closing quote. Each character
+ * has one spelling, that of `JSON.stringify`, so that fixed parts of a pattern can be fast-forwarded. A language that
+ * treats all characters alike may ask for every escape.
+ */
+export function stringInside(language: Term, everyEscape: boolean): MatchState {
+  return inside(utf8State(language), everyEscape)
+}
+
+function inside(text: MatchState, everyEscape: boolean): Inside {
+  const key = text.id * 2 + Number(everyEscape)
+  return insides.get(key) ?? insides.add(key, new Inside(text, everyEscape))
+}
+
+export class Inside extends MatchState {
+  readonly accepts = false
+  private readonly bytes: ByteSet
+  private escape: MatchState | undefined = undefined
+
+  constructor(
+    /** The automaton over the string's own UTF-8. */
+    readonly text: MatchState,
+    readonly everyEscape: boolean,
+  ) {
+    super()
+    const bytes = text.nextBytes()
+    this.bytes = bytes.map((word, index) => word & ~ESCAPED[index])
+    if (bytes.some((word, index) => word & ESCAPED[index])) addByte(this.bytes, BACKSLASH)
+    if (text.accepts) addByte(this.bytes, QUOTE)
+  }
+
+  next(byte: number): MatchState | null {
+    if (!hasByte(this.bytes, byte)) return null
+    if (byte === QUOTE) return END
+    return byte === BACKSLASH ? (this.escape ??= this.afterBackslash()) : this.after(byte)
+  }
+
+  nextBytes(): ByteSet {
+    return this.bytes
+  }
+
+  override plainText(): PlainText | undefined {
+    return this.text.plainText()
+  }
+
+  forget(): void {
+    this.escape = undefined
+  }
+
+  private after(byte: number): MatchState {
+    const text = this.text.next(byte)!
+    return text === this.text ? this : inside(text, this.everyEscape)
+  }
+
+  private afterBackslash(): MatchState {
+    if (this.everyEscape) {
+      anyEscape ??= wholeMatch({ source: ANY_ESCAPE, flags: "u" })
+      return chain(new Closed(utf8State(anyEscape)), this.after(QUOTE))
+    }
+    const allowed = [...ESCAPES.keys()].filter((escape) => hasByte(this.text.nextBytes(), ESCAPES.get(escape)!))
+    return words(allowed, (escape) => this.after(ESCAPES.get(escape)!))
+  }
+}
+
+/** An automaton that stops at its first match, so that what follows takes over at once. */
+class Closed extends MatchState {
+  readonly accepts = false
+  private readonly successors = new Map<MatchState, Closed>()
+
+  constructor(private readonly state: MatchState) {
+    super()
+  }
+
+  next(byte: number): MatchState | null {
+    const state = this.state.next(byte)
+    if (!state || state.accepts) return state && END
+    if (!this.successors.has(state)) this.successors.set(state, new Closed(state))
+    return this.successors.get(state)!
+  }
+
+  nextBytes(): ByteSet {
+    return this.state.nextBytes()
+  }
+}

@@ -1,0 +1,94 @@
+import type { MatchState } from "../../match-state.ts"
+import { sized } from "../schema/language.ts"
+import type { ArrayShape, NumberShape, ObjectShape, Schema, Shape, StringShape } from "../schema/schema.ts"
+import { ArrayPlan } from "../values/array-plan.ts"
+import type { Inhabitants } from "../values/inhabitants.ts"
+import { ObjectPlan } from "../values/object-plan.ts"
+import { arrayInside } from "./arrays.ts"
+import type { Builder } from "./builder.ts"
+import { Call, chain, either, END, Punctuation } from "./combinators.ts"
+import { distinct } from "./distinct.ts"
+import { numberLexeme, spellingsOf } from "./numbers.ts"
+import { objectInside } from "./objects.ts"
+import { stringInside } from "./strings.ts"
+import type { Spacing } from "./whitespace.ts"
+import { spell, type Spelling, words } from "./words.ts"
+
+/** Makes the states of a value, given what follows it. */
+type Recipe = (after: MatchState) => MatchState
+
+export class ValueBuilder implements Builder {
+  readonly comparable: Builder
+  private readonly recipes = new WeakMap<Schema, Recipe>()
+
+  constructor(
+    private readonly inhabitants: Inhabitants,
+    readonly spacing: Spacing,
+    private readonly isComparable = false,
+  ) {
+    this.comparable = isComparable ? this : new ValueBuilder(inhabitants, spacing, true)
+  }
+
+  value(schema: Schema, after: MatchState): MatchState {
+    return new Call(schema, after, (tail) => this.recipeOf(schema)(tail))
+  }
+
+  private recipeOf(schema: Schema): Recipe {
+    let recipe = this.recipes.get(schema)
+    if (!recipe) {
+      // All listed values share one trie, however many branches they came from.
+      const listed: Spelling[][] = []
+      const recipes: Recipe[] = []
+      for (const shape of this.inhabitants.shapesOf(schema)) {
+        const made = this.recipeOrList(shape, shape.path ?? schema.path)
+        if (Array.isArray(made)) listed.push(made)
+        else recipes.push(made)
+      }
+      const spellings = listed.flat()
+      if (spellings.length > 0) recipes.push((after) => words(spellings, () => after, schema.path))
+      this.recipes.set(schema, (recipe = (after) => either(recipes.map((each) => each(after)))))
+    }
+    return recipe
+  }
+
+  private recipeOrList(shape: Shape, path: string): Recipe | Spelling[] {
+    switch (shape.type) {
+      case "number":
+        return (
+          shape.values?.flatMap((value) => spellingsOf(value, shape, this.isComparable)) ?? this.number(shape, path)
+        )
+      case "string":
+        return shape.values?.map(spell) ?? this.string(shape, path)
+      case "array":
+        return this.array(shape, path)
+      case "object":
+        return this.object(shape, path)
+      default:
+        return [shape.type]
+    }
+  }
+
+  private number(shape: NumberShape, path: string): Recipe {
+    return (after) => chain(numberLexeme(shape, this.isComparable), after, path)
+  }
+
+  private string({ language, min, max, excluded }: StringShape, path: string): Recipe {
+    const everyEscape = !language && excluded.length === 0 && !this.isComparable
+    const inside = (): MatchState => stringInside(sized(language, min, max), everyEscape)
+    if (excluded.length === 0) return (after) => new Punctuation('"', () => chain(inside(), after, path), path)
+    const twin = words(excluded.map(spell), () => END)
+    return (after) => distinct(new Punctuation('"', inside), twin, () => after, path)!
+  }
+
+  private array(shape: ArrayShape, path: string): Recipe {
+    let plan: ArrayPlan | undefined
+    return (after) =>
+      new Punctuation("[", () => arrayInside((plan ??= new ArrayPlan(shape, this.inhabitants)), after, this), path)
+  }
+
+  private object(shape: ObjectShape, path: string): Recipe {
+    let plan: ObjectPlan | undefined
+    return (after) =>
+      new Punctuation("{", () => objectInside((plan ??= new ObjectPlan(shape, this.inhabitants)), after, this), path)
+  }
+}

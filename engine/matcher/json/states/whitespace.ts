@@ -1,0 +1,48 @@
+import type { JsonWhitespace } from "../../../grammar/nodes.ts"
+import { addByte, type ByteSet, hasByte, noBytes } from "../../byte-set.ts"
+import { MatchState } from "../../match-state.ts"
+import { chain, END, Punctuation } from "./combinators.ts"
+
+/** The most whitespace between two tokens: a line break and the indentation of a deep document. */
+export const MAX_GAP = 64
+
+export const WHITESPACE: ByteSet = [0x20, 0x09, 0x0a, 0x0d].reduce(addByte, noBytes())
+
+/** Where whitespace goes. Each function puts what is allowed before the state that it is given. */
+export interface Spacing {
+  /** Inside brackets, and before a comma or colon. */
+  gap(after: MatchState): MatchState
+  /** After a comma or colon. */
+  separator(after: MatchState): MatchState
+}
+
+/** Up to `room` characters of whitespace. */
+export class Gap extends MatchState {
+  readonly accepts = true
+  private readonly shorter: MatchState
+
+  constructor(readonly room: number) {
+    super()
+    this.shorter = room > 1 ? new Gap(room - 1) : END
+  }
+
+  next(byte: number): MatchState | null {
+    return hasByte(WHITESPACE, byte) ? this.shorter : null
+  }
+
+  nextBytes(): ByteSet {
+    return WHITESPACE
+  }
+}
+
+const GAP = new Gap(MAX_GAP)
+const SPACE = new Punctuation(" ", () => END)
+
+const none = (after: MatchState): MatchState => after
+const any = (after: MatchState): MatchState => chain(GAP, after)
+
+export const SPACINGS: Record<JsonWhitespace, Spacing> = {
+  compact: { gap: none, separator: none },
+  spaced: { gap: none, separator: (after) => chain(SPACE, after) },
+  flexible: { gap: any, separator: any },
+}

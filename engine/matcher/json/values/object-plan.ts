@@ -1,0 +1,194 @@
+// The ways through an object, a member at a time. Only steps from which the object can still be finished are offered.
+//
+// Declared keys come in order. Other keys, be they named elsewhere in the schema ("loose") or not at all ("extra"),
+// come in any order once no required declared key is missing.
+
+import {
+  ANYTHING as ANY_KEY,
+  complement,
+  intersection,
+  isEmpty,
+  matches,
+  NOTHING as NO_KEY,
+  type Term,
+  union,
+} from "../../regex/index.ts"
+import { nested, spend, unsupported } from "../budget.ts"
+import { common, countStrings } from "../schema/language.ts"
+import {
+  ANYTHING,
+  both,
+  covers,
+  type KeyRule,
+  NOTHING,
+  type ObjectShape,
+  type Property,
+  ruledValue,
+  type Schema,
+} from "../schema/schema.ts"
+import type { Oracle } from "./oracle.ts"
+
+/** With so many keys to choose from, an object that needs one of them is taken never to run out. */
+const PLENTY = 100_000
+
+export interface ObjectCursor {
+  /** The first declared key that may still come. */
+  position: number
+  /** The members so far, as far as the count still matters. */
+  count: number
+  /** The loose and extra keys so far. */
+  taken: string[]
+  /** The `some` rules that no member has met yet. */
+  pending: KeyRule[]
+}
+
+/** One member: its value's schema, and where the object stands after it. */
+export interface MemberStep {
+  schema: Schema
+  cursor: ObjectCursor
+}
+
+export interface NamedKey extends Property {
+  key: string
+  /** Among the declared keys; absent for a loose one. */
+  index?: number
+}
+
+export class ObjectPlan {
+  /** Absent if no object can be generated. */
+  readonly start: ObjectCursor | undefined
+  private readonly declared: NamedKey[] = []
+  private readonly loose: NamedKey[] = []
+  /** How many declared keys are required from each position on. */
+  private readonly requiredFrom: number[] = []
+  /** The keys that can have a value, were they not named. */
+  readonly extra: Term
+  private readonly witnesses = new Map<KeyRule, Term>()
+
+  constructor(
+    readonly shape: ObjectShape,
+    private readonly oracle: Oracle,
+  ) {
+    const { properties, some, path = "#" } = shape
+    spend(properties.size, path)
+    const undeclared = undeclaredKeys(shape, oracle)
+    this.extra = this.keysWith(undeclared, ANYTHING)
+    const indices = new Set(shape.declared)
+    for (const key of indices) {
+      const property = properties.get(key)!
+      if (oracle.inhabited(property.schema)) this.declared.push({ key, index: this.declared.length, ...property })
+    }
+    for (const [key, property] of properties) {
+      const isLoose = !indices.has(key) && (property.wanted || matches(undeclared, key))
+      if (isLoose && oracle.inhabited(property.schema)) this.loose.push({ key, ...property })
+    }
+    let required = 0
+    for (let index = this.declared.length; index >= 0; index--) {
+      this.requiredFrom.push(this.declared[index]?.required ? ++required : required)
+    }
+    this.requiredFrom.reverse()
+
+    const isRequired = (property: Property): boolean => property.required
+    if (required + this.loose.filter(isRequired).length < [...properties.values()].filter(isRequired).length) return
+    for (const rule of some) {
+      const keys = this.keysWith(common(undeclared, rule.keys)!, rule.schema)
+      const room = this.room(keys, [], PLENTY)
+      if (room === 0) return
+      if (room < PLENTY) throw unsupported("not", path, "it calls for one of a few keys that only a pattern names")
+      this.witnesses.set(rule, keys)
+    }
+    const start = { position: 0, count: 0, taken: [], pending: some }
+    if (shape.min <= shape.max && this.isFeasible(start)) this.start = start
+  }
+
+  canClose(cursor: ObjectCursor): boolean {
+    return cursor.count >= this.shape.min && this.stillNeeded(cursor) === 0
+  }
+
+  /** The named keys that may come next. */
+  namedKeys(cursor: ObjectCursor): NamedKey[] {
+    const keys: NamedKey[] = []
+    for (let index = cursor.position; index < this.declared.length; index++) {
+      keys.push(this.declared[index])
+      if (this.declared[index].required) break
+    }
+    if (this.requiredFrom[cursor.position] === 0) keys.push(...this.looseLeft(cursor))
+    const isCounted = this.shape.min > cursor.count + 1 || this.shape.max < Infinity
+    return isCounted ? keys.filter((key) => this.isFeasible(this.afterNamed(cursor, key).cursor)) : keys
+  }
+
+  afterNamed(cursor: ObjectCursor, { key, index, schema }: NamedKey): MemberStep {
+    const moved = index === undefined ? { taken: [...cursor.taken, key] } : { position: index + 1 }
+    return { schema, cursor: { ...cursor, count: this.countAfter(cursor), ...moved } }
+  }
+
+  /** The extra keys that may come next, once the named and the taken ones are set aside. */
+  extraKeys(cursor: ObjectCursor): Term {
+    if (this.requiredFrom[cursor.position] > 0) return NO_KEY
+    const hasSpare = cursor.count + this.stillNeeded(cursor) < this.shape.max
+    return hasSpare ? this.extra : union(cursor.pending.map((rule) => this.witnesses.get(rule)!))
+  }
+
+  /** One step for each set of pending rules that the member may meet. */
+  afterExtra(cursor: ObjectCursor, key: string): MemberStep[] {
+    const after = { ...cursor, count: this.countAfter(cursor), taken: [...cursor.taken, key] }
+    let steps: MemberStep[] = [{ schema: ruledValue(this.shape.every, key), cursor: after }]
+    for (const rule of cursor.pending.filter((pending) => covers(pending, key))) {
+      spend(10 * steps.length, this.shape.path)
+      const meeting = steps.map((step) => ({
+        schema: both(step.schema, rule.schema),
+        cursor: { ...after, pending: step.cursor.pending.filter((other) => other !== rule) },
+      }))
+      steps = [...steps, ...meeting.filter(({ schema }) => this.oracle.inhabited(schema))]
+    }
+    return steps.filter((step) => step.cursor.count + this.stillNeeded(step.cursor) <= this.shape.max)
+  }
+
+  private isFeasible(cursor: ObjectCursor): boolean {
+    const { min, max } = this.shape
+    if (cursor.count + this.stillNeeded(cursor) > max) return false
+    const short = min - cursor.count - (this.declared.length - cursor.position) - this.looseLeft(cursor).length
+    return short <= 0 || this.room(this.extra, cursor.taken, short) === short
+  }
+
+  private stillNeeded(cursor: ObjectCursor): number {
+    const loose = this.looseLeft(cursor).filter(({ required }) => required)
+    return this.requiredFrom[cursor.position] + loose.length + cursor.pending.length
+  }
+
+  private looseLeft({ taken }: ObjectCursor): NamedKey[] {
+    if (taken.length === 0 || this.loose.length === 0) return this.loose
+    const gone = new Set(taken)
+    return this.loose.filter(({ key }) => !gone.has(key))
+  }
+
+  private countAfter({ count }: ObjectCursor): number {
+    return this.shape.max < Infinity ? count + 1 : Math.min(count + 1, this.shape.min)
+  }
+
+  /** How many of `keys` are neither named nor taken, counting no further than `enough`. */
+  private room(keys: Term, taken: string[], enough: number): number {
+    if (keys === ANY_KEY) return enough
+    const used = [...new Set([...this.shape.properties.keys(), ...taken])].filter((key) => matches(keys, key)).length
+    return countStrings(keys, enough + used) - used
+  }
+
+  /** Those of `keys` for which some value suits both `schema` and the `every` rules that cover the key. */
+  private keysWith(keys: Term, schema: Schema, rules = this.shape.every): Term {
+    if (keys === NO_KEY || !this.oracle.inhabited(schema)) return NO_KEY
+    const rule = rules.find((each) => each.schema === NOTHING || !each.keys) ?? rules[0]
+    if (!rule || this.oracle.inhabited(rules.reduce((all, each) => both(all, each.schema), schema))) return keys
+    const others = rules.filter((other) => other !== rule)
+    const part = (language: Term, values: Schema): Term =>
+      values === NOTHING || isEmpty(language) ? NO_KEY : this.keysWith(language, values, others)
+    return nested(rule.schema.path, () => {
+      const covered = part(common(keys, rule.keys)!, both(schema, rule.schema))
+      return rule.keys ? union([covered, part(intersection([keys, complement(rule.keys)]), schema)]) : covered
+    })
+  }
+}
+
+/** The keys that may be generated without being declared. */
+export function undeclaredKeys(shape: ObjectShape, { extraKeys }: Oracle): Term {
+  return extraKeys || shape.open || !shape.declared ? ANY_KEY : union(shape.patterns)
+}

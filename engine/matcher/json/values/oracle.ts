@@ -1,0 +1,16 @@
+import type { Schema } from "../schema/schema.ts"
+
+/** What the plan of an object or array must know of the schemas inside it. */
+export interface Oracle {
+  readonly extraKeys: boolean
+  /** Whether some value can be generated. */
+  inhabited(schema: Schema): boolean
+  /** How many different values can be generated, counting no further than `enough`. */
+  count(schema: Schema, enough: number): Count
+}
+
+export interface Count {
+  atLeast: number
+  /** Whether there are known to be no more, if there are not enough. */
+  exact: boolean
+}
