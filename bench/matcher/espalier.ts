@@ -1,0 +1,34 @@
+import { gen, type Grammar, json, Matcher, regex, select, substring } from "../../engine/index.ts"
+import { clearCaches } from "../../engine/matcher/masks.ts"
+import type { Tokenizer } from "../../engine/models/tokenizer.ts"
+import type { Engine, Task } from "./engine.ts"
+
+export function espalier(tokenizer: Tokenizer): Engine {
+  // The first mask indexes the vocabulary.
+  new Matcher(regex(/.*/), tokenizer).mask()
+  return {
+    name: "Espalier",
+    prepare(task) {
+      clearCaches(tokenizer)
+      return () => {
+        const matcher = new Matcher(grammarOf(task), tokenizer)
+        return { start: () => matcher.clone(), free() {} }
+      }
+    },
+  }
+}
+
+export function grammarOf(task: Task): Grammar {
+  switch (task.kind) {
+    case "json":
+      return json(task.schema, { whitespace: "flexible", extraKeys: true })
+    case "select":
+      return select(task.options)
+    case "substring":
+      return substring(task.text)
+    case "regex":
+      return regex(task.source)
+    case "stop":
+      return gen({ stop: task.stop })
+  }
+}
