@@ -30,7 +30,8 @@ export function SearchSettings(): ReactNode {
   }
 
   return (
-    <div className="search-settings" aria-busy={busy}>
+    <section className="search-settings" aria-busy={busy}>
+      <h3>Search</h3>
       <div className="search-settings-summary">
         <p role="status">{entries && summarize(entries)}</p>
         <Button size="small" disabled={!entries?.length} onClick={() => change(() => searchCache.clear())}>
@@ -59,7 +60,7 @@ export function SearchSettings(): ReactNode {
           )
         })}
       </ul>
-    </div>
+    </section>
   )
 }
 
