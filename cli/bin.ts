@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { Console } from "node:console"
+import { messageOf } from "../engine/errors.ts"
+import { EXIT } from "./failure.ts"
+import { main } from "./main.ts"
+import { inert } from "./terminal.ts"
+
+const { stdin, stdout, stderr, env } = process
+// Standard output is the command's alone, whatever a library or a cell has to say.
+globalThis.console = new Console(stderr)
+
+// The reader of a pipe may leave early, as `head` does.
+stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? EXIT.ok : EXIT.cell))
+// Without this, an error in a cell's timer would take a server down with all of its queue.
+process.on("uncaughtException", (error) => {
+  stderr.write(`espalier: an error that no cell awaited: ${inert(messageOf(error))}\n`)
+  process.exitCode = EXIT.cell
+})
+process.once("beforeExit", () => {
+  stderr.write("espalier: a cell waits for a promise that nothing can settle.\n")
+  process.exit(EXIT.cell)
+})
+
+const code = await main(process.argv.slice(2), { stdin, stdout, stderr, env })
+// A cell may have left timers or sockets open, so the process is ended, once its output has drained.
+await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))))
+process.exit(code || process.exitCode)

@@ -1,0 +1,24 @@
+import { EspalierError } from "../engine/errors.ts"
+import { InputError } from "../engine/notebook/input.ts"
+import { CellError } from "../engine/notebook/run-notebook.ts"
+
+export const EXIT = { ok: 0, cell: 1, usage: 2, model: 3, interrupted: 130 } as const
+
+/** The command line, or a file that it names, is at fault. */
+export class UsageError extends Error {}
+
+export function exitCodeOf(error: unknown): number {
+  if (error instanceof UsageError || isBadInput(error)) return EXIT.usage
+  const code = codeOf(error)
+  return code === "model" ? EXIT.model : code === "aborted" ? EXIT.interrupted : EXIT.cell
+}
+
+/** Whether a run failed for an input that was missing or of the wrong type. A template's variables are inputs. */
+export function isBadInput(error: unknown): boolean {
+  if (!(error instanceof CellError)) return false
+  return error.cause instanceof InputError || (error.cell.kind === "handlebars" && codeOf(error) === "unknown-variable")
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof CellError ? error.output.code : error instanceof EspalierError ? error.code : undefined
+}

@@ -1,0 +1,75 @@
+import { createRequire } from "node:module"
+import { messageOf } from "../engine/errors.ts"
+import { CellError } from "../engine/notebook/run-notebook.ts"
+import { EXIT, exitCodeOf, UsageError } from "./failure.ts"
+import { MODEL_OPTIONS } from "./model.ts"
+import { describeOptions } from "./options.ts"
+import { run, RUN_OPTIONS } from "./run/run.ts"
+import { serve, SERVE_OPTIONS } from "./serve/serve.ts"
+import { painter, type Terminal } from "./terminal.ts"
+
+const HELP = `Runs Espalier notebooks (.ts) and templates (.handlebars) outside the browser.
+
+Usage:
+  espalier run FILE [options]      Run it once, and print the transcript
+  espalier serve FILE [options]    Answer each POST of inputs with the last cell's value
+  espalier --help | --version
+
+Options of run:
+${describeOptions(RUN_OPTIONS)}
+
+Options of serve:
+${describeOptions(SERVE_OPTIONS)}
+
+Options of both:
+${describeOptions(MODEL_OPTIONS)}
+
+Examples:
+  espalier run capital.ts --input city=Oslo --json
+  espalier serve capital.ts --port 8080
+  curl localhost:8080/answer -d '{"city": "Oslo"}'
+
+Environment:
+  HF_ENDPOINT      A mirror of huggingface.co
+  XDG_CACHE_HOME   Models and searches are kept in its folder espalier (default ~/.cache)
+  NO_COLOR         Plain output, as when piped
+
+Exit codes:
+  ${EXIT.ok} done, ${EXIT.cell} a cell failed, ${EXIT.usage} a bad command, file or input, ${EXIT.model} the model failed, ${EXIT.interrupted} interrupted
+
+A notebook run here is trusted code: it can do all that any script of yours can.
+`
+
+/** Carries out a command line, and gives its exit code. */
+export async function main(args: string[], terminal: Terminal): Promise<number> {
+  const [command, ...rest] = args
+  const { stdout, stderr, env } = terminal
+  try {
+    if (command === undefined) {
+      stderr.write(HELP)
+      return EXIT.usage
+    }
+    if (command === "help" || args.includes("--help") || args.includes("-h")) stdout.write(HELP)
+    else if (command === "--version" || command === "-v") stdout.write(`${version()}\n`)
+    else if (command === "run") await run(rest, terminal)
+    else if (command === "serve") await serve(rest, terminal)
+    else throw new UsageError(`There is no command ${JSON.stringify(command)}. Use run or serve; --help tells more.`)
+    return EXIT.ok
+  } catch (error) {
+    const paint = painter(stderr, env)
+    stderr.write(
+      `${paint("error", "espalier:")} ${paint("plain", messageOf(error))}\n${paint("faint", excerptOf(error))}`,
+    )
+    return exitCodeOf(error)
+  }
+}
+
+/** The line of the cell at which it failed. */
+function excerptOf(error: unknown): string {
+  const line = error instanceof CellError && error.output.line && error.cell.source.split("\n")[error.output.line - 1]
+  return line ? `    ${line.trim().slice(0, 200)}\n` : ""
+}
+
+function version(): string {
+  return (createRequire(import.meta.url)("espalier/package.json") as { version: string }).version
+}

@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto"
+import { readdir, readFile, rm } from "node:fs/promises"
+import { join } from "node:path"
+import { searchProvider } from "../edge/providers.ts"
+import type { Settings } from "../edge/settings.ts"
+import { createCache, createClient, type CacheStore, type SearchClient } from "../engine/search/index.ts"
+import { cacheFolder, writeWhole } from "./models/disk.ts"
+
+/** The edge function's providers, called directly, with a cache on disk. */
+export function diskSearch(settings: Settings): SearchClient {
+  // The same query means something else to another wiki or instance.
+  const folder = cacheFolder("search", digest([settings.WIKIPEDIA_API_URL, settings.SEARXNG_URL].join()))
+  return createClient((query, signal) => searchProvider(settings, query, signal), createCache(fileStore(folder)))
+}
+
+/** One file of `[key, entry]` for each search. */
+function fileStore(folder: string): CacheStore {
+  const nameOf = (key: string): string => `${digest(key)}.json`
+  const remove = (name: string): Promise<void> => rm(join(folder, name), { force: true })
+  const read = async (name: string): Promise<[string, unknown] | undefined> => {
+    try {
+      const [key, entry] = JSON.parse(await readFile(join(folder, name), "utf8")) as [string, unknown]
+      if (nameOf(key) === name) return [key, entry]
+    } catch {
+      // Missing or damaged: a miss either way.
+    }
+    return undefined
+  }
+  return {
+    get: async (key) => (await read(nameOf(key)))?.[1],
+    set: (key, entry) => writeWhole(folder, nameOf(key), JSON.stringify([key, entry])),
+    async entries() {
+      const entries: [string, unknown][] = []
+      for (const name of (await readdir(folder)).filter((name) => name.endsWith(".json"))) {
+        const entry = await read(name)
+        if (entry) entries.push(entry)
+        else await remove(name)
+      }
+      return entries
+    },
+    async delete(keys) {
+      await Promise.all(keys.map(nameOf).map(remove))
+    },
+  }
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 24)
+}
