@@ -51,7 +51,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   substring: { text: TEXT, chunk: CHUNK },
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG },
   special: { token: TEXT },
-  think: {},
+  think: { until: maybe(TEXT) },
   select: { options: LIST },
   sequence: { items: LIST },
   repeat: { min: COUNT, max: maybe(COUNT), separator: maybe(shape({})) },

@@ -47,7 +47,8 @@ export type GrammarNode = SpanOptions &
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
     | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean }
     | { kind: "special"; token: string }
-    | { kind: "think" }
+    /** The decoder fills in `until`, the control token that ends a thought. */
+    | { kind: "think"; until?: string }
     | { kind: "select"; options: GrammarNode[] }
     | { kind: "sequence"; items: GrammarNode[] }
     /** No `max` means no bound. */

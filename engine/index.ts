@@ -1,0 +1,20 @@
+import { localRunner } from "./decode/local-runner.ts"
+import type { Backend } from "./models/backend.ts"
+import { emptyState, type State } from "./program/index.ts"
+
+export { EspalierError, type ErrorCode } from "./errors.ts"
+export { capture, gen, json, oneOrMore, optional, recursive, regex, repeat, select } from "./grammar/index.ts"
+export { sequence, special, substring, think, zeroOrMore } from "./grammar/index.ts"
+export type { GenOptions, Grammar, JsonOptions, Part, RepeatOptions } from "./grammar/index.ts"
+export type { Sampling, SpanOptions, SubstringOptions } from "./grammar/index.ts"
+export { Matcher } from "./matcher/matcher.ts"
+export type { Backend, LogitsOptions } from "./models/backend.ts"
+export { createTokenizer } from "./models/create-tokenizer.ts"
+export type { Tokenizer } from "./models/tokenizer.ts"
+export type { BlockOptions, Message, PendingState, Ranked, RankOptions, State } from "./program/index.ts"
+export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program/trace.ts"
+
+/** The empty state of a model, from which a program starts. `signal` stops every append that is made from it. */
+export function start(backend: Backend, options: { signal?: AbortSignal } = {}): State {
+  return emptyState({ runner: localRunner(backend), signal: options.signal })
+}

@@ -1,0 +1,149 @@
+import { EspalierError } from "../../errors.ts"
+import { spend } from "../budget.ts"
+import type { Call, Loop, Step } from "./steps.ts"
+import { iteration, join, keyOf } from "./threads.ts"
+import type { Iteration, OpenSpan, Position, RuleEntry, Scope, Thread, Trail } from "./threads.ts"
+
+/** The most steps that the parser takes between two letters. */
+export const MAX_PARSER_STEPS = 200_000
+
+export interface Closure {
+  /** The threads that wait for a letter or have accepted, by priority: earlier options, then longer earlier spans. */
+  threads: Thread[]
+  /** For each span that can close here, the thread just after it. */
+  exits: [OpenSpan, Thread][]
+}
+
+/** Follows the seeds through every step that reads nothing. Of threads with the same future, only the first goes on. */
+export function closure(seeds: readonly Thread[], at: Position): Closure {
+  return new Expansion(seeds, at)
+}
+
+class Expansion implements Closure {
+  readonly threads: Thread[] = []
+  readonly exits: [OpenSpan, Thread][] = []
+  readonly #at: Position
+  /** A stack, so that a thread is followed to its ends before any of lower priority: the preferred is pushed last. */
+  readonly #pending: Thread[]
+  readonly #seen = new Set<string>()
+  #entries?: Map<Step, RuleEntry>
+  /** The trails of the rules that have returned. For one entered here, it matched nothing. */
+  #returned?: Map<RuleEntry, Trail>
+
+  constructor(seeds: readonly Thread[], at: Position) {
+    this.#at = at
+    this.#pending = seeds.toReversed()
+    for (let steps = 0; this.#pending.length > 0; steps++) {
+      if (steps > MAX_PARSER_STEPS) {
+        throw new EspalierError("limit", "The grammar is too ambiguous: the text can be read in too many ways at once.")
+      }
+      spend(4)
+      this.#follow(this.#pending.pop()!)
+    }
+    if (this.#entries) nameEntries([...this.#entries.values()])
+  }
+
+  #follow(thread: Thread): void {
+    const { step, scope } = thread
+    if (step.op === "open") {
+      return this.#go(step.next, { ...scope, spans: { rule: step.span, from: this.#at, outer: scope.spans } })
+    }
+    if (step.op === "close") {
+      const span = scope.spans!
+      this.#go(step.next, { ...scope, spans: span.outer, trail: join(scope.trail, { span, to: this.#at.length }) })
+      return void this.exits.push([span, this.#pending.at(-1)!])
+    }
+    if (step.op === "iterated") return this.#iterated(scope.loops!, scope)
+
+    const state = step.op === "match" ? (thread.state ?? step.start) : null
+    // An iteration that has read nothing may not go round, so it must not stand in for one that may.
+    const key = keyOf(step, state, scope) + this.#emptyIterations(scope)
+    if (this.#seen.has(key)) return
+    this.#seen.add(key)
+
+    switch (step.op) {
+      case "match":
+        if (state!.nextBytes().some(Boolean) || step.stopTokens) this.threads.push({ step, state, scope })
+        if (state!.accepts && !step.stopTokens) this.#go(step.next, scope)
+        return
+      case "fork":
+        return step.options.toReversed().forEach((option) => this.#go(option, scope))
+      case "loop":
+        return this.#iterate(step, 0, scope)
+      case "call":
+        return this.#call(step, scope)
+      case "return":
+        ;(this.#returned ??= new Map()).set(scope.entry!, scope.trail)
+        return scope
+          .entry!.callers.toReversed()
+          .forEach((caller) => this.#resume(caller.step, caller.scope, scope.trail))
+      default:
+        this.threads.push(thread)
+    }
+  }
+
+  #go(step: Step, scope: Scope): void {
+    this.#pending.push({ step, state: null, scope })
+  }
+
+  #iterate(loop: Loop, count: number, scope: Scope): void {
+    if (count >= loop.min) this.#go(loop.next, scope)
+    if (count >= loop.max) return
+    const loops = iteration({ loop, count, last: false, from: this.#at.length, trail: scope.trail, outer: scope.loops })
+    this.#go(count === 0 ? loop.first : loop.again, { ...scope, loops })
+  }
+
+  #iterated({ loop, count, last, from, trail, outer }: Iteration, inside: Scope): void {
+    const scope = { ...inside, loops: outer }
+    const leadsToSeparator = count === 0 && loop.first !== loop.again
+    // An empty iteration that was not needed ends the repeat, and leaves no capture.
+    if (from === this.#at.length && count >= loop.min && !leadsToSeparator) this.#go(loop.next, { ...scope, trail })
+    else if (last) this.#go(loop.next, scope)
+    else this.#iterate(loop, count + 1, scope)
+  }
+
+  #emptyIterations({ loops }: Scope): string {
+    let marks = ""
+    for (; loops?.from === this.#at.length; loops = loops.outer) marks += "'"
+    return marks
+  }
+
+  #call(step: Call, scope: Scope): void {
+    this.#entries ??= new Map()
+    const known = this.#entries.get(step.rule)
+    if (known) {
+      known.callers.push({ step, scope })
+      if (this.#returned?.has(known)) this.#resume(step, scope, this.#returned.get(known)!)
+      return
+    }
+    const entry: RuleEntry = { callers: [{ step, scope }], key: `new${step.rule.id}` }
+    this.#entries.set(step.rule, entry)
+    this.#go(step.rule, { loops: null, spans: null, trail: null, entry })
+  }
+
+  #resume(step: Call, scope: Scope, trail: Trail): void {
+    this.#go(step.next, { ...scope, trail: join(scope.trail, trail) })
+  }
+}
+
+const MAX_ENTRY_NAME_CHARACTERS = 4_000_000
+const entryNames = new Map<string, number>()
+let entryNameCharacters = 0
+let namesGiven = 0
+
+/**
+ * Names the entries made at one place by their callers, so that the same nesting reached twice has the same key and
+ * its masks are reused. They are named together because they may call each other.
+ */
+function nameEntries(entries: RuleEntry[]): void {
+  const content = entries.map(({ callers }) => callers.map(({ step, scope }) => keyOf(step, null, scope))).join(";")
+  if (!entryNames.has(content)) {
+    if (entryNameCharacters > MAX_ENTRY_NAME_CHARACTERS) {
+      entryNames.clear()
+      entryNameCharacters = 0
+    }
+    entryNames.set(content, namesGiven++)
+    entryNameCharacters += content.length + 50
+  }
+  entries.forEach((entry, index) => (entry.key = `${entryNames.get(content)}.${index}`))
+}

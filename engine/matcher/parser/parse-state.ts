@@ -1,0 +1,74 @@
+// A parse as an automaton, so that masks are worked out for a whole grammar as they are for one regex.
+import type { ByteSet } from "../byte-set.ts"
+import { MatchState, type PlainText } from "../match-state.ts"
+import { StateTable } from "../state-table.ts"
+import { Parse, type Stopped } from "./parse.ts"
+import type { Step } from "./steps.ts"
+import { allowsAll, Overshoot } from "./stops.ts"
+import { keyOf } from "./threads.ts"
+
+/** The automaton of one compiled grammar. Parses with the same future share a state, and so a mask. */
+export class ParseAutomaton {
+  readonly #table = new StateTable<string, ParseState>()
+
+  stateOf(parse: Parse): MatchState {
+    const { threads } = parse
+    if (isLastMatch(parse)) return threads[0].state!
+    const key = threads.map(({ step, state, scope }) => keyOf(step, state, scope)).join(" ")
+    return this.#table.get(key) ?? this.#table.add(key, new ParseState(parse, this), 600 * (threads.length + 1))
+  }
+
+  /** Where a letter leads from a parse that has read it. */
+  stateAfter(parse: Parse, read: Parse | Stopped | null): MatchState | null {
+    if (read === null) return null
+    return read instanceof Parse ? this.stateOf(read) : new Overshoot(this.stateOf(parse.afterStop(read, 0)))
+  }
+}
+
+export class ParseState extends MatchState {
+  readonly accepts: boolean
+  readonly #parse: Parse
+  readonly #automaton: ParseAutomaton
+  #bytes?: ByteSet
+
+  constructor(parse: Parse, automaton: ParseAutomaton) {
+    super()
+    this.accepts = parse.accepted() !== undefined
+    this.#parse = parse
+    this.#automaton = automaton
+  }
+
+  next(byte: number): MatchState | null {
+    return this.#automaton.stateAfter(this.#parse, this.#parse.read(byte))
+  }
+
+  nextControl(token: string): MatchState | null {
+    return this.#automaton.stateAfter(this.#parse, this.#parse.read(token))
+  }
+
+  nextControls(): string[] {
+    return this.#parse.nextControls()
+  }
+
+  nextBytes(): ByteSet {
+    return (this.#bytes ??= this.#parse.nextBytes())
+  }
+
+  override plainText(): PlainText | undefined {
+    const { threads } = this.#parse
+    const [{ step, state }] = threads
+    if (threads.length === 1 && step.op === "match" && step.sealed) return state!.plainText()
+    return threads.map((thread) => thread.state?.plainText()).find(allowsAll)
+  }
+}
+
+/** Once only one automaton is left to match, the parser has nothing to add and steps aside. */
+function isLastMatch({ threads: [{ step }, ...others] }: Parse): boolean {
+  if (step.op !== "match" || step.stopTokens?.length || !isEnd(step.next)) return false
+  return others.every((other) => other.step.op === "accept")
+}
+
+function isEnd(step: Step): boolean {
+  while (step.op === "close") step = step.next
+  return step.op === "accept"
+}

@@ -1,0 +1,125 @@
+// The automaton of a `gen` with stops: its body, and beside it each stop that may be under way.
+import type { Stop } from "../../grammar/nodes.ts"
+import { addBytes, ALL_BYTES, noBytes, type ByteSet } from "../byte-set.ts"
+import { MatchState, type PlainText } from "../match-state.ts"
+import { regexState } from "../regex/index.ts"
+import { StateTable } from "../state-table.ts"
+import { literalsState } from "./literals.ts"
+
+/** Accepts where the text so far is a whole body. A byte that completes a stop leads to an `Overshoot`. */
+export function stopState(body: MatchState, stops: readonly Stop[]): MatchState {
+  const attempts = stops.flatMap((stop): Attempt[] => {
+    if (stop.kind === "special") return []
+    const state = stop.kind === "text" ? literalsState([stop.text]) : regexState(stop.pattern)
+    return [{ state, length: 0, keep: stop.kind === "text" && stop.keep === true }]
+  })
+  return StopState.at({ body, attempts: [] }, attempts, new StateTable())
+}
+
+/** The stop that the last of `bytes` completed, given the gen's first state and all its bytes. */
+export function findStop(first: MatchState, bytes: readonly number[]): { length: number; keep: boolean } {
+  const { place, fresh } = first as StopState
+  return bytes.reduce((from, byte) => advance(from, fresh, byte), place).attempts.find(isComplete)!
+}
+
+/** The stop that a `gen` takes from the literal after it. */
+export function inferStop(following: string): string | undefined {
+  return /^(?:["'`”’»)\]}\n]|<\/[^\s<>]+\s*>)/.exec(following)?.[0]
+}
+
+/** The rest of a token that has completed a stop: any bytes will do, for they are dropped. */
+export class Overshoot extends MatchState {
+  readonly accepts = true
+  /** Where the next token starts. Absent if nothing follows the stop. */
+  readonly after?: MatchState
+
+  constructor(after?: MatchState) {
+    super()
+    this.after = after
+  }
+
+  next(): MatchState {
+    return this
+  }
+
+  nextBytes(): ByteSet {
+    return ALL_BYTES
+  }
+}
+
+const STOPPED = new Overshoot()
+
+interface Attempt {
+  state: MatchState
+  length: number
+  keep: boolean
+}
+
+interface Place {
+  /** Null once the text can only go on as a stop. */
+  body: MatchState | null
+  /** Longest first. */
+  attempts: Attempt[]
+}
+
+const isComplete = (attempt: Attempt): boolean => attempt.state.accepts
+
+/** A stop may begin only where the body matches. */
+function openAttempts({ body, attempts }: Place, fresh: Attempt[]): Attempt[] {
+  return body?.accepts ? [...attempts, ...fresh] : attempts
+}
+
+function advance(place: Place, fresh: Attempt[], byte: number): Place {
+  const attempts: Attempt[] = []
+  for (const { state, length, keep } of openAttempts(place, fresh)) {
+    const next = state.next(byte)
+    if (next && !attempts.some((longer) => longer.state === next))
+      attempts.push({ state: next, length: length + 1, keep })
+  }
+  return { body: place.body?.next(byte) ?? null, attempts }
+}
+
+class StopState extends MatchState {
+  readonly accepts: boolean
+  /** States that differ only in their attempts' lengths are one, so only `findStop` can rely on those. */
+  readonly place: Place
+  readonly fresh: Attempt[]
+  readonly #table: StateTable<string, StopState>
+
+  static at(place: Place, fresh: Attempt[], table: StateTable<string, StopState>): StopState {
+    const key = `${place.body?.id}:${place.attempts.map(({ state }) => state.id).join()}`
+    return table.get(key) ?? table.add(key, new StopState(place, fresh, table))
+  }
+
+  private constructor(place: Place, fresh: Attempt[], table: StateTable<string, StopState>) {
+    super()
+    this.accepts = place.body?.accepts ?? false
+    this.place = place
+    this.fresh = fresh
+    this.#table = table
+  }
+
+  next(byte: number): MatchState | null {
+    const place = advance(this.place, this.fresh, byte)
+    if (place.attempts.some(isComplete)) return STOPPED
+    if (!place.body && place.attempts.length === 0) return null
+    return StopState.at(place, this.fresh, this.#table)
+  }
+
+  nextBytes(): ByteSet {
+    const bytes = noBytes()
+    if (this.place.body) addBytes(bytes, this.place.body.nextBytes())
+    for (const { state } of openAttempts(this.place, this.fresh)) addBytes(bytes, state.nextBytes())
+    return bytes
+  }
+
+  /** Stops only add to the tokens that the body allows, which changes nothing if it allows all. */
+  override plainText(): PlainText | undefined {
+    const plain = this.place.body?.plainText()
+    return allowsAll(plain) ? plain : undefined
+  }
+}
+
+export function allowsAll(plain: PlainText | undefined): boolean {
+  return plain?.maxCharacters === Infinity && !plain.like
+}
