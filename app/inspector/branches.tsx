@@ -45,7 +45,7 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
       <div className="output-column-header">
         <Icon name="branch" size={14} />
         <span className="inspector-branch-title">
-          <Spelled text={candidate.text} /> for <Spelled text={spellingOf(replaced)} />{" "}
+          <Spelled text={spellingOf(replaced)} /> → <Spelled text={candidate.text} />{" "}
           <span className="muted">{formatPercent(Math.exp(candidate.logProb))}</span>
         </span>
         <Button size="small" disabled={run?.status !== "done"} onClick={leaveBy(keepBranch)}>

@@ -14,7 +14,7 @@ import { remarksOn, spansOf, whyItEnded } from "./remarks.ts"
 import { Spelled } from "./spelled.tsx"
 
 interface TokenPanelProps {
-  ref: Ref<HTMLElement>
+  ref: Ref<HTMLDivElement>
   run: CellRun
   entries: Entry[]
   index: number
@@ -40,7 +40,7 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
   }
 
   return (
-    <section ref={ref} className="inspector" role="group" aria-label="Token inspector" tabIndex={-1}>
+    <div ref={ref} className="inspector" role="group" aria-label="Token inspector" tabIndex={-1}>
       <div ref={header} className="inspector-header">
         <div className="inspector-title" aria-live="polite" aria-atomic>
           <TokenTitle entry={entry} />
@@ -65,7 +65,18 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
         {token.logProb !== undefined && <Choices key={index} run={run} entry={entry} onBranch={onBranch} />}
         <Facts entry={entry} />
       </div>
-    </section>
+      <p className="inspector-hint inspector-keys">
+        <span>
+          <kbd>←</kbd> <kbd>→</kbd> token
+        </span>
+        <span>
+          <kbd>↑</kbd> <kbd>↓</kbd> generated
+        </span>
+        <span>
+          <kbd>[</kbd> <kbd>]</kbd> overruled
+        </span>
+      </p>
+    </div>
   )
 }
 

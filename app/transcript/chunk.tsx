@@ -41,7 +41,8 @@ function renderPiece(piece: Piece, key: number, { view, selected, marked, inert 
   const { kind, text, token, first, last } = piece
   if (!token) return <span key={key} className={`transcript-${kind}`} data-label={text} data-for={last} />
 
-  const heat = kind === "healed" ? undefined : heatOf(token, view)
+  const origin = piece.origin ?? token.origin
+  const heat = piece.origin ? undefined : heatOf(token, view)
   const shows = (entry: number | undefined): true | undefined =>
     (entry !== undefined && first <= entry && entry <= last) || undefined
   const drawn = !isText(piece)
@@ -50,12 +51,12 @@ function renderPiece(piece: Piece, key: number, { view, selected, marked, inert 
       key={key}
       className="token"
       data-entry={last}
-      data-origin={token.origin}
+      data-origin={origin}
       data-kind={kind === "text" ? (token.control ? "control" : undefined) : kind}
-      data-label={drawn ? (kind === "dropped" && token.control ? "end" : visible(text)) : undefined}
+      data-label={drawn ? visible(text) : undefined}
       data-id={view.raw && view.boundaries ? token.id : undefined}
       data-odd={(view.boundaries && last % 2 === 1) || undefined}
-      data-overruled={(kind !== "healed" && isOverruled(token)) || undefined}
+      data-overruled={(!piece.origin && isOverruled(token)) || undefined}
       data-selected={shows(selected)}
       data-marked={shows(marked)}
       title={inert && token.logProb !== undefined ? formatPercent(Math.exp(token.logProb)) : undefined}
@@ -65,7 +66,7 @@ function renderPiece(piece: Piece, key: number, { view, selected, marked, inert 
         ? null
         : view.boundaries
           ? withGlyphs(text, /([ \t\n])/)
-          : token.origin === "given"
+          : origin === "given"
             ? text
             : withGlyphs(text, /(\n)/)}
     </span>
@@ -88,7 +89,7 @@ function withGlyphs(text: string, whiteSpace: RegExp): ReactNode {
 }
 
 export function isText({ kind }: Piece): boolean {
-  return kind === "text" || kind === "healed"
+  return kind === "text"
 }
 
 /** The browser lays out no plain chunk that is out of sight, and takes this for its height. */

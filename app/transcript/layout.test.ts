@@ -19,10 +19,10 @@ function sketch(parts: Part[]): string {
     .map((part) => {
       if (part.type === "note") return "(note)"
       if (part.type === "block") return `{${part.earlier ? "earlier" : part.label} ${sketch(part.parts)}}`
-      const pieces = part.chunks.flat().map(({ kind, text, token }) => {
+      const pieces = part.chunks.flat().map(({ kind, text, token, origin }) => {
         if (kind === "text" || kind === "control")
-          return { given: text, forced: `‹${text}›`, generated: `«${text}»` }[token!.origin]
-        return { healed: text, capture: `${text}:`, dropped: `~${text}~`, cut: "✂" }[kind]
+          return { given: text, forced: `‹${text}›`, generated: `«${text}»` }[origin ?? token!.origin]
+        return { capture: `${text}:`, dropped: `~${token?.text}~`, cut: "✂" }[kind]
       })
       return `|${part.role && !part.continued ? `${part.role} ` : ""}${pieces.join("").replaceAll("›‹", "")}`
     })

@@ -1,5 +1,5 @@
 // Lays a timeline out as turns, blocks and notes, with the text in chunks that render and update on their own.
-import type { Note, Role, Token } from "../../engine/program/trace.ts"
+import type { Note, Origin, Role, Token } from "../../engine/program/trace.ts"
 import { spellingOf } from "./spelling.ts"
 import type { BlockInfo, Entry, Mark, Timeline } from "./timeline.ts"
 
@@ -30,12 +30,14 @@ export interface Block extends BlockInfo {
   to: number
 }
 
-/** A token, the part of one up to a mark, or a label. Only `text` and `healed` pieces are the state's text. */
+/** A token, the part of one up to a mark, or a label. Only `text` pieces are the state's text. */
 export interface Piece {
-  kind: "text" | "healed" | "control" | "dropped" | "capture" | "cut"
+  kind: "text" | "control" | "dropped" | "capture" | "cut"
   text: string
   /** Absent from a label. */
   token?: Token
+  /** Where it differs from its token's: the start of a healed token was given or forced. */
+  origin?: Origin
   /** The entries that it shows, both included: several tokens may share a character. A label has the next entry. */
   first: number
   last: number
@@ -100,7 +102,8 @@ class Writer implements Layout {
         markUpTo(cut)
         const healed = cut < healedTo
         const to = Math.min(healed ? healedTo : end, marks[next]?.at ?? end)
-        this.add({ kind: healed ? "healed" : "text", text: token.text.slice(cut - at, to - at), token, first, last })
+        const piece: Piece = { kind: "text", text: token.text.slice(cut - at, to - at), token, first, last }
+        this.add(healed && token.origin === "generated" ? { ...piece, origin: fixedOrigin(entry, cut) } : piece)
         cut = to
       }
     }
@@ -149,14 +152,21 @@ class Writer implements Layout {
       case "cut":
         return this.add({ kind: "cut", text: "maxTokens", first: next - 1, last: next - 1 })
       case "dropped": {
-        const { token } = mark.entry
+        const { token, dropped } = mark.entry
+        const text = dropped === "stop" ? "stop" : dropped === "length" ? "cut" : "end"
         this.entries.push(mark.entry)
-        return this.add({ kind: "dropped", text: spellingOf(token), token, first: next, last: next })
+        return this.add({ kind: "dropped", text, token, first: next, last: next })
       }
     }
   }
 
   #open(info: BlockInfo): void {
+    // A turn that has no text yet begins inside the block.
+    const before = this.#siblings().at(-1)
+    if (before?.type === "passage" && before.chunks[0].length === 0) {
+      this.#siblings().pop()
+      this.#roleShown = false
+    }
     const block: Block = { type: "block", ...info, parts: [], from: this.entries.length, to: Infinity }
     this.#siblings().push(block)
     this.#blocks.push(block)
@@ -182,6 +192,11 @@ class Writer implements Layout {
     parts.push(passage)
     return passage
   }
+}
+
+/** Fixed text is the grammar's inside a span, and the program's own elsewhere. */
+function fixedOrigin({ segment, segmentAt }: Entry, at: number): Origin {
+  return segment.spans.some(({ from, to }) => from <= at - segmentAt && at - segmentAt < to) ? "forced" : "given"
 }
 
 /** How much of a token's text was fixed before the model spelled it, in UTF-16 units. */

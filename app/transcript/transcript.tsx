@@ -49,7 +49,7 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
   const { entries, parts } = useMemo(() => (raw ? layOutRaw(timeline) : layOut(timeline)), [timeline, raw])
 
   const body = useRef<HTMLDivElement>(null)
-  const panel = useRef<HTMLElement>(null)
+  const panel = useRef<HTMLDivElement>(null)
   const [selection, setSelection] = useState<{ index: number; token: Token }>()
   const selected = useMemo(() => selection && indexOf(entries, selection), [entries, selection])
   const marked = useMemo(() => {
@@ -73,9 +73,12 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
   function onKeyDown(event: KeyboardEvent): void {
     if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return
     const inBody = event.target === body.current
-    const to = inBody ? walk(entries, selected, event.key) : undefined
-    if (to !== undefined) select(to)
-    else if (event.key === "Escape" && selected !== undefined) close()
+    const to = walk(entries, selected, event.key)
+    if (to !== undefined) {
+      select(to)
+      // A button of the panel may go with its token.
+      body.current!.focus({ preventScroll: true })
+    } else if (event.key === "Escape" && selected !== undefined) close()
     else if (event.key === "Enter" && inBody && selected !== undefined) panel.current?.focus()
     else if (event.key === "Enter" && inBody) select(walk(entries, undefined, "ArrowDown") ?? 0)
     else return
