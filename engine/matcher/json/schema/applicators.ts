@@ -1,7 +1,7 @@
 // Keywords that apply other schemas to the same value. Both the reader and `unevaluated*` walk them.
 
 import type { Keywords } from "./keywords.ts"
-import { ANYTHING, not, type Schema, union, WHOLE } from "./schema.ts"
+import { ANYTHING, constraint, not, NOTHING, type Schema, union, WHOLE } from "./schema.ts"
 
 export const REFERENCES: readonly string[] = ["$ref", "$dynamicRef", "$recursiveRef"]
 
@@ -24,6 +24,12 @@ export function dependenciesOf(keywords: Keywords): { key: string; schema: Schem
     }
   }
   return dependencies
+}
+
+/** All values but the objects that have this key. */
+export function lacking(path: string, key: string): Schema {
+  const properties = new Map([[key, { schema: NOTHING, required: false, wanted: false }]])
+  return constraint(path, { ...WHOLE.object, path, properties })
 }
 
 /** The objects that have all these keys. */

@@ -3,11 +3,22 @@
 import { EspalierError } from "../../../errors.ts"
 import { spend, unsupported } from "../budget.ts"
 import type { Json, JsonObject } from "../parse.ts"
-import { conditionalOf, dependenciesOf, REFERENCES, requiring } from "./applicators.ts"
+import { conditionalOf, dependenciesOf, lacking, REFERENCES, requiring } from "./applicators.ts"
 import { type Located, type Resource, SchemaDocument, splitFragment } from "./document.ts"
 import { Keywords } from "./keywords.ts"
 import { constantShapes, typeShapes } from "./read-shapes.ts"
-import { ANYTHING, combine, constraint, type Formula, not, NOTHING, Schema, union, WHOLE } from "./schema.ts"
+import {
+  ANYTHING,
+  combine,
+  constraint,
+  type Formula,
+  not,
+  NOTHING,
+  Schema,
+  type Shape,
+  union,
+  WHOLE,
+} from "./schema.ts"
 import { keywordsOf, unevaluatedItems, unevaluatedProperties } from "./unevaluated.ts"
 
 /** The dynamic anchors in force. A schema object is read once for each scope in which it is met. */
@@ -81,38 +92,55 @@ function formulaOf(keywords: Keywords): Formula {
   const { node, path } = keywords
   spend(10, path)
   const shapes = typeShapes(keywords)
-  // Parts that only narrow come before parts that split into cases, so that there is less to split.
-  const narrowing: Schema[] = []
-  const splitting: Schema[] = []
-  for (const [keyword, value] of node) {
-    if (REFERENCES.includes(keyword)) narrowing.push(keywords.follow(keyword, keywords.text(keyword)!))
-    else if (keyword === "allOf") narrowing.push(combine("all", path, keywords.schemas(keyword)!))
-    else if (keyword === "enum") narrowing.unshift(union(path, constantShapes(keywords.list(keyword)!, path)))
-    else if (keyword === "const") narrowing.unshift(union(path, constantShapes([value], path)))
-    else if (keyword === "anyOf") splitting.push(combine("any", path, keywords.schemas(keyword)!))
-    else if (keyword === "oneOf") splitting.push(combine("one", path, keywords.schemas(keyword)!))
-    else if (keyword === "not") splitting.push(not(keywords.schema(keyword)!))
-    else if (keyword === "if" && (node.has("then") || node.has("else")))
-      splitting.push(
-        combine(
-          "any",
-          path,
-          conditionalOf(keywords).map((parts) => combine("all", path, parts)),
-        ),
-      )
+  const parts: Schema[] = []
+  for (const keyword of node.keys()) {
+    // Keys are ordered as the document declares them, so these take their turn after the subschemas above them.
+    if (keyword === "properties" && parts.length > 0) parts.push(...deferDeclaration(shapes, path))
+    const part = partOf(keyword, keywords)
+    if (part) parts.push(part)
   }
   for (const { key, schema } of dependenciesOf(keywords)) {
-    const absent = constraint(path, {
-      ...WHOLE.object,
-      path,
-      properties: new Map([[key, { schema: NOTHING, required: false, wanted: false }]]),
-    })
-    splitting.push(combine("any", path, [absent, combine("all", path, [requiring(path, [key]), schema])]))
+    parts.push(combine("any", path, [lacking(path, key), combine("all", path, [requiring(path, [key]), schema])]))
   }
-  if (node.has("unevaluatedProperties")) splitting.push(unevaluatedProperties(keywords))
-  if (node.has("unevaluatedItems")) splitting.push(unevaluatedItems(keywords))
+  if (node.has("unevaluatedProperties")) parts.push(unevaluatedProperties(keywords))
+  if (node.has("unevaluatedItems")) parts.push(unevaluatedItems(keywords))
+  // The shapes come first, since they often settle what the other parts would split into cases.
+  return parts.length === 0 ? { kind: "shapes", shapes } : { kind: "all", parts: [union(path, shapes), ...parts] }
+}
 
-  if (narrowing.length + splitting.length === 0) return { kind: "shapes", shapes }
-  const isWhole = shapes.length === 7 && shapes.every((shape) => shape === WHOLE[shape.type])
-  return { kind: "all", parts: [...(isWhole ? [] : [union(path, shapes)]), ...narrowing, ...splitting] }
+function partOf(keyword: string, keywords: Keywords): Schema | undefined {
+  const { node, path } = keywords
+  switch (keyword) {
+    case "allOf":
+      return combine("all", path, keywords.schemas(keyword)!)
+    case "anyOf":
+      return combine("any", path, keywords.schemas(keyword)!)
+    case "oneOf":
+      return combine("one", path, keywords.schemas(keyword)!)
+    case "not":
+      return not(keywords.schema(keyword)!)
+    case "if": {
+      const ways = node.has("then") || node.has("else") ? conditionalOf(keywords) : [[ANYTHING]]
+      return combine(
+        "any",
+        path,
+        ways.map((parts) => combine("all", path, parts)),
+      )
+    }
+    case "enum":
+      return union(path, constantShapes(keywords.list(keyword)!, path))
+    case "const":
+      return union(path, constantShapes([node.get(keyword)!], path))
+    default:
+      return REFERENCES.includes(keyword) ? keywords.follow(keyword, keywords.text(keyword)!) : undefined
+  }
+}
+
+/** Moves the order of keys out of the object among `shapes`, into a part of its own. */
+function deferDeclaration(shapes: Shape[], path: string): Schema[] {
+  const object = shapes.find((shape) => shape.type === "object")
+  if (!object?.declared) return []
+  const { declared } = object
+  object.declared = []
+  return [constraint(path, { ...WHOLE.object, path, declared })]
 }

@@ -18,13 +18,13 @@ export function numberLexeme(shape: NumberShape, distinct: boolean): MatchState 
   return starts.get(key) ?? starts.add(key, make(), 16_000)
 }
 
-/** How a listed number may be written: plainly, as JavaScript prints it, or as the schema has it. */
+/** How a listed number may be written: plainly, as the schema has it, as JavaScript prints it, or as Python does. */
 export function spellingsOf(value: Decimal, { integer }: NumberShape, distinct: boolean): string[] {
   const plain = String(value)
   if (distinct || integer) return [plain]
   const printed = String(Number(plain))
   const isExact = printed.includes("e") && value.digits.length <= 15
-  return [plain, value.spelling ?? plain, isExact ? printed : plain]
+  return [plain, value.spelling ?? plain, isExact ? printed : plain, value.places > 0 ? plain : `${plain}.0`]
 }
 
 /** A state with few ways on, all of which are worked out at once. */

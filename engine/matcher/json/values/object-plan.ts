@@ -1,7 +1,8 @@
 // The ways through an object, a member at a time. Only steps from which the object can still be finished are offered.
 //
-// Declared keys come in order. Other keys, be they named elsewhere in the schema ("loose") or not at all ("extra"),
-// come in any order once no required declared key is missing.
+// Declared keys come in order. Keys that the schema names elsewhere ("loose") come in any order once no required
+// declared key is missing, and keys that it does not name ("extra") once no required key at all is: a model that has
+// not seen the schema is led to the keys that it must write.
 
 import {
   ANYTHING as ANY_KEY,
@@ -124,7 +125,7 @@ export class ObjectPlan {
 
   /** The extra keys that may come next, once the named and the taken ones are set aside. */
   extraKeys(cursor: ObjectCursor): Term {
-    if (this.requiredFrom[cursor.position] > 0) return NO_KEY
+    if (this.stillNeeded(cursor) > cursor.pending.length) return NO_KEY
     const hasSpare = cursor.count + this.stillNeeded(cursor) < this.shape.max
     return hasSpare ? this.extra : union(cursor.pending.map((rule) => this.witnesses.get(rule)!))
   }
