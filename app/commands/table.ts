@@ -2,11 +2,13 @@
 import { createElement, lazy } from "react"
 import { messageOf } from "../../engine/errors.ts"
 import type { CellKind } from "../../engine/notebook/notebook.ts"
+import * as library from "../library/commands.ts"
 import * as cells from "../notebook/actions.ts"
 import { selectNeighbour } from "../notebook/focus.ts"
 import { selectedCell, useNotebook } from "../notebook/store.ts"
 import { clearRuns, runAll, runStale, stop, useRuns } from "../run/index.ts"
 import { scheme, setTheme } from "../shell/theme.ts"
+import { keep } from "../storage/session.ts"
 import { showDialog } from "../ui/dialog-host.tsx"
 import { toast } from "../ui/toast.tsx"
 import type { Command } from "./command.ts"
@@ -49,7 +51,13 @@ export const COMMANDS: Command[] = [
   { group: "Navigate", id: "previous", title: "Select the cell above", keys: ["ArrowUp", "k"], run: () => selectNeighbour(-1) },
   { group: "Navigate", id: "next", title: "Select the cell below", keys: ["ArrowDown", "j"], run: () => selectNeighbour(1) },
 
+  { group: "Notebook", id: "new", title: "New notebook", icon: "plus", run: library.newNotebook },
+  { group: "Notebook", id: "notebooks", title: "Notebooks", icon: "file", keys: ["n"], run: library.showLibrary },
   { group: "Notebook", id: "examples", title: "Examples", icon: "book", run: () => showDialog(Gallery) },
+  { group: "Notebook", id: "open-file", title: "Open a file", icon: "upload", run: library.chooseAndOpen },
+  { group: "Notebook", id: "save", title: "Keep in this browser", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
+  { group: "Notebook", id: "share", title: "Share a link", icon: "link", run: library.share },
+  { group: "Notebook", id: "download", title: "Download as a .ts file", icon: "download", run: library.downloadNotebook },
   { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../inspector/save.ts")).savePage() },
 
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },

@@ -58,6 +58,7 @@ export const token: Shape<Token> = v.object({
   entropy: maybe(number),
   ms: maybe(number),
   healed: maybe(count),
+  heldBack: maybe(text),
   draw: maybe(count),
 })
 
@@ -96,7 +97,7 @@ export const segment: Shape<Segment> = v.variant("kind", [
     retract: count,
     tokens: v.array(token),
     spans: v.array(span),
-    dropped: v.array(v.object({ token, why: v.picklist(["stop", "end", "mismatch"]), at: count })),
+    dropped: v.array(v.object({ token, why: v.picklist(["stop", "end", "mismatch", "length"]), at: count })),
     loose,
     stats: v.object({
       forwardPasses: count,

@@ -1,5 +1,6 @@
 import "./shell.css"
 import type { ReactNode } from "react"
+import { StorageNotices } from "../library/save-status.tsx"
 import { ModelDialogs } from "../models/index.ts"
 import { NotebookView } from "../notebook/notebook-view.tsx"
 import { useNotebook } from "../notebook/store.ts"
@@ -14,7 +15,9 @@ export function App(): ReactNode {
     <>
       <Header />
       <main className="page">
-        <div className="page-notices"></div>
+        <div className="page-notices">
+          <StorageNotices />
+        </div>
         <Boundary what="The notebook" resetKey={opened}>
           {opened > 0 && <NotebookView />}
         </Boundary>

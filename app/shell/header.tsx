@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import { CommandButton, menuOf } from "../commands/controls.tsx"
 import { COMMANDS } from "../commands/table.ts"
+import { SaveStatus } from "../library/save-status.tsx"
 import { ModelPicker } from "../models/index.ts"
 import { useRuns } from "../run/index.ts"
 import { Menu, type MenuItems } from "../ui/menu.tsx"
@@ -13,11 +14,18 @@ export function Header(): ReactNode {
           <Mark />
           <span>Espalier</span>
         </span>
+        <CommandButton id="notebooks" variant="quiet" className="wide-only">
+          Notebooks
+        </CommandButton>
         <CommandButton id="examples" variant="quiet" className="wide-only">
           Examples
         </CommandButton>
+        <SaveStatus />
       </div>
       <div className="header-side">
+        <CommandButton id="share" variant="quiet" className="wide-only">
+          Share
+        </CommandButton>
         <ModelPicker />
         <RunControls />
         <Menu label="Menu" icon="menu" items={mainMenu} />
@@ -49,7 +57,7 @@ function mainMenu(): MenuItems {
 function Mark(): ReactNode {
   return (
     <svg width="22" height="22" viewBox="4 4 24 24" aria-hidden="true">
-      <path d="M16 27V5M6 12v4a5 5 0 0 0 5 5h10a5 5 0 0 0 5-5v-4M11 8.5V13a3 3 0 0 0 3 3h4a3 3 0 0 0 3-3V8.5" />
+      <path d="M16 27V5M16 24c0-2 1.5-3 4-3h7M16 24c0-2-1.5-3-4-3H5M16 18c0-2 1.5-3 4-3h4.5M16 18c0-2-1.5-3-4-3H7.5M16 12c0-2 1.5-3 4-3h2M16 12c0-2-1.5-3-4-3h-2" />
     </svg>
   )
 }

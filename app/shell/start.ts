@@ -1,32 +1,65 @@
-import { messageOf } from "../../engine/errors.ts"
-import { parseNotebook } from "../../engine/notebook/format.ts"
+// The address says what is open: `#nb1=…` a shared notebook, `#example=NAME`, `#notebook=ID` a kept one, or `#new`.
 import { loadExample, TOUR } from "../gallery/open-example.ts"
-import { openNotebook } from "../notebook/store.ts"
-import { loadRuns } from "../run/index.ts"
-import { toast } from "../ui/toast.tsx"
+import { acceptDrops } from "../library/commands.ts"
+import { useNotebook } from "../notebook/store.ts"
+import { type Contents, isLink, readLink } from "../share/link.ts"
+import { explainFailure, listNotebooks } from "../storage/database.ts"
+import { addressOf, followEdits, openDraft, openKept, type Origin, useSession } from "../storage/session.ts"
+
+const BLANK: Contents = { notebook: { title: "", cells: [] } }
+
+let visits = 0
+let draftAddress = ""
 
 /** Opens what the address names, now and whenever it changes. */
 export async function start(): Promise<void> {
-  addEventListener("hashchange", () => void openAddress())
-  await openAddress()
+  followEdits()
+  acceptDrops()
+  addEventListener("hashchange", () => void visit())
+  await visit()
 }
 
-async function openAddress(): Promise<void> {
-  const fields = new URLSearchParams(location.hash.slice(1))
-  const link = fields.get("nb1")
+async function visit(): Promise<void> {
+  const number = ++visits
+  const isWanted = (): boolean => number === visits
   try {
-    const { notebook, runs = {} } = link
-      ? { notebook: parseNotebook(await inflate(link)) }
-      : await loadExample(fields.get("example") ?? TOUR)
-    openNotebook(notebook)
-    loadRuns({ runs })
+    await open(location.hash.slice(1), isWanted)
   } catch (error) {
-    openNotebook({ title: "", cells: [] })
-    toast(messageOf(error), { tone: "danger" })
+    if (!isWanted()) return
+    const problem = error instanceof TypeError ? `This could not be opened. ${error.message}` : explainFailure(error)
+    // With nothing to go back to, the address stays, for a reload to try again.
+    if (useNotebook.getState().opened === 0) return openDraft({ ...BLANK, problem }, "new")
+    useSession.setState({ problem })
   }
+  if (!isWanted()) return
+  const { id } = useSession.getState()
+  const address = id ? addressOf(id) : draftAddress
+  if (location.hash !== address) history.replaceState(null, "", address || location.pathname + location.search)
 }
 
-function inflate(base64url: string): Promise<string> {
-  const bytes = Uint8Array.from(atob(base64url.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0))
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text()
+async function open(fragment: string, isWanted: () => boolean): Promise<void> {
+  function show(contents: Contents, origin: Origin): void {
+    if (!isWanted()) return
+    draftAddress = fragment && `#${fragment}`
+    openDraft(contents, origin)
+  }
+  if (isLink(fragment)) return show(await readLink(fragment), "link")
+
+  const fields = new URLSearchParams(fragment)
+  if (fields.has("new")) return show(BLANK, "new")
+  // Any other fragment, such as that of a link within the prose, leaves the open notebook where it is.
+  const isKnown = !fragment || fields.has("example") || fields.has("notebook")
+  if (!isKnown && useNotebook.getState().opened > 0) return
+
+  const id = fields.has("example") ? undefined : (fields.get("notebook") ?? (await latestKept()))
+  if (id === undefined) {
+    const { notebook, runs } = await loadExample(fields.get("example") ?? TOUR)
+    return show({ notebook, outputs: runs && { runs } }, "example")
+  }
+  if (id !== useSession.getState().id) await openKept(id, isWanted)
+}
+
+/** Blocked storage is not reported until there is something to save. */
+async function latestKept(): Promise<string | undefined> {
+  return (await listNotebooks().catch(() => undefined))?.notebooks[0]?.id
 }

@@ -5,7 +5,10 @@ import { formatNotebook, MAX_CELLS, MAX_NOTEBOOK_LENGTH, parseNotebook, readNote
 import type { Notebook } from "./notebook.ts"
 
 const sample = readFileSync(new URL("samples/notebook-v1.ts", import.meta.url), "utf8")
-const withoutIds = ({ cells, ...rest }: Notebook) => ({ ...rest, cells: cells.map(({ id: _, ...cell }) => cell) })
+const withoutIds = ({ cells, ...rest }: Notebook) => ({
+  ...rest,
+  cells: cells.map(({ kind, source, name }) => ({ kind, source, name })),
+})
 const sources = (text: string) => parseNotebook(text).cells.map(({ source }) => source)
 
 const pieces = ["\n", "\n", "// %%", "//%%", "// \\%%", "%%", " [markdown]", " [x]", "`", "${", "}", "/*", "*/", "//"]

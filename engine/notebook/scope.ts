@@ -3,8 +3,8 @@ import { EspalierError } from "../errors.ts"
 
 /** A variable that lives in the function of the cell that declared it. */
 export interface Binding {
-  get(): unknown
-  set(value: unknown): void
+  get: () => unknown
+  set: (value: unknown) => void
 }
 
 /** What one run of a cell hands down to the cells below it. */

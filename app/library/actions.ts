@@ -1,0 +1,46 @@
+// What the list can do to a kept notebook. Each throws if it cannot.
+import { EspalierError } from "../../engine/errors.ts"
+import { createId } from "../../engine/notebook/notebook.ts"
+import { setTitle } from "../notebook/store.ts"
+import { addNotebook, deleteNotebook, readText, withOutputs, writeText } from "../storage/database.ts"
+import { isOpenAnywhere } from "../storage/lock.ts"
+import { flush, openDraft, useSession } from "../storage/session.ts"
+
+export async function rename(id: string, title: string): Promise<void> {
+  if (await isEditedHere(id)) {
+    setTitle(title)
+    return flush()
+  }
+  const stored = await readText(id)
+  await writeText({ ...stored, notebook: { ...stored.notebook, title } })
+}
+
+export async function duplicate(id: string): Promise<void> {
+  await flush()
+  const { notebook, outputs } = await withOutputs(await readText(id))
+  await addNotebook(createId(), { notebook: { ...notebook, title: `${notebook.title || "Untitled"} (copy)` }, outputs })
+}
+
+/** Returns a function that undoes it. */
+export async function remove(id: string): Promise<() => Promise<void>> {
+  if (await isEditedHere(id)) {
+    history.replaceState(null, "", "#new")
+    openDraft({ notebook: { title: "", cells: [] } }, "new")
+    await flush()
+  }
+  return deleteNotebook(id)
+}
+
+/** Throws if another tab is editing it. */
+async function isEditedHere(id: string): Promise<boolean> {
+  const session = useSession.getState()
+  if (session.id === id && session.state.phase !== "elsewhere") return true
+  await flush()
+  if (await isOpenAnywhere(id)) {
+    throw new EspalierError(
+      "invalid-argument",
+      "That notebook is open in another tab. Change it there, or close that tab.",
+    )
+  }
+  return false
+}

@@ -1,0 +1,153 @@
+import "./library.css"
+import { type ReactNode, useEffect, useRef, useState } from "react"
+import { explainFailure, listNotebooks, type Stored, type Unreadable } from "../storage/database.ts"
+import { download, saveFile } from "../storage/download.ts"
+import { chooseFiles, exportAll, openFiles, type Report } from "../storage/files.ts"
+import { flush } from "../storage/session.ts"
+import { Alert } from "../ui/alert.tsx"
+import { Button } from "../ui/button.tsx"
+import { Dialog } from "../ui/dialog.tsx"
+import { duplicate, remove, rename } from "./actions.ts"
+import { NotebookRow, UnreadableRow } from "./rows.tsx"
+
+interface Listing extends Report {
+  notebooks?: Stored[]
+  unreadable?: Unreadable[]
+}
+
+interface Deleted {
+  id: string
+  title: string
+  undo: () => Promise<void>
+}
+
+/** The notebooks that this browser keeps. */
+export function Library({ onClose }: { onClose: () => void }): ReactNode {
+  const [{ notebooks, unreadable = [], done, problem }, setListing] = useState<Listing>({})
+  const [deleted, setDeleted] = useState<Deleted[]>([])
+  const [query, setQuery] = useState("")
+  const search = useRef<HTMLInputElement>(null)
+  useEffect(() => void list().then(setListing), [])
+
+  /** Does something, and then shows how it went and the list as it is now. */
+  function act(work: () => Promise<Report | void>): void {
+    void work()
+      .catch((error: unknown): Report => ({ problem: explainFailure(error) }))
+      .then(async (report) =>
+        report?.opened && !report.problem ? onClose() : setListing({ ...(await list()), ...report }),
+      )
+  }
+  const onDelete = (id: string, title: string): void =>
+    act(async () => {
+      const undo = await remove(id)
+      setDeleted((others) => [...others, { id, title, undo }])
+    })
+  const onUndo = (restored: Deleted): void =>
+    act(async () => {
+      await restored.undo()
+      setDeleted((all) => all.filter((each) => each !== restored))
+      search.current?.focus()
+    })
+
+  const found = notebooks?.filter((stored) => matches(stored, query)) ?? []
+  return (
+    <Dialog
+      title="Notebooks"
+      wide
+      onClose={onClose}
+      actions={
+        <>
+          <Button icon="upload" onClick={() => act(async () => openFiles(await chooseFiles()))}>
+            Import
+          </Button>
+          <Button icon="download" disabled={!notebooks?.length} onClick={() => act(exportAll)}>
+            Export all
+          </Button>
+          <Button
+            variant="primary"
+            icon="plus"
+            onClick={() => {
+              location.assign("#new")
+              onClose()
+            }}
+          >
+            New notebook
+          </Button>
+        </>
+      }
+    >
+      <div className="library">
+        <input
+          ref={search}
+          className="input"
+          aria-label="Search notebooks"
+          placeholder="Search titles and cells"
+          data-autofocus
+          value={query}
+          onChange={({ target }) => setQuery(target.value)}
+        />
+        {problem && <Alert tone="danger">{problem}</Alert>}
+        {done && <Alert tone="success">{done}</Alert>}
+        {deleted.map((each) => (
+          <Alert
+            key={each.id}
+            actions={
+              <Button size="small" autoFocus onClick={() => onUndo(each)}>
+                Undo
+              </Button>
+            }
+          >
+            Deleted “{each.title}”.
+          </Alert>
+        ))}
+        <ul className="library-list">
+          {found.map((stored) => (
+            <NotebookRow
+              key={stored.id}
+              stored={stored}
+              onOpen={onClose}
+              onRename={(title) => act(() => rename(stored.id, title))}
+              onDuplicate={() => act(() => duplicate(stored.id))}
+              onDownload={() => saveFile(stored)}
+              onDelete={() => onDelete(stored.id, stored.notebook.title || "Untitled")}
+            />
+          ))}
+          {unreadable.map(({ id, problem: why, record }) => (
+            <UnreadableRow
+              key={id}
+              problem={why}
+              onDownload={() => act(async () => download(`record ${id}`, "json", JSON.stringify(record, null, 2)))}
+              onDelete={() => onDelete(id, "Unreadable notebook")}
+            />
+          ))}
+        </ul>
+        {notebooks && found.length === 0 && (
+          <p className="library-empty muted">
+            {notebooks.length > 0 ? "No notebook has those words." : "A notebook is kept here from its first edit."}
+          </p>
+        )}
+        <p className="library-note muted">
+          These live in this browser alone. Clearing its site data removes them, so export what matters.
+        </p>
+      </div>
+    </Dialog>
+  )
+}
+
+async function list(): Promise<Listing> {
+  try {
+    await flush()
+    return await listNotebooks()
+  } catch (error) {
+    return { problem: explainFailure(error) }
+  }
+}
+
+function matches({ notebook }: Stored, query: string): boolean {
+  if (!query) return true
+  const text = [notebook.title, ...notebook.cells.map(({ source }) => source)].join("\n").toLowerCase()
+  return query
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word))
+}

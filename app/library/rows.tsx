@@ -1,0 +1,84 @@
+import { type ReactNode, useRef, useState } from "react"
+import type { Stored } from "../storage/database.ts"
+import { addressOf, useSession } from "../storage/session.ts"
+import { IconButton } from "../ui/button.tsx"
+
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" })
+
+interface RowActions {
+  onDownload: () => void
+  onDelete: () => void
+}
+
+interface NotebookRowProps extends RowActions {
+  stored: Stored
+  onOpen: () => void
+  onRename: (title: string) => void
+  onDuplicate: () => void
+}
+
+export function NotebookRow({
+  stored,
+  onOpen,
+  onRename,
+  onDuplicate,
+  onDownload,
+  onDelete,
+}: NotebookRowProps): ReactNode {
+  const { id, notebook, updatedAt } = stored
+  const isOpen = useSession((session) => session.id === id)
+  const [renaming, setRenaming] = useState(false)
+  const renameButton = useRef<HTMLButtonElement>(null)
+  const title = notebook.title || "Untitled"
+  const { length } = notebook.cells
+
+  return (
+    <li className="library-row">
+      {renaming ? (
+        <input
+          className="input"
+          aria-label="New title"
+          autoFocus
+          maxLength={200}
+          defaultValue={notebook.title}
+          onFocus={({ target }) => target.select()}
+          onBlur={({ target }) => {
+            setRenaming(false)
+            if (target.value !== notebook.title) onRename(target.value.trim())
+          }}
+          onKeyDown={(event) => {
+            if ((event.key !== "Enter" && event.key !== "Escape") || event.nativeEvent.isComposing) return
+            event.preventDefault()
+            if (event.key === "Escape") event.currentTarget.value = notebook.title
+            renameButton.current?.focus()
+          }}
+        />
+      ) : (
+        <a href={addressOf(id)} aria-current={isOpen || undefined} onClick={onOpen}>
+          <strong>{title}</strong>
+          <span className="muted">
+            {isOpen && "Open · "}
+            {length} {length === 1 ? "cell" : "cells"} · {DATE.format(updatedAt)}
+          </span>
+        </a>
+      )}
+      <IconButton ref={renameButton} icon="edit" label={`Rename ${title}`} onClick={() => setRenaming(true)} />
+      <IconButton icon="copy" label={`Duplicate ${title}`} onClick={onDuplicate} />
+      <IconButton icon="download" label={`Download ${title}`} onClick={onDownload} />
+      <IconButton icon="trash" label={`Delete ${title}`} onClick={onDelete} />
+    </li>
+  )
+}
+
+export function UnreadableRow({ problem, onDownload, onDelete }: RowActions & { problem: string }): ReactNode {
+  return (
+    <li className="library-row">
+      <div>
+        <strong>Unreadable notebook</strong>
+        <span className="muted">{problem}</span>
+      </div>
+      <IconButton icon="download" label="Download its record" onClick={onDownload} />
+      <IconButton icon="trash" label="Delete its record" onClick={onDelete} />
+    </li>
+  )
+}

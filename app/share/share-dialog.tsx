@@ -1,0 +1,123 @@
+import "./share.css"
+import { type ReactNode, useEffect, useState } from "react"
+import { messageOf } from "../../engine/errors.ts"
+import { formatArchive } from "../storage/archive.ts"
+import { currentContents } from "../storage/autosave.ts"
+import { download, saveFile } from "../storage/download.ts"
+import { Alert } from "../ui/alert.tsx"
+import { Button } from "../ui/button.tsx"
+import { Dialog } from "../ui/dialog.tsx"
+import { type Contents, MAX_LINK_LENGTH, writeLink } from "./link.ts"
+
+/** Discord's limit on a message, the lowest of the common chat apps. */
+const CHAT_LENGTH = 2000
+
+interface Link {
+  address?: string
+  problem?: string
+  copied?: boolean
+}
+
+/** Copies the link as it opens, and again whenever the link changes. */
+export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const [contents] = useState(currentContents)
+  const [withRuns, setWithRuns] = useState(false)
+  const [{ address, problem, copied }, setLink] = useState<Link>({})
+  const hasRuns = Object.values(contents.outputs.runs).some(({ status }) => status !== "running")
+
+  useEffect(() => {
+    let wanted = true
+    void makeLink(withRuns ? contents : { notebook: contents.notebook }).then(async (link) => {
+      const done = wanted && link.address !== undefined && (await copy(link.address))
+      if (wanted) setLink({ ...link, copied: done })
+    })
+    return () => void (wanted = false)
+  }, [contents, withRuns])
+
+  function save(): void {
+    if (withRuns) download(contents.notebook.title, "espalier.json", formatArchive([contents]))
+    else saveFile(contents)
+  }
+  const asFile = (
+    <Button size="small" icon="download" onClick={save}>
+      Download a file
+    </Button>
+  )
+
+  return (
+    <Dialog title="Share" onClose={onClose}>
+      <div className="share">
+        <p className="muted">The link holds the whole notebook, and no server stores it. Opening it runs nothing.</p>
+        <div className="share-link">
+          <input
+            className="input"
+            aria-label="Link"
+            readOnly
+            value={address ?? ""}
+            onFocus={(event) => event.target.select()}
+          />
+          <Button
+            variant="primary"
+            icon={copied ? "check" : "copy"}
+            data-autofocus
+            onClick={() => address && void copy(address).then((done) => setLink({ address, copied: done }))}
+          >
+            Copy link
+          </Button>
+        </div>
+        <p className="share-status muted" role="status">
+          {address && `${copied ? "Copied" : "Not copied yet"} · ${address.length.toLocaleString("en")} characters`}
+        </p>
+        <label className="share-runs">
+          <input
+            type="checkbox"
+            checked={withRuns}
+            disabled={!hasRuns}
+            onChange={({ target }) => {
+              setLink({})
+              setWithRuns(target.checked)
+            }}
+          />
+          Include the recorded run
+          <span className="muted">
+            {hasRuns
+              ? "Every token can be inspected with no model. Your inputs, answers and search results go with it."
+              : "Nothing has run yet."}
+          </span>
+        </label>
+        {problem && (
+          <Alert tone="danger" actions={asFile}>
+            {problem}
+          </Alert>
+        )}
+        {address && address.length > CHAT_LENGTH && (
+          <Alert tone="warning" actions={asFile}>
+            Some chat apps cut a link this long.
+          </Alert>
+        )}
+      </div>
+    </Dialog>
+  )
+}
+
+async function makeLink(contents: Contents): Promise<Link> {
+  try {
+    const address = `${location.origin}${location.pathname}#${await writeLink(contents)}`
+    if (address.length <= MAX_LINK_LENGTH) return { address }
+    return {
+      problem: `The link would have ${address.length.toLocaleString("en")} characters, more than browsers open.`,
+    }
+  } catch (error) {
+    return { problem: messageOf(error) }
+  }
+}
+
+/** Browsers may refuse, and a page served over plain HTTP has no clipboard at all. */
+async function copy(text: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text)
+    return true
+  } catch {
+    return false
+  }
+}
