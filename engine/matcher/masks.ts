@@ -2,13 +2,13 @@
 import type { Tokenizer } from "../models/tokenizer.ts"
 import { withinBudget } from "./budget.ts"
 import { listBytes } from "./byte-set.ts"
+import { MaskCache } from "./mask-cache.ts"
 import type { MatchState } from "./match-state.ts"
-import { PlainTokens } from "./plain-tokens.ts"
+import { PlainTokens, type QuotedTokens, quotedTokens } from "./slices.ts"
 import { clearStateTables } from "./state-table.ts"
 import { childOf, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
-import { clearRows, walk } from "./trie-walk.ts"
+import { addTwins, clearRows, walk } from "./trie-walk.ts"
 
-const CACHE_BYTES = 16 * 2 ** 20
 /** A walk of less work than this is done again rather than kept. */
 const WORTH_KEEPING = 1000
 
@@ -16,7 +16,7 @@ const maskers = new WeakMap<Tokenizer, Masker>()
 
 /** The tokens all of whose bytes `state` allows; never one with no bytes. Read-only, and valid until the next call. */
 export function maskOf(state: MatchState, tokenizer: Tokenizer): Uint32Array {
-  return maskerOf(tokenizer).maskOf(state)
+  return state.ownMask(tokenizer) ?? maskerOf(tokenizer).maskOf(state)
 }
 
 /** For healing: the tokens that are a prefix of `prefix`, or start with it and go on as `state` allows. */
@@ -56,81 +56,64 @@ function maskerOf(tokenizer: Tokenizer): Masker {
 class Masker {
   private readonly trie: TokenTrie
   private readonly plain: PlainTokens
-  private readonly scratch: Uint32Array
-  /** By the state's id, least recently used first. */
-  private readonly cache = new Map<number, Uint32Array>()
-  private readonly capacity: number
+  private readonly quoted: QuotedTokens[]
+  private readonly cache: MaskCache
 
   constructor(tokenizer: Tokenizer) {
+    const spellings = spellingsOf(tokenizer)
     this.trie = trieOf(tokenizer)
-    this.plain = new PlainTokens(spellingsOf(tokenizer))
-    this.scratch = new Uint32Array((tokenizer.size + 31) >>> 5)
-    this.capacity = Math.ceil(CACHE_BYTES / (this.scratch.byteLength + 256))
+    this.plain = new PlainTokens(spellings)
+    this.quoted = quotedTokens(spellings)
+    this.cache = new MaskCache((tokenizer.size + 31) >>> 5)
   }
 
-  maskOf(state: MatchState): Uint32Array {
+  maskOf(state: MatchState, worthKeeping = WORTH_KEEPING): Uint32Array {
     const cached = this.cache.get(state.id)
-    if (cached) {
-      this.cache.delete(state.id)
-      this.cache.set(state.id, cached)
-      return cached
-    }
-    const work = withinBudget(() => this.compute(state))
-    return work < WORTH_KEEPING ? this.scratch : this.keep(state)
+    if (cached) return cached
+    const work = withinBudget(() => {
+      const rest = this.startMask(state)
+      return walk(rest, 0, state, this.cache.draft)
+    })
+    return work < worthKeeping ? this.cache.draft : this.cache.keepDraft(state.id)
   }
 
   maskAfter(prefix: ArrayLike<number>, state: MatchState): Uint32Array {
-    const { trie, scratch } = this
-    scratch.fill(0)
+    const { trie } = this
+    const mask = this.cache.draft.fill(0)
     let node = 0
     for (let at = 0; at < prefix.length && (node = childOf(trie, node, prefix[at])) >= 0; at++) {
       const token = trie.tokens[node]
-      if (token >= 0) scratch[token >>> 5] |= 1 << token
+      if (token >= 0) mask[token >>> 5] |= 1 << token
     }
-    if (node >= 0) withinBudget(() => walk(trie, node, state, scratch))
-    addTwins(trie, scratch)
-    return scratch
+    if (node >= 0) withinBudget(() => walk(trie, node, state, mask))
+    else addTwins(trie, mask)
+    return mask
   }
 
   clear(): void {
     this.cache.clear()
   }
 
-  /** Leaves the mask in `scratch`, and returns the work that it took. */
-  private compute(state: MatchState): number {
-    const { scratch } = this
+  /** Fills the draft with what is known without a walk, and returns the tokens that are left to try. */
+  private startMask(state: MatchState): TokenTrie {
+    for (const { quotes, ids, trie } of this.quoted) {
+      const standIn = state.standIn(quotes)
+      if (standIn === state) continue
+      const shared = this.maskOf(standIn, 0)
+      const { draft } = this.cache
+      draft.set(shared)
+      for (let index = 0; index < ids.length; index++) draft[ids[index] >>> 5] &= ~(1 << ids[index])
+      return trie
+    }
     const known = state.plainText()
-    let trie = this.trie
-    if (known && known.like !== state) {
-      const plain = this.plain.upTo(known.maxCharacters)
-      const like = known.like && this.maskOf(known.like)
-      if (like) for (let word = 0; word < scratch.length; word++) scratch[word] = plain[word] & like[word]
-      else scratch.set(plain)
-      trie = this.plain.others
-    } else {
-      scratch.fill(0)
+    if (!known || known.like === state) {
+      this.cache.draft.fill(0)
+      return this.trie
     }
-    const work = walk(trie, 0, state, scratch)
-    addTwins(trie, scratch)
-    return work
-  }
-
-  private keep(state: MatchState): Uint32Array {
-    let mask: Uint32Array
-    if (this.cache.size < this.capacity) mask = new Uint32Array(this.scratch.length)
-    else {
-      const [[oldest, reused]] = this.cache
-      this.cache.delete(oldest)
-      mask = reused
-    }
-    mask.set(this.scratch)
-    this.cache.set(state.id, mask)
-    return mask
-  }
-}
-
-function addTwins({ twins }: TokenTrie, mask: Uint32Array): void {
-  for (let at = 0; at < twins.length; at += 2) {
-    if (mask[twins[at] >>> 5] & (1 << twins[at])) mask[twins[at + 1] >>> 5] |= 1 << twins[at + 1]
+    const like = known.like && this.maskOf(known.like, 0)
+    const { draft } = this.cache
+    draft.set(this.plain.upTo(known.maxCharacters))
+    if (like) for (let word = 0; word < draft.length; word++) draft[word] &= like[word]
+    return this.plain.others
   }
 }

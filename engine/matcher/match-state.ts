@@ -1,3 +1,4 @@
+import type { Tokenizer } from "../models/tokenizer.ts"
 import type { ByteSet } from "./byte-set.ts"
 
 let statesMade = 0
@@ -26,6 +27,20 @@ export abstract class MatchState {
   /** What is known of the plain tokens here, so that a mask need not try them one by one. */
   plainText(): PlainText | undefined {
     return undefined
+  }
+
+  /** The state's mask, as `maskOf` gives it, where the state knows a faster way to it than a walk. */
+  ownMask(_tokenizer: Tokenizer): Uint32Array | undefined {
+    return undefined
+  }
+
+  /**
+   * A simpler or more widely shared state that allows and accepts the same as this one, on all bytes that hold at most
+   * `quotes` quote marks. Few tokens hold more, so a mask is mostly the stand-in's, which is kept. Inside a JSON
+   * string, say, what follows the string cannot matter to a token with no quote mark.
+   */
+  standIn(_quotes: number): MatchState {
+    return this
   }
 
   /** Where in the source this state is, for explanations: a schema path, say. */

@@ -39,6 +39,6 @@ export function arrayInside(plan: ArrayPlan, after: MatchState, builder: Builder
         const twin = twinOf(parseJson(unspell(text)), END, spacing)
         return choice(cursor, taken ? either([taken, twin]) : twin, comma)
       })
-    return distinct(builder.comparable.value(schema, END), taken, afterItem, path)
+    return distinct(builder.comparable.value(schema, END), taken, { after: afterItem, path })
   }
 }

@@ -5,6 +5,8 @@ import { spend } from "../../budget.ts"
 import { addByte, addBytes, type ByteSet, noBytes } from "../../byte-set.ts"
 import { MatchState, type PlainText } from "../../match-state.ts"
 
+import { JsonState, Lexeme, type Outline, outlineOf } from "./mask.ts"
+
 const NO_BYTES = noBytes()
 const SINGLE_BYTES = Array.from({ length: 128 }, (_, byte) => addByte(noBytes(), byte))
 
@@ -52,7 +54,7 @@ export class Punctuation extends MatchState {
 }
 
 /** Stands for a state that does not accept, and makes it when it is first needed. */
-export class Deferred extends MatchState {
+export class Deferred extends JsonState {
   readonly accepts = false
   private made: MatchState | undefined = undefined
 
@@ -70,6 +72,10 @@ export class Deferred extends MatchState {
 
   nextBytes(): ByteSet {
     return this.state.nextBytes()
+  }
+
+  override outline(parts: Outline): boolean {
+    return outlineOf(this.state, parts)
   }
 
   override path(): string | undefined {
@@ -108,7 +114,7 @@ export function chain(lexeme: MatchState, after: MatchState, path?: string): Mat
   return new Chained(lexeme, after, path)
 }
 
-export class Chained extends MatchState implements Stacked {
+export class Chained extends JsonState implements Stacked {
   readonly accepts: boolean
 
   constructor(
@@ -147,6 +153,14 @@ export class Chained extends MatchState implements Stacked {
     return this.head.plainText()
   }
 
+  override outline(parts: Outline): boolean {
+    const { head } = this
+    if (!(head instanceof Lexeme)) return super.outline(parts)
+    parts.share(head.body(parts.longestToken))
+    parts.walk(this, head.crossing)
+    return !head.accepts || outlineOf(this.after, parts)
+  }
+
   override path(): string | undefined {
     return this.place ?? this.after.path()
   }
@@ -177,7 +191,7 @@ export function either(states: readonly MatchState[]): MatchState {
   return members.length === 1 ? members[0] : new Either(members)
 }
 
-export class Either extends MatchState {
+export class Either extends JsonState {
   readonly accepts: boolean
   private bytes: ByteSet | undefined = undefined
 
@@ -217,6 +231,10 @@ export class Either extends MatchState {
     return this.members
       .map((member) => member.plainText())
       .find((plain) => plain?.maxCharacters === Infinity && !plain.like)
+  }
+
+  override outline(parts: Outline): boolean {
+    return this.members.every((member) => outlineOf(member, parts))
   }
 
   override path(): string | undefined {

@@ -3,40 +3,44 @@
 
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
-import { MatchState, type PlainText } from "../../match-state.ts"
-import { END } from "./combinators.ts"
+import type { MatchState, PlainText } from "../../match-state.ts"
+import { chain, END } from "./combinators.ts"
+import { JsonState, type Outline } from "./mask.ts"
+import { Inside } from "./strings.ts"
 import type { Spelling } from "./words.ts"
 
-interface Context {
+export interface Sequel {
+  /** What follows a value that was spelled so. */
   after(spelling: Spelling): MatchState
   path: string | undefined
+  /** Only for a key whose language is endless: the whitespace that may follow it, and then nothing. */
+  keyGap?: MatchState
+}
+
+interface Context extends Sequel {
   /** What `canDiffer` has found, by the ids of a value's state and its twin's. */
   known: Map<string, boolean>
 }
 
 /**
- * A match of `value` that `twin` does not match, then whatever `after` gives for its text. Null if there is none.
+ * A match of `value` that `twin` does not match, then its sequel. Null if there is none.
  * Both automata stop at the value's end, and the twin has finitely many matches.
  */
-export function distinct(
-  value: MatchState,
-  twin: MatchState | null,
-  after: Context["after"],
-  path?: string,
-): MatchState | null {
-  const context = { after, path, known: new Map() }
+export function distinct(value: MatchState, twin: MatchState | null, sequel: Sequel): MatchState | null {
+  const context = { ...sequel, known: new Map() }
   return canDiffer(value, twin, context) ? new Distinct(value, twin, "", context) : null
 }
 
-export class Distinct extends MatchState {
+class Distinct extends JsonState {
   readonly accepts: boolean
   private bytes: ByteSet | undefined = undefined
   private finished: MatchState | undefined = undefined
 
   constructor(
-    readonly value: MatchState,
-    readonly twin: MatchState | null,
-    private readonly text: Spelling,
+    private readonly value: MatchState,
+    private readonly twin: MatchState | null,
+    /** Null in a stand-in for a key, which records nothing and stops short of the colon. */
+    private readonly text: Spelling | null,
     private readonly context: Context,
   ) {
     super()
@@ -48,6 +52,7 @@ export class Distinct extends MatchState {
     if (!value) return this.after?.next(byte) ?? null
     const twin = this.twin?.next(byte) ?? null
     if (!canDiffer(value, twin, this.context)) return null
+    if (this.text === null) return standIn(value, twin, this.context)
     const text = this.text + String.fromCharCode(byte)
     return value === END ? this.context.after(text) : new Distinct(value, twin, text, this.context)
   }
@@ -70,14 +75,36 @@ export class Distinct extends MatchState {
     return !this.twin || (plain?.maxCharacters === Infinity && !plain.like) ? plain : undefined
   }
 
+  override outline(parts: Outline): boolean {
+    const { value, twin, context } = this
+    if (!context.keyGap || !(value instanceof Inside)) return !this.plainText() && super.outline(parts)
+    parts.share(value.body(parts.longestToken))
+    parts.walk(standIn(value, twin, context), "key")
+    parts.walk(this, "keyAndColon")
+    return true
+  }
+
   override path(): string | undefined {
     return this.value.path() ?? this.context.path
   }
 
   /** What follows if the value ends here, as a number may. */
   private get after(): MatchState | undefined {
-    return this.value.accepts && !this.twin?.accepts ? (this.finished ??= this.context.after(this.text)) : undefined
+    return this.value.accepts && !this.twin?.accepts ? (this.finished ??= this.context.after(this.text!)) : undefined
   }
+}
+
+const looseKeys = new WeakMap<MatchState, MatchState>()
+
+/** Spares a walk from making a state for each text of a key. */
+function standIn(value: MatchState, twin: MatchState | null, context: Context): MatchState {
+  const gap = context.keyGap!
+  if (value === END) return gap
+  if (twin) return new Distinct(value, twin, null, context)
+  if (gap === END) return value
+  // There is only one kind of gap that is not empty.
+  if (!looseKeys.has(value)) looseKeys.set(value, chain(value, gap))
+  return looseKeys.get(value)!
 }
 
 /** Whether `value` can go on to a match that is not the twin's. Searches depth first, on a stack of its own. */

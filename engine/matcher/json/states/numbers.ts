@@ -1,9 +1,11 @@
 import { addByte, type ByteSet, noBytes } from "../../byte-set.ts"
-import { MatchState } from "../../match-state.ts"
+import type { MatchState } from "../../match-state.ts"
 import { StateTable } from "../../state-table.ts"
 import type { Decimal } from "../decimal.ts"
 import type { NumberShape } from "../schema/schema.ts"
 import { type Mantissa, NumberRange } from "../values/number-range.ts"
+
+import { Lexeme } from "./mask.ts"
 
 const DIGITS = "0123456789"
 
@@ -28,7 +30,8 @@ export function spellingsOf(value: Decimal, { integer }: NumberShape, distinct: 
 }
 
 /** A state with few ways on, all of which are worked out at once. */
-abstract class Tabulated extends MatchState {
+abstract class Tabulated extends Lexeme {
+  readonly crossing = "number"
   private readonly bytes = noBytes()
   private table: (MatchState | undefined)[] | undefined = undefined
 

@@ -4,7 +4,7 @@ import type { MemberStep, ObjectCursor, ObjectPlan } from "../values/object-plan
 import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
-import { stringInside } from "./strings.ts"
+import { isEndless, stringInside } from "./strings.ts"
 import { spell, type Spelling, unspell, words } from "./words.ts"
 
 /** The spellings of each plan's named keys, as a twin that no extra key may match. */
@@ -38,7 +38,8 @@ export function objectInside(plan: ObjectPlan, after: MatchState, builder: Build
     const twin = cursor.taken.length > 0 ? either([namedTwins.get(plan)!, twinOf(cursor.taken)]) : namedTwins.get(plan)!
     const steps = (key: Spelling): MemberStep[] => plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)
     const quoted = new Punctuation('"', () => stringInside(language, false))
-    return distinct(quoted, twin, (key) => afterKey(() => steps(key)), path)
+    const keyGap = isEndless(language) ? spacing.gap(END) : undefined
+    return distinct(quoted, twin, { after: (key) => afterKey(() => steps(key)), path, keyGap })
   }
 
   function afterKey(steps: () => MemberStep[]): MatchState {

@@ -1,12 +1,13 @@
 import { addByte, type ByteSet, hasByte, listBytes, noBytes } from "../../byte-set.ts"
 import { MatchState, type PlainText } from "../../match-state.ts"
-import { type Term, utf8State, wholeMatch } from "../../regex/index.ts"
+import { lengthBetween, movesOf, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
 import { StateTable } from "../../state-table.ts"
 import { chain, END } from "./combinators.ts"
+import { Lexeme } from "./mask.ts"
 import { words } from "./words.ts"
 
-export const QUOTE = 0x22
-export const BACKSLASH = 0x5c
+const QUOTE = 0x22
+const BACKSLASH = 0x5c
 
 /** The characters that JSON must escape. */
 const ESCAPED: ByteSet = addByte(addByte(noBytes().with(0, -1), QUOTE), BACKSLASH)
@@ -22,38 +23,61 @@ const ANY_ESCAPE =
     "[0-9a-fA-F]",
   )
 
+/** How many states of a language's automaton are searched to show that its strings can always grow. */
+const MAX_ENDLESS_STATES = 200
+
+/** With `everyEscape`, a character may be spelled in any way. Without `closes`, the string never ends. */
+interface Manner {
+  everyEscape: boolean
+  closes: boolean
+}
+
 const insides = new StateTable<number, Inside>()
-let anyEscape: Term | undefined
+const endless = new WeakMap<Term, boolean>()
+let anyEscape: MatchState | undefined
 
 /**
  * What follows an opening quote: a string of `language`, which must not be empty, and the closing quote. Each character
  * has one spelling, that of `JSON.stringify`, so that fixed parts of a pattern can be fast-forwarded. A language that
- * treats all characters alike may ask for every escape.
+ * only bounds the length may ask for every escape.
  */
 export function stringInside(language: Term, everyEscape: boolean): MatchState {
-  return inside(utf8State(language), everyEscape)
+  return inside(utf8State(language), { everyEscape, closes: true })
 }
 
-function inside(text: MatchState, everyEscape: boolean): Inside {
-  const key = text.id * 2 + Number(everyEscape)
-  return insides.get(key) ?? insides.add(key, new Inside(text, everyEscape))
+/** True only if every prefix of the language's strings starts infinitely many of them. */
+export function isEndless(language: Term): boolean {
+  if (!endless.has(language)) {
+    const reached = new Set([language])
+    for (const term of reached) {
+      if (reached.size <= MAX_ENDLESS_STATES) for (const { target } of movesOf(term)) reached.add(target)
+    }
+    endless.set(language, reached.size <= MAX_ENDLESS_STATES && [...reached].every((term) => movesOf(term).length > 0))
+  }
+  return endless.get(language)!
 }
 
-export class Inside extends MatchState {
+function inside(text: MatchState, manner: Manner): Inside {
+  const key = text.id * 4 + Number(manner.everyEscape) * 2 + Number(manner.closes)
+  return insides.get(key) ?? insides.add(key, new Inside(text, manner))
+}
+
+export class Inside extends Lexeme {
   readonly accepts = false
+  readonly crossing = "value"
   private readonly bytes: ByteSet
   private escape: MatchState | undefined = undefined
 
   constructor(
     /** The automaton over the string's own UTF-8. */
-    readonly text: MatchState,
-    readonly everyEscape: boolean,
+    private readonly text: MatchState,
+    private readonly manner: Manner,
   ) {
     super()
     const bytes = text.nextBytes()
     this.bytes = bytes.map((word, index) => word & ~ESCAPED[index])
     if (bytes.some((word, index) => word & ESCAPED[index])) addByte(this.bytes, BACKSLASH)
-    if (text.accepts) addByte(this.bytes, QUOTE)
+    if (text.accepts && manner.closes) addByte(this.bytes, QUOTE)
   }
 
   next(byte: number): MatchState | null {
@@ -70,19 +94,27 @@ export class Inside extends MatchState {
     return this.text.plainText()
   }
 
+  override body(longestToken: number): MatchState {
+    const { everyEscape } = this.manner
+    // No token that stays inside can tell a lower bound on the length, or an upper one that is out of its reach.
+    const room = everyEscape ? this.plainText()?.maxCharacters : undefined
+    const text = room === undefined ? this.text : utf8State(lengthBetween(0, room < longestToken ? room : Infinity))
+    return inside(text, { everyEscape, closes: false })
+  }
+
   forget(): void {
     this.escape = undefined
   }
 
   private after(byte: number): MatchState {
     const text = this.text.next(byte)!
-    return text === this.text ? this : inside(text, this.everyEscape)
+    return text === this.text ? this : inside(text, this.manner)
   }
 
   private afterBackslash(): MatchState {
-    if (this.everyEscape) {
-      anyEscape ??= wholeMatch({ source: ANY_ESCAPE, flags: "u" })
-      return chain(new Closed(utf8State(anyEscape)), this.after(QUOTE))
+    if (this.manner.everyEscape) {
+      anyEscape ??= new Closed(utf8State(wholeMatch({ source: ANY_ESCAPE, flags: "u" })))
+      return chain(anyEscape, this.after(QUOTE))
     }
     const allowed = [...ESCAPES.keys()].filter((escape) => hasByte(this.text.nextBytes(), ESCAPES.get(escape)!))
     return words(allowed, (escape) => this.after(ESCAPES.get(escape)!))

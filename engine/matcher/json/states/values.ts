@@ -77,7 +77,7 @@ export class ValueBuilder implements Builder {
     const inside = (): MatchState => stringInside(sized(language, min, max), everyEscape)
     if (excluded.length === 0) return (after) => new Punctuation('"', () => chain(inside(), after, path), path)
     const twin = words(excluded.map(spell), () => END)
-    return (after) => distinct(new Punctuation('"', inside), twin, () => after, path)!
+    return (after) => distinct(new Punctuation('"', inside), twin, { after: () => after, path })!
   }
 
   private array(shape: ArrayShape, path: string): Recipe {

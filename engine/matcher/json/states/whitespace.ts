@@ -1,12 +1,14 @@
 import type { JsonWhitespace } from "../../../grammar/nodes.ts"
 import { addByte, type ByteSet, hasByte, noBytes } from "../../byte-set.ts"
-import { MatchState } from "../../match-state.ts"
+import type { MatchState } from "../../match-state.ts"
 import { chain, END, Punctuation } from "./combinators.ts"
+
+import { Lexeme } from "./mask.ts"
 
 /** The most whitespace between two tokens: a line break and the indentation of a deep document. */
 export const MAX_GAP = 64
 
-export const WHITESPACE: ByteSet = [0x20, 0x09, 0x0a, 0x0d].reduce(addByte, noBytes())
+const WHITESPACE: ByteSet = [0x20, 0x09, 0x0a, 0x0d].reduce(addByte, noBytes())
 
 /** Where whitespace goes. Each function puts what is allowed before the state that it is given. */
 export interface Spacing {
@@ -17,11 +19,12 @@ export interface Spacing {
 }
 
 /** Up to `room` characters of whitespace. */
-export class Gap extends MatchState {
+class Gap extends Lexeme {
+  readonly crossing = "gap"
   readonly accepts = true
   private readonly shorter: MatchState
 
-  constructor(readonly room: number) {
+  constructor(room: number) {
     super()
     this.shorter = room > 1 ? new Gap(room - 1) : END
   }

@@ -1,0 +1,105 @@
+// Masks for JSON states, put together from parts. A state is a whole stack, so it is seldom met twice, and a cache of
+// whole masks would be of little use. But nearly every token stays inside the current string, number or run of
+// whitespace, where the stack does not matter. Those come from the cached mask of a state that all stacks share, and
+// only the few hundred tokens that can cross the lexeme's end are tried against the stack itself.
+
+import type { Tokenizer } from "../../../models/tokenizer.ts"
+import { withinBudget } from "../../budget.ts"
+import { addTwins, maskOf } from "../../masks.ts"
+import { MatchState } from "../../match-state.ts"
+import { spellingsOf, type TokenTrie, trieOf } from "../../token-trie.ts"
+import { walk } from "../../trie-walk.ts"
+import { type Crossing, crossingTokens } from "./crossings.ts"
+
+/** Collects the parts of one mask. */
+export interface Outline {
+  /** The bytes in the vocabulary's longest token. */
+  readonly longestToken: number
+  /** Adds every token that a much-used state allows. */
+  share(state: MatchState): void
+  /** Adds the tokens of one kind, or of any, that `state` allows. */
+  walk(state: MatchState, kind?: Crossing): void
+}
+
+/** A state that has the rest of the document behind it. */
+export abstract class JsonState extends MatchState {
+  /** Names the parts of this state's mask. False if that would be slower than the usual way. */
+  outline(parts: Outline): boolean {
+    parts.walk(this)
+    return true
+  }
+
+  override ownMask(tokenizer: Tokenizer): Uint32Array | undefined {
+    let assembler = assemblers.get(tokenizer)
+    if (!assembler) assemblers.set(tokenizer, (assembler = new Assembler(tokenizer)))
+    return assembler.maskOf(this)
+  }
+}
+
+/** A string's inside, a number or whitespace, with nothing behind it. */
+export abstract class Lexeme extends MatchState {
+  /** The tokens that can go on past its end. */
+  abstract readonly crossing: Crossing
+
+  /** A much-used state that allows the same tokens, of those that do not cross. */
+  body(_longestToken: number): MatchState {
+    return this
+  }
+}
+
+export function outlineOf(state: MatchState, parts: Outline): boolean {
+  if (state instanceof JsonState) return state.outline(parts)
+  parts.walk(state)
+  return true
+}
+
+const assemblers = new WeakMap<Tokenizer, Assembler>()
+
+class Assembler {
+  private readonly tries: Record<Crossing, TokenTrie>
+  private readonly longestToken: number
+  private readonly mask: Uint32Array
+  /** The id of the state whose mask is in `mask`. Inside a string, it is asked for again and again. */
+  private latest = -1
+
+  constructor(private readonly tokenizer: Tokenizer) {
+    const spellings = spellingsOf(tokenizer)
+    this.tries = crossingTokens(spellings)
+    this.longestToken = spellings.starts.reduce(
+      (most, start, id, starts) => Math.max(most, start - (starts[id - 1] ?? 0)),
+      0,
+    )
+    this.mask = new Uint32Array((tokenizer.size + 31) >>> 5)
+  }
+
+  maskOf(state: JsonState): Uint32Array | undefined {
+    return state.id === this.latest ? this.mask : withinBudget(() => this.assemble(state))
+  }
+
+  private assemble(state: JsonState): Uint32Array | undefined {
+    const { mask, tokenizer, longestToken } = this
+    const shared: MatchState[] = []
+    const walks: [MatchState, TokenTrie][] = []
+    const parts: Outline = {
+      longestToken,
+      share: (part) => void (shared.includes(part) || shared.push(part)),
+      walk: (part, kind) => void walks.push([part, kind ? this.tries[kind] : trieOf(tokenizer)]),
+    }
+    if (!state.outline(parts)) return undefined
+
+    this.latest = -1
+    if (shared.length === 0) mask.fill(0)
+    else mask.set(maskOf(shared[0], tokenizer))
+    for (const part of shared.slice(1)) addMask(mask, maskOf(part, tokenizer))
+    for (const [part, trie] of walks) {
+      walk(trie, 0, part, mask)
+      addTwins(trie, mask)
+    }
+    this.latest = state.id
+    return mask
+  }
+}
+
+function addMask(mask: Uint32Array, more: Uint32Array): void {
+  for (let word = 0; word < mask.length; word++) mask[word] |= more[word]
+}
