@@ -20,6 +20,9 @@ export interface Spellings {
   starts: Int32Array
 }
 
+/** Enough for four million tokens. */
+const ID_BITS = 22
+
 const built = new WeakMap<Tokenizer, { spellings: Spellings; trie: TokenTrie }>()
 
 export function trieOf(tokenizer: Tokenizer): TokenTrie {
@@ -51,17 +54,11 @@ export function childOf({ bytes, firstChild }: TokenTrie, node: number, byte: nu
   return -1
 }
 
-/** A radix sort of the tokens that `includes` picks, a level at a time: each run that shares a prefix is a node. */
-export function buildTrie(spellings: Spellings, includes: (id: number) => boolean): TokenTrie {
-  const { bytes: text, starts } = spellings
-  const ids = new Int32Array(starts.length - 1)
-  let count = 0
-  let capacity = 2
-  for (let id = 0; id < ids.length; id++) {
-    if (starts[id + 1] === starts[id] || !includes(id)) continue
-    ids[count++] = id
-    capacity += starts[id + 1] - starts[id]
-  }
+/** A radix sort of some tokens, a level at a time: each run that shares a prefix is a node. */
+export function buildTrie({ bytes: text, starts }: Spellings, included: Int32Array): TokenTrie {
+  const ids = included.filter((id) => starts[id + 1] > starts[id])
+  const count = ids.length
+  const capacity = ids.reduce((sum, id) => sum + starts[id + 1] - starts[id], 2)
   const bytes = new Uint8Array(capacity)
   const [tokens, firstChild, runStart, runEnd] = [0, 0, 0, 0].map(() => new Int32Array(capacity))
   const keys = new Int32Array(count)
@@ -99,9 +96,6 @@ export function buildTrie(spellings: Spellings, includes: (id: number) => boolea
   }
 }
 
-/** Enough for four million tokens. */
-const ID_BITS = 22
-
 function sortRun(keys: Int32Array, ids: Int32Array, from: number, end: number): void {
   if (end - from > 24) keys.subarray(from, end).sort()
   else {
@@ -119,7 +113,8 @@ function indexOf(tokenizer: Tokenizer): { spellings: Spellings; trie: TokenTrie 
   let index = built.get(tokenizer)
   if (!index) {
     const spellings = spell(tokenizer)
-    built.set(tokenizer, (index = { spellings, trie: buildTrie(spellings, () => true) }))
+    const ids = new Int32Array(tokenizer.size).map((_, id) => id)
+    built.set(tokenizer, (index = { spellings, trie: buildTrie(spellings, ids) }))
   }
   return index
 }

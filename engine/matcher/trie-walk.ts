@@ -24,7 +24,15 @@ let work = 0
 export function walk(trie: TokenTrie, node: number, state: MatchState, mask: Uint32Array): number {
   work = 0
   visit(trie.bytes, trie.tokens, trie.firstChild, mask, node, rowOf(state))
+  addTwins(trie, mask)
   return work
+}
+
+/** Allows the tokens that have the same bytes as an allowed one. */
+export function addTwins({ twins }: TokenTrie, mask: Uint32Array): void {
+  for (let at = 0; at < twins.length; at += 2) {
+    if (mask[twins[at] >>> 5] & (1 << twins[at])) mask[twins[at + 1] >>> 5] |= 1 << twins[at + 1]
+  }
 }
 
 export function clearRows(): void {

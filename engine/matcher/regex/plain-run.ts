@@ -1,7 +1,7 @@
 // Recognises the terms whose plain tokens are known without a walk: see PlainText.
 import { type CharSet, FIRST_ASTRAL, includes, overlaps, subtract, SURROGATES, setOf, unite } from "./char-set.ts"
 import { movesOf } from "./moves.ts"
-import { characters, EMPTY, repeat, type Term } from "./term.ts"
+import { asRun, characters, EMPTY, repeat, type Term } from "./term.ts"
 
 /** The plain texts that can start a match are those of at most `maxCharacters` that can start one of `like`. */
 export interface PlainRun {
@@ -32,7 +32,7 @@ function runOf(term: Term): Run | undefined {
     case "utf16":
       return runOf(shape.body)
     case "repeat":
-      return shape.item.shape.kind === "characters" ? { set: shape.item.shape.set, max: shape.max } : undefined
+      return asRun(term)
     case "concat": {
       const run = runOf(shape.head)
       return run && (isEndless(run) || startsWithNoPlain(shape.tail)) ? run : undefined

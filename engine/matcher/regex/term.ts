@@ -1,7 +1,7 @@
 // Regular expressions as hash-consed terms. The constructors simplify, which keeps a term's derivatives few.
 import { spend } from "../budget.ts"
 import { StateTable } from "../state-table.ts"
-import { ALL_CHARACTERS, type CharSet, includes, overlaps, SURROGATES } from "./char-set.ts"
+import { ALL_CHARACTERS, type CharSet, includes, invert, overlaps, SURROGATES, unite } from "./char-set.ts"
 
 /** What came before a place in the text, as one bit. It is all that `^` and `\b` need to know. */
 export const Before = { start: 1, lineBreak: 2, word: 4, foldedWord: 8, other: 16, any: 31 } as const
@@ -131,6 +131,12 @@ export function intersection(members: readonly Term[]): Term {
   const terms = flatten("intersection", members, ANYTHING)
   if (terms.includes(NOTHING)) return NOTHING
   if (terms.length <= 1) return terms[0] ?? ANYTHING
+  // Runs of characters meet in a run: [a-z]+ of at most 64 characters is [a-z]{1,64}.
+  const runs = terms.map(asRun)
+  if (runs.every((run) => run !== undefined)) {
+    const set = invert(unite(runs.map((run) => invert(run.set))))
+    return repeat(characters(set), Math.max(...runs.map((run) => run.min)), Math.min(...runs.map((run) => run.max)))
+  }
   const term = intern(keyOf("&", terms), { kind: "intersection", terms })
   return term.minLength > term.maxLength ? NOTHING : term
 }
@@ -156,6 +162,12 @@ export function after(before: number, body: Term): Term {
 
 export function utf16(body: Term): Term {
   return body.readsSurrogates && body !== ANYTHING ? intern(`u${body.id}`, { kind: "utf16", body }) : body
+}
+
+/** The term as `[set]{min,max}`, if it is that. */
+export function asRun({ shape }: Term): { set: CharSet; min: number; max: number } | undefined {
+  if (shape.kind !== "repeat" || shape.item.shape.kind !== "characters") return undefined
+  return { set: shape.item.shape.set, min: shape.min, max: shape.max }
 }
 
 function intern(key: string, shape: Shape): Term {
