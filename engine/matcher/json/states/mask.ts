@@ -5,7 +5,7 @@
 
 import type { Tokenizer } from "../../../models/tokenizer.ts"
 import { withinBudget } from "../../budget.ts"
-import { addTwins, maskOf } from "../../masks.ts"
+import { maskOf } from "../../masks.ts"
 import { MatchState } from "../../match-state.ts"
 import { spellingsOf, type TokenTrie, trieOf } from "../../token-trie.ts"
 import { walk } from "../../trie-walk.ts"
@@ -93,7 +93,6 @@ class Assembler {
     for (const part of shared.slice(1)) addMask(mask, maskOf(part, tokenizer))
     for (const [part, trie] of walks) {
       walk(trie, 0, part, mask)
-      addTwins(trie, mask)
     }
     this.latest = state.id
     return mask
