@@ -6,7 +6,9 @@ import { LANGUAGES } from "../editor/languages/index.ts"
 import { decodeEntities, safeAddress } from "./text.ts"
 
 /** Some Markdown takes quadratic time to read, so a longer cell is shown as it is written. */
-export const LONGEST_MARKDOWN = 50_000
+const LONGEST = 50_000
+/** Of quotes, lists and emphasis within one another. Thousands of levels would crash the page. */
+const DEEPEST = 64
 
 /**
  * Markdown that is inert by construction: tokens become elements and text, never HTML. Raw HTML is shown as text,
@@ -18,11 +20,19 @@ export const Markdown = memo(function Markdown({ source }: { source: string }): 
 
 function renderSource(source: string): ReactNode {
   try {
-    if (source.length <= LONGEST_MARKDOWN) return render(Lexer.lex(source))
+    const tokens = source.length <= LONGEST && Lexer.lex(source)
+    if (tokens && fitsWithin(DEEPEST, tokens)) return render(tokens)
   } catch {
     // Nested too deeply for the stack.
   }
   return <p className="prose-raw">{source}</p>
+}
+
+function fitsWithin(levels: number, tokens: Tokens.Generic[]): boolean {
+  return tokens.every((token) => {
+    const children: Token[] = token.tokens ?? token.items ?? token.header?.concat(...token.rows) ?? []
+    return levels > 0 && fitsWithin(levels - 1, children)
+  })
 }
 
 function render(tokens: Token[]): ReactNode {

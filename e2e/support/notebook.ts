@@ -29,3 +29,16 @@ export async function replaceSource(page: Page, index: number, source: string): 
 }
 
 export const runAll = (page: Page): Promise<void> => page.getByRole("button", { name: "Run all" }).click()
+
+/** Selects a cell without entering its text. */
+export const selectCell = (page: Page, index: number): Promise<void> => cellAt(page, index).focus()
+
+/** Each cell's source matches its pattern. */
+export const expectSources = (page: Page, sources: string[]): Promise<void> =>
+  expect(cellsOf(page).locator(".cell-source")).toHaveText(sources.map((source) => new RegExp(source)))
+
+export async function runCommand(page: Page, title: string): Promise<void> {
+  await page.keyboard.press("ControlOrMeta+k")
+  await page.getByRole("combobox", { name: "Find a command" }).fill(title)
+  await page.keyboard.press("Enter")
+}

@@ -2,49 +2,49 @@
 // title: A tour of Espalier
 
 // %% [markdown]
-// A program here mixes text that you write, text that a grammar forces and text that the model chooses. The model runs on your own machine: press **Run all**, then point at any token to see what else it might have been.
+// A program here mixes text that you give, text that a grammar forces and text that the model generates. The model runs on your own machine. Press Run all, then point at a token to see what else it might have been.
 
 // %%
 const country = input("country", "France")
+const ocean = select(["the Atlantic Ocean", "the Indian Ocean", "the Pacific Ocean"])
 
 let lm = await model
-  .system`You are a concise geography teacher.`
-  .user`What is the capital of ${country}?`
-  .assistant`The capital of ${country} is ${gen({ name: "capital", stop: "." })}.`
+  .user`What is the capital of ${country}, and which ocean is nearest?`
+  .assistant`It is ${gen({ name: "capital", stop: [",", "."] })}, and the nearest is ${ocean}.`
 lm
 
 // %% [markdown]
-// ## Constrain the answer
+// ## Use the answer
 //
-// `select` allows only its options, and `regex` only its pattern. What the model wrote is an ordinary value, so the next question can use it.
+// What the model wrote is an ordinary value, for your code and for the next question. A `regex` allows nothing but its pattern: here a name, and then a year.
 
 // %%
+const building = regex(/[A-Z]\w+( [A-Z]\w+){0,2}/, { name: "building" })
+
 lm = await lm
-  .user`Which continent is ${lm.get("capital")} in?`
-  .assistant`It is in ${select(["Africa", "Asia", "Europe", "North America", "South America"], { name: "continent" })}.`
+  .user`Name one famous building in ${lm.get("capital")}.`
+  .assistant`The ${building}, built in ${regex(/\d{4}/, { name: "year" })}.`
 lm
 
 // %% [markdown]
 // ## Ask for data
 //
-// With `json`, the keys and punctuation are forced, and the model fills in the values. The result always fits the schema.
+// With `json`, the keys and the punctuation are forced and the model fills in the values. The result always fits the schema.
 
 // %%
-const City = z.object({ city: z.string(), country: z.string(), river: z.string() })
+const Facts = z.object({ building: z.string(), city: z.string(), year: z.int() })
 
-await lm
-  .user`Describe the capital as JSON, with the river that flows through it.`
-  .assistant(json(City, { name: "facts" }))
+await lm.user`Give that as JSON.`.assistant(json(Facts, { name: "facts" }))
 
 // %% [markdown]
 // ## Fork
 //
-// A state never changes, so to use it twice is to fork it. The model reads only the new tokens.
+// A state never changes, so to use it twice is to fork it. The model reads only the tokens that are new.
 
 // %%
-const ask = (question: string) => lm.user(question).assistant(gen({ stop: ".", maxTokens: 30 }))
+const answer = (question: string) => lm.user(question).assistant(gen({ stop: ".", maxTokens: 30 }))
 
-await Promise.all([ask("Which language is spoken there?"), ask("Name one famous building there.")])
+await Promise.all([answer("Which river flows through the city?"), answer("Which currency is used there?")])
 
 // %% [markdown]
-// Now change the country, or edit a cell and press Shift+Enter. Your first edit makes this notebook your own. There is more under **Examples**.
+// Now try another country, or edit a cell and press Shift+Enter. Your first edit makes this notebook your own. There is more under Examples.

@@ -1,20 +1,6 @@
-// Monaco with the features that a cell needs and no others. Importing this sets it up.
-import "monaco-editor/features/bracketMatching/register"
-import "monaco-editor/features/clipboard/register"
-import "monaco-editor/features/codicon/register"
-import "monaco-editor/features/comment/register"
-import "monaco-editor/features/cursorUndo/register"
-import "monaco-editor/features/gotoError/register"
-import "monaco-editor/features/hover/register"
-import "monaco-editor/features/linesOperations/register"
-import "monaco-editor/features/multicursor/register"
-import "monaco-editor/features/parameterHints/register"
-import "monaco-editor/features/placeholderText/register"
-import "monaco-editor/features/readOnlyMessage/register"
-import "monaco-editor/features/snippet/register"
-import "monaco-editor/features/wordOperations/register"
-import "monaco-editor/editor/contrib/suggest/browser/suggestController"
-import { editor, languages } from "monaco-editor/editor"
+// Importing this sets Monaco up for cells.
+import "monaco-editor/features/register.all"
+import { editor, KeyCode, KeyMod, languages } from "monaco-editor/editor"
 import { highlightLine, type Syntax } from "../highlight.ts"
 import { LANGUAGES } from "../languages/index.ts"
 import { followTheme } from "./theme.ts"
@@ -62,7 +48,23 @@ export const EDITOR_OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   renderLineHighlight: "none",
   renderValidationDecorations: "on",
   wordBasedSuggestions: "off",
+  occurrencesHighlight: "off",
+  stickyScroll: { enabled: false },
+  lightbulb: { enabled: editor.ShowLightbulbIconMode.Off },
+  unicodeHighlight: { ambiguousCharacters: false },
+  unusualLineTerminators: "off",
+  codeLens: false,
+  colorDecorators: false,
+  links: false,
+  // A dropped file opens as a notebook.
+  dropIntoEditor: { enabled: false },
 }
+
+// Finding in the page and going to the address bar stay the browser's.
+editor.addKeybindingRules([
+  { keybinding: KeyMod.CtrlCmd | KeyCode.KeyF, command: "-actions.find" },
+  { keybinding: KeyMod.CtrlCmd | KeyCode.KeyL, command: "-expandLineSelection" },
+])
 
 for (const { id, syntax } of Object.values(LANGUAGES)) {
   languages.register({ id })

@@ -1,0 +1,124 @@
+import { expect, test } from "@playwright/test"
+import { cellAt, cellsOf, editCell, openCells, outputAt, replaceSource, runAll } from "./support/notebook.ts"
+
+const errorsIn = (page, index) => cellAt(page, index).locator(".squiggly-error")
+
+test("the editor knows the API, Zod and the names above", async ({ page }) => {
+  const failures = []
+  page.on("pageerror", (error) => failures.push(error))
+  await openCells(
+    page,
+    "let lm = 1\nconst Pet = z.object({ age: z.int() })\ninterface Box<T> { item: T }",
+    "let lm = await model.user`Hi`\nconst { size } = { size: 2 }",
+    "lm = await lm.add(json(Pet))\nconst pet: Box<z.infer<typeof Pet>> = { item: { age: size } }",
+    "pet.item.age.toFixed(later)\nlm.text.length",
+    "const later = 1",
+  )
+  await page.setViewportSize({ width: 1200, height: 1000 })
+
+  await test.step("a name means its nearest definition above, and never one below", async () => {
+    await editCell(page, 2)
+    await expect(errorsIn(page, 3)).toHaveCount(1)
+    await expect(page.locator(".squiggly-error")).toHaveCount(1)
+  })
+
+  await test.step("an edit checks the cells below again", async () => {
+    await replaceSource(page, 1, 'let lm = model, size = "two", later = 1')
+    await expect(errorsIn(page, 2)).toHaveCount(1)
+    await expect(errorsIn(page, 3)).toHaveCount(0)
+  })
+
+  await test.step("completion", async () => {
+    await replaceSource(page, 4, "lm")
+    await page.keyboard.type(".assi")
+    await expect(page.locator(".suggest-widget .monaco-list-row")).toContainText(["assistant"])
+    await page.keyboard.press("Escape")
+    await expect(cellAt(page, 4), "Escape closes the list and no more").toHaveAttribute("data-editing")
+  })
+
+  await test.step("hover help is the engine's own comments", async () => {
+    await replaceSource(page, 4, "model.system")
+    await expect(async () => {
+      await page.mouse.move(0, 0)
+      await cellAt(page, 4)
+        .locator(".view-line")
+        .hover({ position: { x: 70, y: 10 } })
+      await expect(page.locator(".monaco-hover:visible")).toContainText("opens a system turn", { timeout: 3000 })
+    }).toPass()
+  })
+  expect(failures).toEqual([])
+})
+
+test("keys typed while the editor loads are kept, and nothing moves when it arrives", async ({ page }) => {
+  let release
+  const released = new Promise((resolve) => (release = resolve))
+  await page.route(/monaco-field.*\.js/, async (route) => {
+    await released
+    await route.continue()
+  })
+  await openCells(page, `const long = "${"some words, ".repeat(20)}"\n\n// end`, "1")
+  await expect(cellAt(page, 0).locator(".syntax-keyword")).toHaveText("const")
+  await page.evaluate(() => document.fonts.ready)
+  const before = await cellAt(page, 1).boundingBox()
+
+  await cellAt(page, 0).locator(".code").click()
+  await page.keyboard.press("ControlOrMeta+End")
+  await page.keyboard.type(" before")
+  release()
+  await expect(cellAt(page, 0).locator(".monaco-editor.focused")).toBeVisible()
+  await page.keyboard.type(" after")
+
+  await expect(cellAt(page, 0)).toContainText("// end before after")
+  expect(await cellAt(page, 1).boundingBox()).toEqual(before)
+})
+
+test("a failed run marks its line until the cell is edited, and an edit makes later cells stale", async ({ page }) => {
+  await openCells(page, "const a = 1", "a + 1", "const b = 2\nthrow new Error('no good')\nb")
+  await runAll(page)
+  await expect(outputAt(page, 2)).toContainText("no good")
+  await expect(cellAt(page, 2).locator(".code-line-failed")).toHaveText(/throw/)
+
+  await replaceSource(page, 2, "a + 2")
+  await expect(page.locator(".code-line-failed")).toHaveCount(0)
+  await expect(cellAt(page, 1)).toHaveAttribute("data-status", "done")
+  await replaceSource(page, 0, "const a = 40")
+  await expect(outputAt(page, 1)).toContainText("Stale")
+
+  await page.getByRole("button", { name: "Run stale cells" }).click()
+  await expect(outputAt(page, 2)).toHaveText("42")
+  await expect(page.getByText("Stale", { exact: true })).toHaveCount(0)
+})
+
+test("of 200 cells only those in view get an editor", async ({ page }) => {
+  await openCells(page, ...Array.from({ length: 200 }, (_, index) => `const value${index} = ${index}`))
+  await replaceSource(page, 199, "const text: string = value0")
+  await expect(errorsIn(page, 199)).toHaveCount(1)
+  expect(await cellsOf(page).locator(".monaco-editor").count()).toBeLessThan(20)
+})
+
+test("Markdown is inert", async ({ page }) => {
+  const elsewhere = []
+  page.on("request", (request) => request.url().includes("127.0.0.1") || elsewhere.push(request.url()))
+  const lines = [
+    "**Bold** &amp; [a link](https://example.invalid/) and [a script](javascript:alert(1))",
+    "![a picture](https://example.invalid/picture.png)",
+    '<img src="https://example.invalid/raw.png" onerror="alert(1)">',
+  ]
+  await openCells(page, `// %% [markdown]\n${lines.join("\n\n")}`)
+  const prose = page.locator(".prose")
+  await expect(prose).toContainText("Bold & a link and a script")
+  await expect(prose).toContainText(lines[2])
+  await expect(prose.getByRole("link")).toHaveText(["a link", "a picture (image)"])
+  await expect(prose.locator("img")).toHaveCount(0)
+  expect(elsewhere).toEqual([])
+})
+
+test("Markdown past its limit, or nested too deeply, is shown as written", async ({ page }) => {
+  const bold = (length) => `// %% [markdown]\n**a** ${"b".repeat(length - 6)}`
+  const quoted = (levels) => `// %% [markdown]\n${">".repeat(levels)} deep`
+  await openCells(page, bold(50_000), bold(50_001), quoted(62), quoted(63))
+  await expect(cellAt(page, 0).locator("strong")).toHaveCount(1)
+  await expect(cellAt(page, 1)).toContainText("**a**")
+  await expect(cellAt(page, 2).locator("blockquote")).toHaveCount(62)
+  await expect(cellAt(page, 3)).toContainText("> deep")
+})
