@@ -20,11 +20,8 @@ export function crossingTokens(spellings: Spellings): Record<Crossing, TokenTrie
       candidates.set(id, String.fromCharCode(...bytes.subarray(starts[id], starts[id + 1])))
     }
   }
-  const trieFor = (pattern: RegExp): TokenTrie => {
-    const included = new Uint8Array(starts.length)
-    for (const [id, text] of candidates) included[id] = Number(pattern.test(text))
-    return buildTrie(spellings, (id) => included[id] === 1)
-  }
+  const trieFor = (pattern: RegExp): TokenTrie =>
+    buildTrie(spellings, Int32Array.from([...candidates.keys()].filter((id) => pattern.test(candidates.get(id)!))))
   const entries = Object.entries(CROSSINGS).map(([kind, pattern]) => [kind, trieFor(pattern)])
   return Object.fromEntries(entries) as Record<Crossing, TokenTrie>
 }
