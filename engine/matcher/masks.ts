@@ -4,7 +4,7 @@ import { withinBudget } from "./budget.ts"
 import { listBytes } from "./byte-set.ts"
 import { MaskCache } from "./mask-cache.ts"
 import type { MatchState } from "./match-state.ts"
-import { PlainTokens, type QuotedTokens, quotedTokens } from "./slices.ts"
+import { PlainTokens } from "./plain-tokens.ts"
 import { clearStateTables } from "./state-table.ts"
 import { childOf, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
 import { addTwins, clearRows, walk } from "./trie-walk.ts"
@@ -56,14 +56,11 @@ function maskerOf(tokenizer: Tokenizer): Masker {
 class Masker {
   private readonly trie: TokenTrie
   private readonly plain: PlainTokens
-  private readonly quoted: QuotedTokens[]
   private readonly cache: MaskCache
 
   constructor(tokenizer: Tokenizer) {
-    const spellings = spellingsOf(tokenizer)
     this.trie = trieOf(tokenizer)
-    this.plain = new PlainTokens(spellings)
-    this.quoted = quotedTokens(spellings)
+    this.plain = new PlainTokens(spellingsOf(tokenizer))
     this.cache = new MaskCache((tokenizer.size + 31) >>> 5)
   }
 
@@ -96,15 +93,6 @@ class Masker {
 
   /** Fills the draft with what is known without a walk, and returns the tokens that are left to try. */
   private startMask(state: MatchState): TokenTrie {
-    for (const { quotes, ids, trie } of this.quoted) {
-      const standIn = state.standIn(quotes)
-      if (standIn === state) continue
-      const shared = this.maskOf(standIn, 0)
-      const { draft } = this.cache
-      draft.set(shared)
-      for (let index = 0; index < ids.length; index++) draft[ids[index] >>> 5] &= ~(1 << ids[index])
-      return trie
-    }
     const known = state.plainText()
     if (!known || known.like === state) {
       this.cache.draft.fill(0)

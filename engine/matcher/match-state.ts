@@ -34,15 +34,6 @@ export abstract class MatchState {
     return undefined
   }
 
-  /**
-   * A simpler or more widely shared state that allows and accepts the same as this one, on all bytes that hold at most
-   * `quotes` quote marks. Few tokens hold more, so a mask is mostly the stand-in's, which is kept. Inside a JSON
-   * string, say, what follows the string cannot matter to a token with no quote mark.
-   */
-  standIn(_quotes: number): MatchState {
-    return this
-  }
-
   /** Where in the source this state is, for explanations: a schema path, say. */
   path(): string | undefined {
     return undefined

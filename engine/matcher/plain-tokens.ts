@@ -1,0 +1,63 @@
+import { buildTrie, type Spellings, type TokenTrie } from "./token-trie.ts"
+
+const QUOTE = 0x22
+
+/** A vocabulary split in two: ready masks of its plain tokens (see PlainText), and a trie of the few others. */
+export class PlainTokens {
+  readonly others: TokenTrie
+  /** The characters in the longest plain token. */
+  private readonly longest: number
+  /** The characters in each token, or 0 if it is not plain. */
+  private readonly lengths: Uint8Array
+  private readonly masks: (Uint32Array | undefined)[] = []
+
+  constructor(spellings: Spellings) {
+    const { bytes, starts } = spellings
+    const lengths = new Uint8Array(starts.length - 1)
+    const others: number[] = []
+    let longest = 0
+    for (let id = 0; id < lengths.length; id++) {
+      const length = plainLength(bytes, starts[id], starts[id + 1])
+      lengths[id] = length > 0xff ? 0 : length
+      longest = Math.max(longest, lengths[id])
+      if (lengths[id] === 0) others.push(id)
+    }
+    this.lengths = lengths
+    this.longest = longest
+    this.others = buildTrie(spellings, Int32Array.from(others))
+  }
+
+  /** The mask of the plain tokens of at most `maxCharacters`. */
+  upTo(maxCharacters: number): Uint32Array {
+    const limit = Math.min(maxCharacters, this.longest)
+    return (this.masks[limit] ??= this.select(limit))
+  }
+
+  private select(limit: number): Uint32Array {
+    const { lengths } = this
+    const mask = new Uint32Array((lengths.length + 31) >>> 5)
+    for (let id = 0; id < lengths.length; id++) if (lengths[id] !== 0 && lengths[id] <= limit) mask[id >>> 5] |= 1 << id
+    return mask
+  }
+}
+
+/** How many characters the bytes spell, or 0 if they are not all whole and plain. */
+function plainLength(bytes: Uint8Array, from: number, end: number): number {
+  let length = 0
+  for (let at = from; at < end; length++) {
+    const lead = bytes[at++]
+    if (lead < 0x80) {
+      if (lead < 0x20 || lead === QUOTE || lead === 0x5c || lead === 0x7f) return 0
+      continue
+    }
+    if (lead < 0xc2 || lead > 0xef) return 0
+    let codePoint = lead & (lead < 0xe0 ? 0x1f : 0x0f)
+    for (let missing = lead < 0xe0 ? 1 : 2; missing > 0; missing--) {
+      if (at === end || bytes[at] >> 6 !== 2) return 0
+      codePoint = (codePoint << 6) | (bytes[at++] & 0x3f)
+    }
+    const wellFormed = lead < 0xe0 || (codePoint >= 0x800 && (codePoint < 0xd800 || codePoint > 0xdfff))
+    if (!wellFormed || codePoint === 0x2028 || codePoint === 0x2029) return 0
+  }
+  return length
+}
