@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from "vitest"
 import type { Backend } from "../backend.ts"
 import { MAX_WEIGHTS, readArchitecture } from "./architecture.ts"
 import { loadCpuModel } from "./index.ts"
+import { MAX_SEQUENCES, WORTH_KEEPING } from "./sequences.ts"
 import { slowLogits } from "./testing/slow-transformer.ts"
 import { asFiles, jsonBytes, TINY_END, tinyModel, type TinyModel } from "./testing/tiny-model.ts"
 
@@ -44,6 +45,19 @@ describe("logits", () => {
       await backend.logits(context, { onRead: (count) => reads.push(count) })
     }
     expect(reads).toEqual([3, 1, 0, 0, 2, 1])
+  })
+
+  test("prompts that take turns are each read once, until too many push the oldest out", async () => {
+    const model = tinyModel()
+    const backend = await load(model)
+    const prompt = (variant: number) => [1, 2, variant, ...ids(WORTH_KEEPING)]
+    const reads: number[] = []
+    const read = (variant: number) => backend.logits(prompt(variant), { onRead: (count) => reads.push(count) })
+    for (const variant of [0, 1, 0, 1]) await read(variant)
+    await expectLogits(backend, model, [...prompt(1), 5])
+    for (let variant = 2; variant <= MAX_SEQUENCES; variant++) await read(variant)
+    for (const variant of [1, 0]) await read(variant)
+    expect(reads.toSpliced(4, MAX_SEQUENCES - 1)).toEqual([19, 17, 0, 0, 0, 17])
   })
 
   test("a Stop from the event loop interrupts a long read, and the model goes on", async () => {

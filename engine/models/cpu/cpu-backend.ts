@@ -2,6 +2,7 @@ import { EspalierError, messageOf, throwIfAborted } from "../../errors.ts"
 import type { Backend, LogitsOptions } from "../backend.ts"
 import type { Checkpoint } from "./checkpoint.ts"
 import type { Runtime } from "./runtime.ts"
+import { Sequences } from "./sequences.ts"
 import { Transformer } from "./transformer.ts"
 
 export interface CpuBackend extends Backend {
@@ -33,8 +34,7 @@ export async function buildBackend(
     options.onShare(share)
     await breathe(options.signal)
   })
-  /** The tokens that the transformer has read. A shorter context leaves them be, since a rerun will want them. */
-  const known: number[] = []
+  const sequences = new Sequences(architecture)
   let disposed = false
 
   async function logits(given: readonly number[], { signal, onRead }: LogitsOptions = {}): Promise<Float32Array> {
@@ -46,17 +46,15 @@ export async function buildBackend(
     // Before any text at all, a model has seen the end of the text before.
     const context = given.length > 0 ? given : tokenizer.endTokens.slice(0, 1)
     checkContext(context, contextLength, architecture.vocabulary)
-    const differing = context.findIndex((id, position) => id !== known[position])
-    onRead?.(differing < 0 ? 0 : context.length - differing)
-    if (differing >= 0) known.length = differing
 
     try {
-      while (known.length < context.length) {
-        const batch = context.slice(known.length, known.length + BATCH_TOKENS)
-        await transformer.read(batch, known.length, pause)
-        known.push(...batch)
+      const sequence = sequences.take(context)
+      const { ids } = sequence
+      onRead?.(Math.max(0, context.length - ids.length))
+      while (ids.length < context.length) {
+        await transformer.read(sequence, context.slice(ids.length, ids.length + BATCH_TOKENS), pause)
       }
-      const scores = await transformer.logitsAfter(context.length - 1, pause)
+      const scores = await transformer.logitsAfter(sequence, context.length - 1, pause)
       if (scores.length >= tokenizer.size) return scores
       // Some tokenizers list added tokens that their model has no row for.
       const padded = new Float32Array(tokenizer.size).fill(-Infinity)
@@ -69,6 +67,7 @@ export async function buildBackend(
 
   async function dispose(): Promise<void> {
     disposed = true
+    sequences.clear()
     await transformer.release()
   }
 

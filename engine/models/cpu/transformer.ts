@@ -4,30 +4,21 @@
 import type { Architecture } from "./architecture.ts"
 import type { Checkpoint } from "./checkpoint.ts"
 import { headGraph, layerGraph } from "./layer-graph.ts"
-import { Rows } from "./rows.ts"
 import type { Inputs, Runtime, Session } from "./runtime.ts"
 import type { Tensor } from "./safetensors.ts"
+import type { Sequence } from "./sequences.ts"
 
 /** Awaited between steps of the work. It throws to abandon them. */
 export type Pause = () => Promise<void>
 
-interface Layer {
-  session: Session
-  /** By key head. */
-  keys: Rows[]
-  values: Rows[]
-}
-
 const HEAD_SLICE_WEIGHTS = 4 << 20
 
-/** The network, and what it has computed for each position of the context. */
+/** The network. It keeps nothing of what it reads: that goes into a `Sequence`. */
 export class Transformer {
   readonly #architecture: Architecture
   readonly #embeddings: Tensor
-  readonly #layers: Layer[] = []
+  readonly #layers: Session[] = []
   readonly #head: Session[] = []
-  /** Keeping the last layer's output makes the logits at any earlier position cost the head alone. */
-  readonly #outputs: Rows
   readonly #logits: Float32Array
 
   /** `onStep` is awaited after each session is built, with the share that is done. */
@@ -36,17 +27,16 @@ export class Transformer {
     runtime: Runtime,
     onStep: (share: number) => Promise<void>,
   ): Promise<Transformer> {
-    const { layers, vocabulary, width, keyHeads, headWidth, tiedEmbeddings } = architecture
+    const { layers, vocabulary, width, tiedEmbeddings } = architecture
     const embeddings = await weights.read("model.embed_tokens.weight", [vocabulary, width])
     const transformer = new Transformer(architecture, embeddings)
     const sliceLength = Math.ceil(HEAD_SLICE_WEIGHTS / width) * width
     const steps = layers + Math.ceil((vocabulary * width) / sliceLength)
-    const perHead = (): Rows[] => Array.from({ length: keyHeads }, () => new Rows(headWidth))
 
     try {
       for (let index = 0; index < layers; index++) {
         const session = await runtime.compile(await layerGraph(architecture, weights, index))
-        await onStep(transformer.#layers.push({ session, keys: perHead(), values: perHead() }) / steps)
+        await onStep(transformer.#layers.push(session) / steps)
       }
       const scale = (await weights.read("model.norm.weight", [width])).floats()
       const head = tiedEmbeddings ? embeddings : await weights.read("lm_head.weight", [vocabulary, width])
@@ -65,20 +55,21 @@ export class Transformer {
   private constructor(architecture: Architecture, embeddings: Tensor) {
     this.#architecture = architecture
     this.#embeddings = embeddings
-    this.#outputs = new Rows(architecture.width)
     this.#logits = new Float32Array(architecture.vocabulary)
   }
 
-  /** Reads `ids` at the positions from `start` on, in place of whatever was there. */
-  async read(ids: readonly number[], start: number, pause: Pause): Promise<void> {
+  /** Adds `ids` to the sequence: all of them, or none if it is abandoned. */
+  async read(sequence: Sequence, ids: readonly number[], pause: Pause): Promise<void> {
+    const start = sequence.ids.length
     const { width, headWidth } = this.#architecture
     let hidden: Float32Array = new Float32Array(ids.length * width)
     ids.forEach((id, row) => hidden.set(this.#embeddings.floats(id * width, (id + 1) * width), row * width))
     const positions = positionInputs(this.#architecture, start, ids.length)
     const headLength = ids.length * headWidth
 
-    for (const { session, keys, values } of this.#layers) {
+    for (const [layer, session] of this.#layers.entries()) {
       await pause()
+      const [keys, values] = [sequence.keys[layer], sequence.values[layer]]
       const inputs: Inputs = { ...positions, hidden: [hidden, ids.length, width] }
       keys.forEach((rows, head) => (inputs[`keys${head}`] = rows.view(0, start)))
       values.forEach((rows, head) => (inputs[`values${head}`] = rows.view(0, start)))
@@ -89,15 +80,16 @@ export class Transformer {
       }
       hidden = next
     }
-    this.#outputs.write(start, hidden)
+    sequence.outputs.write(start, hidden)
+    sequence.ids.push(...ids)
   }
 
   /** Scores for the token after the one at `position`, valid until the next call. */
-  async logitsAfter(position: number, pause: Pause): Promise<Float32Array> {
+  async logitsAfter(sequence: Sequence, position: number, pause: Pause): Promise<Float32Array> {
     let filled = 0
     for (const session of this.#head) {
       await pause()
-      const { logits } = await session.run({ hidden: this.#outputs.view(position, position + 1) })
+      const { logits } = await session.run({ hidden: sequence.outputs.view(position, position + 1) })
       this.#logits.set(logits, filled)
       filled += logits.length
     }
@@ -105,8 +97,7 @@ export class Transformer {
   }
 
   async release(): Promise<void> {
-    const sessions = [...this.#layers.splice(0).map(({ session }) => session), ...this.#head.splice(0)]
-    for (const session of sessions) await session.release()
+    for (const session of [...this.#layers.splice(0), ...this.#head.splice(0)]) await session.release()
   }
 }
 
