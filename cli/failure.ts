@@ -15,8 +15,9 @@ export function exitCodeOf(error: unknown): number {
 
 /** Whether a run failed for an input that was missing or of the wrong type. A template's variables are inputs. */
 export function isBadInput(error: unknown): boolean {
-  if (!(error instanceof CellError)) return false
-  return error.cause instanceof InputError || (error.cell.kind === "handlebars" && codeOf(error) === "unknown-variable")
+  if (error instanceof CellError && error.cell.kind === "handlebars" && codeOf(error) === "unknown-variable")
+    return true
+  return error instanceof InputError || (error instanceof Error && isBadInput(error.cause))
 }
 
 export function codeOf(error: unknown): string | undefined {

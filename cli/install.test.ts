@@ -1,0 +1,135 @@
+// The package as its users get it: installed outside the checkout, from a tarball and from a git URL.
+import { chromium } from "@playwright/test"
+import { execFile, spawn } from "node:child_process"
+import { once } from "node:events"
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { promisify } from "node:util"
+import { build, preview } from "vite"
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
+import { findChromium } from "../e2e/support/settings.ts"
+import { tinyModel, writeFolder } from "../engine/models/cpu/testing/tiny-model.ts"
+import { startMirror } from "../engine/models/testing/mirror.ts"
+import { testModelFolder } from "../engine/models/testing/test-model.ts"
+
+const TIMEOUT = 600_000
+const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.library.json", ".gitignore"]
+const SOURCE_FOLDERS = ["engine", "edge", "cli", "scripts"]
+const NOTEBOOK = `model
+  .user\`What is the capital of \${input("country")}?\`
+  .assistant\`The capital is \${select(["Berlin", "Paris", "Rome"], { name: "capital" })}.\``
+
+const root = mkdtempSync(join(tmpdir(), "espalier-install-"))
+const checkout = join(root, "checkout")
+const env = { ...process.env, npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" }
+const sh = async (cwd: string, command: string, ...args: string[]) =>
+  (await promisify(execFile)(command, args, { cwd, env })).stdout
+let model: string
+
+beforeAll(async () => {
+  model = await testModelFolder()
+  // A repository of the files as they are now, whether or not they are committed.
+  for (const path of [...SOURCES, ...SOURCE_FOLDERS]) cpSync(path, join(checkout, path), { recursive: true })
+  await sh(checkout, "git", "init")
+  await sh(checkout, "git", "add", ".")
+  const settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false", "core.hooksPath=none"]
+  await sh(checkout, "git", ...settings.flatMap((setting) => ["-c", setting]), "commit", "-qm", "Sources")
+}, TIMEOUT)
+
+afterAll(() => rmSync(root, { recursive: true, force: true }), TIMEOUT)
+
+async function install(project: string, source: string): Promise<void> {
+  mkdirSync(project)
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }')
+  writeFileSync(join(project, "capital.ts"), NOTEBOOK)
+  await sh(project, "npm", "install", source)
+}
+
+const binOf = (project: string) => join(project, "node_modules/.bin/espalier")
+const runNotebook = async (project: string) =>
+  JSON.parse(
+    await sh(project, binOf(project), "run", "capital.ts", "--model", model, "--input", "country=France", "--json"),
+  )
+
+test("from a git URL, the command runs a notebook on a real model", { timeout: TIMEOUT }, async () => {
+  const project = join(root, "from-git")
+  await install(project, `git+file://${checkout}`)
+  expect((await runNotebook(project)).variables).toEqual({ capital: "Paris" })
+})
+
+describe("from npm pack", { timeout: TIMEOUT }, () => {
+  const project = join(root, "from-tarball")
+  const write = (name: string, text: string) => writeFileSync(join(project, name), text)
+
+  beforeAll(async () => {
+    symlinkSync(resolve("node_modules"), join(checkout, "node_modules"))
+    const tarball = (await sh(checkout, "npm", "pack", "--silent")).trim().split("\n").at(-1)!
+    await install(project, join(checkout, tarball))
+  }, TIMEOUT)
+
+  test("the command runs a notebook on a real model", async () => {
+    expect((await runNotebook(project)).variables).toEqual({ capital: "Paris" })
+  })
+
+  test("the command serves it on loopback", async () => {
+    const server = spawn(binOf(project), ["serve", "capital.ts", "--model", model, "--port", "0"], { cwd: project })
+    onTestFinished(() => void server.kill())
+    const [url] = /http:\S+/.exec(String(await once(server.stdout, "data")))!
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/answer$/)
+    const response = await fetch(url, { method: "POST", body: '{ "country": "Italy" }' })
+    expect((await response.json()).variables).toEqual({ capital: "Rome" })
+  })
+
+  test("a cell that can never end is reported", async () => {
+    write("stuck.ts", "await new Promise(() => {})")
+    const failure = { code: 1, stderr: expect.stringContaining("nothing can settle") }
+    await expect(sh(project, binOf(project), "run", "stuck.ts")).rejects.toMatchObject(failure)
+  })
+
+  test("the library imports in Node, with types", async () => {
+    write(
+      "main.ts",
+      `import { regex, start, type State } from "espalier"
+      import { loadCpuModel } from "espalier/cpu"
+      import type { loadWebLlm } from "espalier/webllm"
+      // @ts-expect-error -- so the types are not "any"
+      export const wrong: Parameters<typeof loadWebLlm>[0] | Parameters<typeof regex>[0] | State = 1
+      const backend = await loadCpuModel(${JSON.stringify(writeFolder(join(root, "tiny"), tinyModel().files))})
+      console.log((await start(backend).add("n=", regex(/\\d{3}/))).text)`,
+    )
+    await sh(project, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "main.ts")
+    expect(await sh(project, process.execPath, "main.js")).toMatch(/^n=\d{3}\n$/)
+  })
+
+  test("another Vite app runs a model on two threads, and caches it", async () => {
+    const mirror = await startMirror({ folders: { "tiny/model": writeFolder(join(root, "tiny"), tinyModel().files) } })
+    onTestFinished(() => mirror.close())
+    write("index.html", '<link rel="icon" href="data:,"><script type="module" src="page.js"></script>')
+    write(
+      "page.js",
+      `import { regex, start } from "espalier"
+      import { browserCache, loadCpuModel } from "espalier/cpu"
+      window.loadGpu = () => import("espalier/webllm")
+      window.answer = loadCpuModel("tiny/model", { mirror: "${mirror.url}", cache: browserCache(), threads: 2 }).then(
+        async (backend) => (await start(backend).add(backend.threads + " threads: ", regex(/\\d{3}/))).text,
+      )`,
+    )
+    const headers = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" }
+    const config = { root: project, logLevel: "error", preview: { port: 0, host: "127.0.0.1", headers } } as const
+    await build(config)
+    const server = await preview(config)
+    onTestFinished(() => server.close())
+    const browser = await chromium.launch({ executablePath: findChromium() })
+    onTestFinished(() => browser.close())
+
+    const page = await browser.newPage()
+    await page.goto(server.resolvedUrls!.local[0], { timeout: 0 })
+    expect(await page.evaluate("answer")).toMatch(/^2 threads: \d{3}$/)
+    mirror.requests.length = 0
+    await page.reload({ timeout: 0 })
+    expect(await page.evaluate("answer")).toMatch(/^2 threads: \d{3}$/)
+    expect(mirror.requests).toEqual([])
+    expect(await page.evaluate("loadGpu().then((module) => typeof module.loadWebLlm)")).toBe("function")
+  })
+})
