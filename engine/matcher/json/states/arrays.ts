@@ -7,38 +7,53 @@ import { distinct } from "./distinct.ts"
 import { twinOf } from "./twins.ts"
 import { type Spelling, unspell } from "./words.ts"
 
-/** What follows an array's opening bracket, then `after`. */
-export function arrayInside(plan: ArrayPlan, after: MatchState, builder: Builder): MatchState {
-  const { spacing } = builder
-  const { path, unique } = plan.shape
-  const close = new Punctuation("]", () => after, path)
-  const comma = (item: MatchState): MatchState => new Punctuation(",", () => spacing.separator(item), path)
-  const rests = new Map<string, MatchState>()
-  return choice(plan.start!, null, (item) => item)
+/** The states of one array, which `after` follows. */
+export class ArrayStates {
+  private readonly close: MatchState
+  private readonly rests = new Map<string, MatchState>()
+
+  constructor(
+    private readonly plan: ArrayPlan,
+    after: MatchState,
+    private readonly builder: Builder,
+  ) {
+    this.close = new Punctuation("]", () => after, plan.shape.path)
+  }
+
+  /** What follows the opening bracket. */
+  inside(): MatchState {
+    return this.choice(this.plan.start!, null, true)
+  }
 
   /** The closing bracket or an item, whichever may come. `taken` matches the items so far, if they must differ. */
-  function choice(
-    cursor: ArrayCursor,
-    taken: MatchState | null,
-    introduce: (item: MatchState) => MatchState,
-  ): MatchState {
-    const items = plan.steps(cursor).flatMap((step) => (unique ? uniqueItem(step, taken) : item(step)) ?? [])
-    const ways = items.length > 0 ? [introduce(either(items))] : []
-    return spacing.gap(either(plan.canClose(cursor) ? [...ways, close] : ways))
+  private choice(cursor: ArrayCursor, taken: MatchState | null, isFirst = false): MatchState {
+    const { plan } = this
+    const { spacing } = this.builder
+    const { path, unique } = plan.shape
+    const items = plan.steps(cursor).flatMap((step) => (unique ? this.uniqueItem(step, taken) : this.item(step)) ?? [])
+    const ways = plan.canClose(cursor) ? [this.close] : []
+    if (items.length > 0)
+      ways.push(isFirst ? either(items) : new Punctuation(",", () => spacing.separator(either(items)), path))
+    return spacing.gap(either(ways))
   }
 
-  function item({ schema, cursor }: ItemStep): MatchState {
+  private item({ schema, cursor }: ItemStep): MatchState {
     const key = keyOf(cursor)
-    if (!rests.has(key)) rests.set(key, new Deferred(() => choice(cursor, null, comma)))
-    return builder.value(schema, rests.get(key)!)
+    if (!this.rests.has(key)) this.rests.set(key, new Deferred(() => this.choice(cursor, null)))
+    return this.builder.value(schema, this.rests.get(key)!)
   }
 
-  function uniqueItem({ schema, cursor }: ItemStep, taken: MatchState | null): MatchState | null {
-    const afterItem = (text: Spelling): MatchState =>
-      new Deferred(() => {
-        const twin = twinOf(parseJson(unspell(text)), END, spacing)
-        return choice(cursor, taken ? either([taken, twin]) : twin, comma)
-      })
-    return distinct(builder.comparable.value(schema, END), taken, { after: afterItem, path })
+  private uniqueItem({ schema, cursor }: ItemStep, taken: MatchState | null): MatchState | null {
+    return distinct(
+      this.builder.comparable.value(schema, END),
+      taken,
+      (item) => new Deferred(() => this.choice(cursor, this.adding(item, taken))),
+      { path: this.plan.shape.path },
+    )
+  }
+
+  private adding(item: Spelling, taken: MatchState | null): MatchState {
+    const twin = twinOf(parseJson(unspell(item)), END, this.builder.spacing)
+    return taken ? either([taken, twin]) : twin
   }
 }

@@ -130,7 +130,12 @@ export class Chained extends JsonState implements Stacked {
 
   next(byte: number): MatchState | null {
     const head = this.head.next(byte)
-    if (!head) return this.head.accepts ? this.after.next(byte) : null
+    if (head) return this.at(head)
+    return this.head.accepts ? this.after.next(byte) : null
+  }
+
+  /** The same occurrence of the lexeme, at another of its states. */
+  at(head: MatchState): MatchState {
     if (head === this.head) return this
     if (head === END) return this.after
     this.siblings ??= new Map([[this.head, this]])

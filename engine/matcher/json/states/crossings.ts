@@ -5,9 +5,9 @@ const CROSSINGS = {
   gap: /^[ \t\n\r]+(?:["{}[\],:\d-]|(?:t|tr|tru|f|fa|fal|fals|n|nu|nul)$|(?:true|false|null)(?:$|[ \t\n\r,}\]]))/,
   number: /^[\d.eE+-]+[ \t\n\r,}\]]/,
   value: closing(/[ \t\n\r]*(?:$|[,}\]])/),
-  /** Closes a key, and has at most whitespace after that. */
-  key: closing(/[ \t\n\r]*$/),
-  keyAndColon: closing(/[ \t\n\r]*:/),
+  key: closing(/[ \t\n\r]*(?:$|:(?![^]*,[^]*"[^]*"))/),
+  /** Closes a key, and perhaps the next one too. */
+  twoKeys: closing(/[ \t\n\r]*:[^]*,[^]*"[^]*"/),
 }
 
 export type Crossing = keyof typeof CROSSINGS

@@ -4,30 +4,37 @@
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
 import type { MatchState, PlainText } from "../../match-state.ts"
-import { chain, END } from "./combinators.ts"
+import { Chained, END } from "./combinators.ts"
 import { JsonState, type Outline } from "./mask.ts"
-import { Inside } from "./strings.ts"
+import { Inside, QUOTE } from "./strings.ts"
 import type { Spelling } from "./words.ts"
 
-export interface Sequel {
-  /** What follows a value that was spelled so. */
-  after(spelling: Spelling): MatchState
+interface Hints {
   path: string | undefined
-  /** Only for a key whose language is endless: the whitespace that may follow it, and then nothing. */
-  keyGap?: MatchState
+  /** Whether the value is a key that can always grow, so that only its closing quote can make it a repeat. */
+  isFreeKey?: boolean
+  /** What follows a free key as far as the end of the next key, if that does not depend on its name. */
+  afterAnyKey?: MatchState
 }
 
-interface Context extends Sequel {
+interface Context extends Hints {
+  after: (spelling: Spelling) => MatchState
   /** What `canDiffer` has found, by the ids of a value's state and its twin's. */
-  known: Map<string, boolean>
+  known?: Map<string, boolean>
+  standIn?: Chained
 }
 
 /**
- * A match of `value` that `twin` does not match, then its sequel. Null if there is none.
+ * A match of `value` that `twin` does not match, then whatever `after` gives for its text. Null if there is none.
  * Both automata stop at the value's end, and the twin has finitely many matches.
  */
-export function distinct(value: MatchState, twin: MatchState | null, sequel: Sequel): MatchState | null {
-  const context = { ...sequel, known: new Map() }
+export function distinct(
+  value: MatchState,
+  twin: MatchState | null,
+  after: Context["after"],
+  { path, isFreeKey, afterAnyKey }: Hints,
+): MatchState | null {
+  const context: Context = { after, path, isFreeKey, afterAnyKey, known: undefined, standIn: undefined }
   return canDiffer(value, twin, context) ? new Distinct(value, twin, "", context) : null
 }
 
@@ -39,7 +46,7 @@ class Distinct extends JsonState {
   constructor(
     private readonly value: MatchState,
     private readonly twin: MatchState | null,
-    /** Null in a stand-in for a key, which records nothing and stops short of the colon. */
+    /** Null in a stand-in for a key, which records nothing. */
     private readonly text: Spelling | null,
     private readonly context: Context,
   ) {
@@ -60,7 +67,7 @@ class Distinct extends JsonState {
   nextBytes(): ByteSet {
     if (this.bytes) return this.bytes
     const { value, twin, after } = this
-    if (!twin && !after) return value.nextBytes()
+    if (!after && (!twin || (this.context.isFreeKey && !twin.next(QUOTE)?.accepts))) return value.nextBytes()
     const bytes = value.nextBytes().slice()
     for (const byte of twin ? listBytes(twin.nextBytes()) : []) {
       if (hasByte(bytes, byte) && !canDiffer(value.next(byte)!, twin!.next(byte), this.context))
@@ -77,10 +84,10 @@ class Distinct extends JsonState {
 
   override outline(parts: Outline): boolean {
     const { value, twin, context } = this
-    if (!context.keyGap || !(value instanceof Inside)) return !this.plainText() && super.outline(parts)
+    if (!context.isFreeKey || !(value instanceof Inside)) return !this.plainText() && super.outline(parts)
     parts.share(value.body(parts.longestToken))
-    parts.walk(standIn(value, twin, context), "key")
-    parts.walk(this, "keyAndColon")
+    parts.walk(context.afterAnyKey ? standIn(value, twin, context) : this, "key")
+    parts.walk(this, "twoKeys")
     return true
   }
 
@@ -94,22 +101,18 @@ class Distinct extends JsonState {
   }
 }
 
-const looseKeys = new WeakMap<MatchState, MatchState>()
-
-/** Spares a walk from making a state for each text of a key. */
+/** Spares a walk from making new states for each text of a key. */
 function standIn(value: MatchState, twin: MatchState | null, context: Context): MatchState {
-  const gap = context.keyGap!
-  if (value === END) return gap
-  if (twin) return new Distinct(value, twin, null, context)
-  if (gap === END) return value
-  // There is only one kind of gap that is not empty.
-  if (!looseKeys.has(value)) looseKeys.set(value, chain(value, gap))
-  return looseKeys.get(value)!
+  if (twin && value !== END) return new Distinct(value, twin, null, context)
+  return (context.standIn ??= new Chained(value, context.afterAnyKey!, context.path)).at(value)
 }
 
 /** Whether `value` can go on to a match that is not the twin's. Searches depth first, on a stack of its own. */
-function canDiffer(value: MatchState, twin: MatchState | null, { known }: Context): boolean {
-  if (!twin || differsNow(value, twin)) return true
+function canDiffer(value: MatchState, twin: MatchState | null, context: Context): boolean {
+  if (!twin) return true
+  if (context.isFreeKey) return !twin.accepts
+  if (differsNow(value, twin)) return true
+  const known = (context.known ??= new Map())
   const start = `${value.id} ${twin.id}`
   if (known.has(start)) return known.get(start)!
   const seen = new Set([start])

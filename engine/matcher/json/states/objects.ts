@@ -1,63 +1,102 @@
 import type { MatchState } from "../../match-state.ts"
 import { isEmpty } from "../../regex/index.ts"
-import type { MemberStep, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
+import type { MemberStep, NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
 import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { isEndless, stringInside } from "./strings.ts"
 import { spell, type Spelling, unspell, words } from "./words.ts"
 
-/** The spellings of each plan's named keys, as a twin that no extra key may match. */
-const namedTwins = new WeakMap<ObjectPlan, MatchState>()
+/** A plan's named keys as they are written. */
+export class SpelledKeys {
+  readonly spellings = new Map<NamedKey, Spelling>()
+  readonly keys = new Map<Spelling, NamedKey>()
+  /** Matches every name in the schema, which no extra key may have. */
+  readonly twin: MatchState
 
-/** What follows an object's opening brace, then `after`. */
-export function objectInside(plan: ObjectPlan, after: MatchState, builder: Builder): MatchState {
-  const { spacing } = builder
-  const { path, properties } = plan.shape
-  const close = new Punctuation("}", () => after, path)
-  const rests = new Map<string, MatchState>()
-  return choice(plan.start!, (key) => key)
-
-  /** The closing brace or a member, whichever may come. */
-  function choice(cursor: ObjectCursor, introduce: (key: MatchState) => MatchState): MatchState {
-    const keys = [namedKey(cursor), extraKey(cursor)].filter((key) => key !== null)
-    const ways = keys.length > 0 ? [introduce(either(keys))] : []
-    return spacing.gap(either(plan.canClose(cursor) ? [...ways, close] : ways))
-  }
-
-  function namedKey(cursor: ObjectCursor): MatchState | null {
-    const keys = new Map(plan.namedKeys(cursor).map((named) => [spell(named.key), named]))
-    if (keys.size === 0) return null
-    return words([...keys.keys()], (spelling) => afterKey(() => [plan.afterNamed(cursor, keys.get(spelling)!)]), path)
-  }
-
-  function extraKey(cursor: ObjectCursor): MatchState | null {
-    const language = plan.extraKeys(cursor)
-    if (isEmpty(language)) return null
-    if (!namedTwins.has(plan)) namedTwins.set(plan, twinOf([...properties.keys()]))
-    const twin = cursor.taken.length > 0 ? either([namedTwins.get(plan)!, twinOf(cursor.taken)]) : namedTwins.get(plan)!
-    const steps = (key: Spelling): MemberStep[] => plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)
-    const quoted = new Punctuation('"', () => stringInside(language, false))
-    const keyGap = isEndless(language) ? spacing.gap(END) : undefined
-    return distinct(quoted, twin, { after: (key) => afterKey(() => steps(key)), path, keyGap })
-  }
-
-  function afterKey(steps: () => MemberStep[]): MatchState {
-    const value = (): MatchState =>
-      either(steps().map(({ schema, cursor }) => builder.value(schema, afterMember(cursor))))
-    return spacing.gap(new Punctuation(":", () => spacing.separator(value()), path))
-  }
-
-  function afterMember(cursor: ObjectCursor): MatchState {
-    const make = (): MatchState =>
-      new Deferred(() => choice(cursor, (key) => new Punctuation(",", () => spacing.separator(key), path)))
-    if (cursor.taken.length > 0) return make()
-    const key = `${cursor.position} ${cursor.count}`
-    if (!rests.has(key)) rests.set(key, make())
-    return rests.get(key)!
+  constructor(readonly plan: ObjectPlan) {
+    const all = new Map([...plan.shape.properties.keys()].map((key) => [key, spell(key)]))
+    for (const named of [...plan.declared, ...plan.loose]) {
+      this.spellings.set(named, all.get(named.key)!)
+      this.keys.set(all.get(named.key)!, named)
+    }
+    this.twin = words([...all.values()], () => END)
   }
 }
 
-function twinOf(keys: string[]): MatchState {
-  return words(keys.map(spell), () => END)
+/** The states of one object, which `after` follows. */
+export class ObjectStates {
+  private readonly plan: ObjectPlan
+  private readonly path: string | undefined
+  private readonly close: MatchState
+  private readonly rests = new Map<string, MatchState>()
+
+  constructor(
+    private readonly spelled: SpelledKeys,
+    after: MatchState,
+    private readonly builder: Builder,
+  ) {
+    this.plan = spelled.plan
+    this.path = this.plan.shape.path
+    this.close = new Punctuation("}", () => after, this.path)
+  }
+
+  /** What follows the opening brace. */
+  inside(): MatchState {
+    return this.choice(this.plan.start!, true)
+  }
+
+  /** The closing brace or a member, whichever may come. */
+  private choice(cursor: ObjectCursor, isFirst: boolean): MatchState {
+    const { plan } = this
+    const { spacing } = this.builder
+    const ways = plan.canClose(cursor) ? [this.close] : []
+    if (plan.canGrow(cursor)) {
+      ways.push(isFirst ? this.key(cursor) : new Punctuation(",", () => spacing.separator(this.key(cursor)), this.path))
+    }
+    return spacing.gap(either(ways))
+  }
+
+  private key(cursor: ObjectCursor): MatchState {
+    return either([this.namedKey(cursor), this.extraKey(cursor)].filter((key) => key !== null))
+  }
+
+  private namedKey(cursor: ObjectCursor): MatchState | null {
+    const { plan, spelled } = this
+    const spellings = plan.namedKeys(cursor).map((named) => spelled.spellings.get(named)!)
+    if (spellings.length === 0) return null
+    return words(spellings, (key) => this.afterKey(() => [plan.afterNamed(cursor, spelled.keys.get(key)!)]), this.path)
+  }
+
+  private extraKey(cursor: ObjectCursor): MatchState | null {
+    const { plan, path, spelled } = this
+    const language = plan.extraKeys(cursor)
+    if (isEmpty(language)) return null
+    const twin =
+      cursor.taken.length > 0 ? either([spelled.twin, words(cursor.taken.map(spell), () => END)]) : spelled.twin
+    const isFree = isEndless(language)
+    const anonymous = isFree ? plan.afterAnyExtra(cursor) : undefined
+    return distinct(
+      new Punctuation('"', () => stringInside(language, false)),
+      twin,
+      (key) => this.afterKey(() => plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)),
+      { path, isFreeKey: isFree, afterAnyKey: anonymous && this.afterKey(() => [anonymous]) },
+    )
+  }
+
+  private afterKey(steps: () => MemberStep[]): MatchState {
+    const { spacing } = this.builder
+    return spacing.gap(new Punctuation(":", () => spacing.separator(this.value(steps())), this.path))
+  }
+
+  private value(steps: MemberStep[]): MatchState {
+    return either(steps.map(({ schema, cursor }) => this.builder.value(schema, this.afterMember(cursor))))
+  }
+
+  private afterMember(cursor: ObjectCursor): MatchState {
+    const key = cursor.taken.length === 0 ? `${cursor.position} ${cursor.count}` : undefined
+    const rest = (key && this.rests.get(key)) || new Deferred(() => this.choice(cursor, false))
+    if (key) this.rests.set(key, rest)
+    return rest
+  }
 }

@@ -6,7 +6,7 @@ import { chain, END } from "./combinators.ts"
 import { Lexeme } from "./mask.ts"
 import { words } from "./words.ts"
 
-const QUOTE = 0x22
+export const QUOTE = 0x22
 const BACKSLASH = 0x5c
 
 /** The characters that JSON must escape. */
@@ -124,20 +124,26 @@ export class Inside extends Lexeme {
 /** An automaton that stops at its first match, so that what follows takes over at once. */
 class Closed extends MatchState {
   readonly accepts = false
-  private readonly successors = new Map<MatchState, Closed>()
+  private readonly successors: MatchState[] = []
 
-  constructor(private readonly state: MatchState) {
+  constructor(
+    private readonly state: MatchState,
+    private readonly all = new Map<MatchState, Closed>(),
+  ) {
     super()
   }
 
   next(byte: number): MatchState | null {
-    const state = this.state.next(byte)
-    if (!state || state.accepts) return state && END
-    if (!this.successors.has(state)) this.successors.set(state, new Closed(state))
-    return this.successors.get(state)!
+    return hasByte(this.nextBytes(), byte) ? (this.successors[byte] ??= this.closed(this.state.next(byte)!)) : null
   }
 
   nextBytes(): ByteSet {
     return this.state.nextBytes()
+  }
+
+  private closed(state: MatchState): MatchState {
+    if (state.accepts) return END
+    if (!this.all.has(state)) this.all.set(state, new Closed(state, this.all))
+    return this.all.get(state)!
   }
 }

@@ -4,12 +4,12 @@ import type { ArrayShape, NumberShape, ObjectShape, Schema, Shape, StringShape }
 import { ArrayPlan } from "../values/array-plan.ts"
 import type { Inhabitants } from "../values/inhabitants.ts"
 import { ObjectPlan } from "../values/object-plan.ts"
-import { arrayInside } from "./arrays.ts"
+import { ArrayStates } from "./arrays.ts"
 import type { Builder } from "./builder.ts"
 import { Call, chain, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { numberLexeme, spellingsOf } from "./numbers.ts"
-import { objectInside } from "./objects.ts"
+import { ObjectStates, SpelledKeys } from "./objects.ts"
 import { stringInside } from "./strings.ts"
 import type { Spacing } from "./whitespace.ts"
 import { spell, type Spelling, words } from "./words.ts"
@@ -19,7 +19,7 @@ type Recipe = (after: MatchState) => MatchState
 
 export class ValueBuilder implements Builder {
   readonly comparable: Builder
-  private readonly recipes = new WeakMap<Schema, Recipe>()
+  private readonly recipes = new WeakMap<Schema, Recipe[]>()
 
   constructor(
     private readonly inhabitants: Inhabitants,
@@ -30,12 +30,11 @@ export class ValueBuilder implements Builder {
   }
 
   value(schema: Schema, after: MatchState): MatchState {
-    return new Call(schema, after, (tail) => this.recipeOf(schema)(tail))
+    return new Call(schema, after, (tail) => either(this.recipesOf(schema).map((recipe) => recipe(tail))))
   }
 
-  private recipeOf(schema: Schema): Recipe {
-    let recipe = this.recipes.get(schema)
-    if (!recipe) {
+  private recipesOf(schema: Schema): Recipe[] {
+    if (!this.recipes.has(schema)) {
       // All listed values share one trie, however many branches they came from.
       const listed: Spelling[][] = []
       const recipes: Recipe[] = []
@@ -46,9 +45,9 @@ export class ValueBuilder implements Builder {
       }
       const spellings = listed.flat()
       if (spellings.length > 0) recipes.push((after) => words(spellings, () => after, schema.path))
-      this.recipes.set(schema, (recipe = (after) => either(recipes.map((each) => each(after)))))
+      this.recipes.set(schema, recipes)
     }
-    return recipe
+    return this.recipes.get(schema)!
   }
 
   private recipeOrList(shape: Shape, path: string): Recipe | Spelling[] {
@@ -74,21 +73,31 @@ export class ValueBuilder implements Builder {
 
   private string({ language, min, max, excluded }: StringShape, path: string): Recipe {
     const everyEscape = !language && excluded.length === 0 && !this.isComparable
-    const inside = (): MatchState => stringInside(sized(language, min, max), everyEscape)
-    if (excluded.length === 0) return (after) => new Punctuation('"', () => chain(inside(), after, path), path)
+    const strings = sized(language, min, max)
+    if (excluded.length === 0)
+      return (after) => new Punctuation('"', () => chain(stringInside(strings, everyEscape), after, path), path)
     const twin = words(excluded.map(spell), () => END)
-    return (after) => distinct(new Punctuation('"', inside), twin, { after: () => after, path })!
+    return (after) => distinct(new Punctuation('"', () => stringInside(strings, false)), twin, () => after, { path })!
   }
 
   private array(shape: ArrayShape, path: string): Recipe {
     let plan: ArrayPlan | undefined
     return (after) =>
-      new Punctuation("[", () => arrayInside((plan ??= new ArrayPlan(shape, this.inhabitants)), after, this), path)
+      new Punctuation(
+        "[",
+        () => new ArrayStates((plan ??= new ArrayPlan(shape, this.inhabitants)), after, this).inside(),
+        path,
+      )
   }
 
   private object(shape: ObjectShape, path: string): Recipe {
-    let plan: ObjectPlan | undefined
+    let keys: SpelledKeys | undefined
     return (after) =>
-      new Punctuation("{", () => objectInside((plan ??= new ObjectPlan(shape, this.inhabitants)), after, this), path)
+      new Punctuation(
+        "{",
+        () =>
+          new ObjectStates((keys ??= new SpelledKeys(new ObjectPlan(shape, this.inhabitants))), after, this).inside(),
+        path,
+      )
   }
 }

@@ -58,13 +58,16 @@ export interface NamedKey extends Property {
 export class ObjectPlan {
   /** Absent if no object can be generated. */
   readonly start: ObjectCursor | undefined
-  private readonly declared: NamedKey[] = []
-  private readonly loose: NamedKey[] = []
+  /** The named keys that can have a value. */
+  readonly declared: NamedKey[] = []
+  readonly loose: NamedKey[] = []
   /** How many declared keys are required from each position on. */
   private readonly requiredFrom: number[] = []
   /** The keys that can have a value, were they not named. */
   readonly extra: Term
   private readonly witnesses = new Map<KeyRule, Term>()
+  /** The schema of every extra key, or null if they differ. */
+  private extraValue: Schema | null | undefined
 
   constructor(
     readonly shape: ObjectShape,
@@ -106,6 +109,13 @@ export class ObjectPlan {
     return cursor.count >= this.shape.min && this.stillNeeded(cursor) === 0
   }
 
+  /** Whether any member may come next. */
+  canGrow(cursor: ObjectCursor): boolean {
+    if (this.shape.max === Infinity && cursor.position < this.declared.length) return true
+    const extra = this.extraKeys(cursor)
+    return this.namedKeys(cursor).length > 0 || (extra !== NO_KEY && this.room(extra, cursor.taken, 1) > 0)
+  }
+
   /** The named keys that may come next. */
   namedKeys(cursor: ObjectCursor): NamedKey[] {
     const keys: NamedKey[] = []
@@ -143,6 +153,19 @@ export class ObjectPlan {
       steps = [...steps, ...meeting.filter(({ schema }) => this.oracle.inhabited(schema))]
     }
     return steps.filter((step) => step.cursor.count + this.stillNeeded(step.cursor) <= this.shape.max)
+  }
+
+  /** The step for an extra key whose name is not recorded, if the name has no bearing on the value. */
+  afterAnyExtra(cursor: ObjectCursor): MemberStep | undefined {
+    if (this.extraValue === undefined) {
+      const rules = this.shape.every.filter(
+        ({ keys, schema }) => schema !== NOTHING && !isEmpty(common(this.extra, keys)!),
+      )
+      const coverAll = rules.every(({ keys }) => !keys || isEmpty(intersection([this.extra, complement(keys)])))
+      this.extraValue = coverAll ? rules.map(({ schema }) => schema).reduce(both, ANYTHING) : null
+    }
+    if (!this.extraValue || cursor.pending.length > 0) return undefined
+    return { schema: this.extraValue, cursor: { ...cursor, count: this.countAfter(cursor) } }
   }
 
   private isFeasible(cursor: ObjectCursor): boolean {
