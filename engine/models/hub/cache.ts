@@ -9,8 +9,6 @@ export interface ModelCache {
   delete(model: string): Promise<void>
 }
 
-const CACHE_PREFIX = "espalier-model "
-
 const PREFIX = "espalier-model "
 
 /** The browser's Cache API. Undefined where there is none, as on a page that is not served securely. */
