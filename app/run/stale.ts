@@ -51,6 +51,9 @@ export function findStale(
 
 function hasOldInput({ outputs }: CellRun, inputs: Record<string, InputValue>): boolean {
   return outputs.some(
-    (output) => output.type === "input" && Object.hasOwn(inputs, output.name) && inputs[output.name] !== output.value,
+    (output) =>
+      output.type === "input" &&
+      Object.hasOwn(inputs, output.name) &&
+      String(inputs[output.name]) !== String(output.value),
   )
 }
