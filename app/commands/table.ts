@@ -3,6 +3,7 @@ import { createElement, lazy } from "react"
 import { messageOf } from "../../engine/errors.ts"
 import type { CellKind } from "../../engine/notebook/notebook.ts"
 import * as library from "../library/commands.ts"
+import { showModelDialog } from "../models/index.ts"
 import * as cells from "../notebook/actions.ts"
 import { selectNeighbour } from "../notebook/focus.ts"
 import { selectedCell, useNotebook } from "../notebook/store.ts"
@@ -63,6 +64,7 @@ export const COMMANDS: Command[] = [
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },
   { group: "View", id: "help", title: "Keyboard shortcuts", icon: "keyboard", keys: ["?", "h"], run: showHelp },
   { group: "View", id: "theme", title: "Switch between light and dark", icon: "theme", run: () => setTheme(scheme() === "dark" ? "light" : "dark") },
+  { group: "View", id: "models", title: "Models", icon: "chip", run: showModelDialog },
   { group: "View", id: "settings", title: "Settings", icon: "settings", run: () => showDialog(Settings) },
 ]
 

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react"
+import type { KeyboardEvent, ReactNode } from "react"
 import { Button } from "../ui/button.tsx"
 import { Dialog } from "../ui/dialog.tsx"
 import { formatBytes } from "./format-bytes.ts"
@@ -42,7 +42,7 @@ function DownloadQuestion({ selection, url, answer }: QuestionProps): ReactNode 
             Choose another model
           </Button>
           <Button onClick={() => answer(false)}>Not now</Button>
-          <Button variant="primary" data-autofocus onClick={() => answer(true)}>
+          <Button variant="primary" data-autofocus onKeyDown={ignoreRunKeys} onClick={() => answer(true)}>
             Download
           </Button>
         </>
@@ -66,4 +66,10 @@ function DownloadQuestion({ selection, url, answer }: QuestionProps): ReactNode 
       <p className="muted">{reason}</p>
     </Dialog>
   )
+}
+
+/** Someone who is stepping through cells with Shift+Enter has not agreed to a download. */
+function ignoreRunKeys(event: KeyboardEvent): void {
+  if (event.key === "Enter" && (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey))
+    event.preventDefault()
 }
