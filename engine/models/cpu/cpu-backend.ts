@@ -77,8 +77,8 @@ export async function buildBackend(
 export function asModelError(error: unknown, what: string): EspalierError {
   if (error instanceof EspalierError) return error
   const reason = messageOf(error)
-  const advice = /alloc|memory/i.test(reason) ? " Memory ran out: try a smaller model or a shorter context." : ""
-  return new EspalierError("model", `${what}: ${reason}${advice}`, { cause: error })
+  const plain = /alloc|memory/i.test(reason) ? "memory ran out. Try a smaller model or a shorter context." : reason
+  return new EspalierError("model", `${what}: ${plain}`, { cause: error })
 }
 
 function checkContext(context: readonly number[], contextLength: number, vocabulary: number): void {

@@ -1,5 +1,5 @@
 import type { Architecture } from "./architecture.ts"
-import { Graph } from "./onnx.ts"
+import { Graph, type OnnxModel } from "./onnx.ts"
 import type { Weights } from "./safetensors.ts"
 
 /**
@@ -7,7 +7,7 @@ import type { Weights } from "./safetensors.ts"
  * and the earlier tokens' `keys0`, `values0`, `keys1`… by head. It gives the `next` states, and the new tokens'
  * `newKeys` and `newValues` alone: the cache lives outside, where rolling back is free and a step copies it once.
  */
-export async function layerGraph(architecture: Architecture, weights: Weights, index: number): Promise<Uint8Array> {
+export async function layerGraph(architecture: Architecture, weights: Weights, index: number): Promise<OnnxModel> {
   const { width, feedForwardWidth, heads, keyHeads, headWidth, normEpsilon } = architecture
   const graph = new Graph()
   const has = (name: string): boolean => weights.has(`model.layers.${index}.${name}`)
@@ -58,7 +58,7 @@ export async function layerGraph(architecture: Architecture, weights: Weights, i
 }
 
 /** The `logits` of some of the vocabulary's rows, from one token's last `hidden` state. */
-export function headGraph({ width, normEpsilon }: Architecture, scale: Float32Array, rows: Float32Array): Uint8Array {
+export function headGraph({ width, normEpsilon }: Architecture, scale: Float32Array, rows: Float32Array): OnnxModel {
   const graph = new Graph()
   const count = rows.length / width
   const normed = rmsNorm(graph, graph.input("hidden", [1, width]), graph.floats(scale), normEpsilon)

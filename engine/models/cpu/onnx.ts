@@ -7,9 +7,16 @@ export type Shape = readonly (number | string)[]
 /** Whole numbers are written as numbers and lists of them; a float is marked. */
 type Attribute = number | readonly number[] | { float: number }
 
+/** Weights lie beside the graph, as ONNX's "external data", which spares the runtime two copies of them. */
+export interface OnnxModel {
+  graph: Uint8Array
+  weights: { path: string; data: Uint8Array }[]
+}
+
 /** A graph of float tensors, built node by node. Values are referred to by the names that the methods return. */
 export class Graph {
   readonly #fields: Bytes = []
+  readonly #weights: OnnxModel["weights"] = []
   #names = 0
 
   input(name: string, shape: Shape): string {
@@ -23,11 +30,13 @@ export class Graph {
   }
 
   floats(data: Float32Array, shape: readonly number[] = [data.length]): string {
-    return this.#constant(FLOAT, data, shape)
+    const path = this.#name()
+    this.#weights.push({ path, data: bytesOf(data) })
+    return this.#constant(FLOAT, shape, [...nested(13, [...text(1, "location"), ...text(2, path)]), integer(14, 1)])
   }
 
   integers(...values: number[]): string {
-    return this.#constant(INT64, BigInt64Array.from(values, BigInt), [values.length])
+    return this.#constant(INT64, [values.length], nested(9, [bytesOf(BigInt64Array.from(values, BigInt))]))
   }
 
   /** Applies an operator with one result. */
@@ -47,31 +56,24 @@ export class Graph {
     return outputs
   }
 
-  serialize(): Uint8Array {
+  serialize(): OnnxModel {
     const pieces = [
       integer(1, IR_VERSION),
       ...nested(7, [...text(2, "graph"), ...this.#fields]),
       ...nested(8, [integer(2, OPSET)]),
       ...nested(8, [...text(1, "com.microsoft"), integer(2, 1)]),
     ]
-    const model = new Uint8Array(lengthOf(pieces))
-    let offset = 0
-    for (const piece of pieces) {
-      model.set(piece, offset)
-      offset += piece.length
-    }
-    return model
+    return { graph: Uint8Array.from(pieces.flatMap((piece) => Array.from(piece))), weights: this.#weights }
   }
 
   #name(): string {
     return `v${this.#names++}`
   }
 
-  #constant(type: number, data: ArrayBufferView, shape: readonly number[]): string {
+  #constant(type: number, shape: readonly number[], content: Bytes): string {
     const name = this.#name()
-    const raw = new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
     const dimensions = shape.map((size) => integer(1, size))
-    this.#fields.push(...nested(5, [...dimensions, integer(2, type), ...text(8, name), ...nested(9, [raw])]))
+    this.#fields.push(...nested(5, [...dimensions, integer(2, type), ...text(8, name), ...content]))
     return name
   }
 
@@ -93,12 +95,12 @@ const OPSET = 17
 const FLOAT = 1
 const INT64 = 7
 
-/** Encoded fields, left in pieces so that weights are copied only once. */
+/** Encoded fields, in pieces. */
 type Bytes = ArrayLike<number>[]
 
 function attribute(value: Attribute): Bytes {
   if (typeof value === "number") return [integer(3, value), integer(20, 2)]
-  if ("float" in value) return [[(2 << 3) | 5], new Uint8Array(Float32Array.of(value.float).buffer), integer(20, 1)]
+  if ("float" in value) return [[(2 << 3) | 5], bytesOf(Float32Array.of(value.float)), integer(20, 1)]
   return [...value.map((item) => integer(8, item)), integer(20, 7)]
 }
 
@@ -124,6 +126,10 @@ function varint(value: number): number[] {
   let rest = BigInt.asUintN(64, BigInt(value))
   for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128)
   return [...bytes, Number(rest)]
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength)
 }
 
 function lengthOf(pieces: Bytes): number {

@@ -1,4 +1,5 @@
 import type { InferenceSession } from "onnxruntime-web"
+import type { OnnxModel } from "./onnx.ts"
 
 /** Float tensors by name: the values, then the shape. */
 export type Inputs = Record<string, [Float32Array, ...number[]]>
@@ -11,7 +12,7 @@ export interface Session {
 /** The little of ONNX Runtime that we use. */
 export interface Runtime {
   readonly threads: number
-  compile(model: Uint8Array): Promise<Session>
+  compile(model: OnnxModel): Promise<Session>
 }
 
 /** Past this, memory bandwidth is the limit. */
@@ -45,8 +46,8 @@ async function start(wanted: number): Promise<Runtime> {
   env.wasm.numThreads = threads
   return {
     threads,
-    async compile(model) {
-      const session = await InferenceSession.create(model, SESSION_OPTIONS)
+    async compile({ graph, weights }) {
+      const session = await InferenceSession.create(graph, { ...SESSION_OPTIONS, externalData: weights })
       return {
         async run(inputs) {
           const outputs = await session.run(mapValues(inputs, ([data, ...shape]) => new Tensor(data, shape)))

@@ -1,6 +1,6 @@
-// Each layer, and each slice of the output head, is a session of its own. A session needs several copies of its
-// weights while it is built, so one for the whole model would not fit in WebAssembly's memory; and between
-// sessions the work can pause, to hear of a Stop.
+// Each layer, and each slice of the output head, is a session of its own. A session needs extra copies of its
+// weights while it is built, so one for a whole model would not fit in memory; and between sessions the work can
+// pause, to hear of a Stop.
 import type { Architecture } from "./architecture.ts"
 import type { Checkpoint } from "./checkpoint.ts"
 import { headGraph, layerGraph } from "./layer-graph.ts"
