@@ -45,11 +45,13 @@ export function SearchSettings(): ReactNode {
           const { query, provider, count, fetchedAt } = entry
           return (
             <li key={keyOf(entry)}>
-              <q className="search-query">{query}</q>
-              <span className="muted">
-                {PROVIDERS[provider].label} ·{" "}
-                {new Date(fetchedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
-              </span>
+              <div>
+                <q className="search-query">{query}</q>
+                <span className="muted">
+                  {PROVIDERS[provider].label} ·{" "}
+                  {new Date(fetchedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+                </span>
+              </div>
               <IconButton
                 icon="refresh"
                 size="small"
@@ -67,5 +69,5 @@ export function SearchSettings(): ReactNode {
 function summarize(entries: CacheEntry[]): string {
   if (entries.length === 0) return "No saved searches."
   const kilobytes = Math.ceil(entries.reduce((sum, entry) => sum + sizeOf(entry), 0) / 1000)
-  return `${entries.length} saved ${entries.length === 1 ? "search" : "searches"}, ${kilobytes} kB.`
+  return `${entries.length} saved ${entries.length === 1 ? "search" : "searches"}, ${kilobytes}\u00a0kB.`
 }

@@ -175,9 +175,9 @@ export class State extends Chainable {
    * A capture or variable. Captures are strings, but `json` gives the parsed value and `listAppend` a list: name the
    * type, as in `get<string[]>("quotes")`. An unknown name throws unless there is a fallback.
    */
-  get<Value = string>(name: string): Value
-  get(name: string, fallback: string): string
-  get<Value>(name: string, fallback: Value): Value
+  get(name: string, fallback?: string): string
+  /** A capture or variable of the type that you name, or that its fallback has. */
+  get<Value>(name: string, fallback?: Value): Value
   get(name: string, ...fallback: unknown[]): unknown {
     return fallback.length > 0 && !this.has(name) ? fallback[0] : this.#variable(name).read()
   }
