@@ -1,0 +1,38 @@
+import { expect, type Locator, type Page } from "@playwright/test"
+import { readFileSync } from "node:fs"
+
+export const sampleOf = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8")
+
+export const titleOf = (page: Page): Locator => page.getByLabel("Notebook title")
+
+export const expectPhase = (page: Page, phase: string): Promise<void> =>
+  expect(page.getByTestId("save-status")).toHaveAttribute("data-phase", phase)
+
+/** Edits the title, and waits until that is saved. */
+export async function retitle(page: Page, title: string): Promise<void> {
+  await titleOf(page).fill(title)
+  await expectPhase(page, "saved")
+}
+
+export async function openLibrary(page: Page): Promise<Locator> {
+  await page.getByRole("button", { name: "Notebooks", exact: true }).click()
+  return page.getByRole("dialog", { name: "Notebooks" })
+}
+
+export const titlesIn = (library: Locator): Locator => library.locator("li strong")
+
+export async function chooseFromMenu(page: Page, name: string): Promise<void> {
+  await page.getByRole("button", { name: "Menu", exact: true }).click()
+  await page.getByRole("menuitem", { name }).click()
+}
+
+/** The file that `action` downloads, in the form that a file chooser takes. */
+export async function downloadOf(page: Page, action: () => Promise<void>) {
+  const [download] = await Promise.all([page.waitForEvent("download"), action()])
+  return { name: download.suggestedFilename(), mimeType: "", buffer: readFileSync(await download.path()) }
+}
+
+export async function upload(page: Page, action: () => Promise<void>, file: { name: string; buffer: Buffer }) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), action()])
+  await chooser.setFiles({ ...file, mimeType: "application/octet-stream" })
+}
