@@ -4,8 +4,8 @@ import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import type { Engine, Task } from "./engine.ts"
 
 export function espalier(tokenizer: Tokenizer): Engine {
-  // The first mask indexes the vocabulary.
-  new Matcher(regex(/.*/), tokenizer).mask()
+  // The first masks index the vocabulary.
+  for (const grammar of [regex(/.*/), json({})]) new Matcher(grammar, tokenizer).mask()
   return {
     name: "Espalier",
     prepare(task) {

@@ -10,13 +10,19 @@ let statesMade = 0
  */
 export abstract class MatchState {
   /** Unique among all states, so that sets of them have cheap keys. */
-  readonly id: number = statesMade++
+  declare readonly id: number
 
   /** The mask loop's own: where it last kept this state's edges. */
-  row = 0
+  declare row: number
 
   /** Whether the bytes so far are a whole match. */
   abstract readonly accepts: boolean
+
+  constructor() {
+    // Assigned, because V8 is ten times slower to define a field that many subclasses share.
+    this.id = statesMade++
+    this.row = 0
+  }
 
   /** The state after `byte`, or null if no match goes that way. */
   abstract next(byte: number): MatchState | null

@@ -12,7 +12,17 @@ export interface TokenTrie {
   firstChild: Int32Array
   /** Pairs: a token at a node, and another with the same bytes. */
   twins: number[]
+  /** The tokens in order of their bytes. Those at and below a node run from `runStart[node]` up to `runEnd[node]`. */
+  sorted: Int32Array
+  runStart: Int32Array
+  runEnd: Int32Array
+  /** For each node with only ASCII letters below it: how deep they go, plus `CAPITALS` if any is one. Otherwise 0. */
+  letters: Uint8Array
 }
+
+export const CAPITALS = 0x80
+/** A longer token is never allowed. Real ones reach 256 bytes. */
+export const MAX_TOKEN_BYTES = 2048
 
 /** The bytes of all tokens, end to end: those of `id` run from `starts[id]` up to `starts[id + 1]`. */
 export interface Spellings {
@@ -89,11 +99,32 @@ export function buildTrie({ bytes: text, starts }: Spellings, included: Int32Arr
   }
   firstChild[nodes] = nodes
   return {
+    sorted: ids,
+    runStart: runStart.slice(0, nodes),
+    runEnd: runEnd.slice(0, nodes),
+    letters: lettersBelow(bytes, firstChild, nodes),
     bytes: bytes.slice(0, nodes),
     tokens: tokens.slice(0, nodes),
     firstChild: firstChild.slice(0, nodes + 1),
     twins,
   }
+}
+
+function lettersBelow(bytes: Uint8Array, firstChild: Int32Array, nodes: number): Uint8Array {
+  const letters = new Uint8Array(nodes)
+  for (let node = nodes - 1; node >= 0; node--) {
+    let depth = 0
+    let capitals = 0
+    for (let child = firstChild[node]; child < firstChild[node + 1]; child++) {
+      const small = bytes[child] | 0x20
+      const isLeaf = firstChild[child] === firstChild[child + 1]
+      const onlyLetters = small >= 0x61 && small <= 0x7a && (isLeaf || letters[child] !== 0)
+      depth = Math.max(depth, onlyLetters ? (letters[child] & ~CAPITALS) + 1 : CAPITALS)
+      capitals |= bytes[child] === small ? letters[child] & CAPITALS : CAPITALS
+    }
+    letters[node] = depth < CAPITALS ? depth | capitals : 0
+  }
+  return letters
 }
 
 function sortRun(keys: Int32Array, ids: Int32Array, from: number, end: number): void {
@@ -125,6 +156,8 @@ function spell(tokenizer: Tokenizer): Spellings {
   let length = 0
   for (let id = 0; id < tokenizer.size; id++) {
     const token = tokenizer.bytes(id)
+    starts[id + 1] = length
+    if (token.length > MAX_TOKEN_BYTES) continue
     if (length + token.length > bytes.length) {
       const larger = new Uint8Array(2 * (length + token.length))
       larger.set(bytes)

@@ -1,13 +1,18 @@
 // The mask loop: a walk of the token trie beside an automaton. docs/masks.md derives it from the obvious one.
 import { spend } from "./budget.ts"
 import type { MatchState } from "./match-state.ts"
-import type { TokenTrie } from "./token-trie.ts"
+import { CAPITALS, MAX_TOKEN_BYTES, type TokenTrie } from "./token-trie.ts"
 
 const ROWS = 4096
 /** An edge that has not been followed yet. */
 const UNKNOWN = 0
 /** What asking a state for an edge takes from the budget. */
 const EDGE_COST = 4
+/** In a word of a byte set: the letters, small in word 3 and capital in word 2. */
+const ALPHABET = 0x07fffffe
+/** How far, and through how many states at a time, runs of letters are followed. */
+const MAX_RUN = 16
+const MAX_RUN_STATES = 4
 
 // Each state that a walk meets gets a row in these tables, which all automata share. Row 0 is not used.
 const states: (MatchState | undefined)[] = [undefined]
@@ -15,15 +20,58 @@ const states: (MatchState | undefined)[] = [undefined]
 const allowed = new Int32Array(ROWS * 8)
 /** 256 edges a row: the row of the state after each byte. */
 const edges = new Uint16Array(ROWS * 256)
-/** Counts the times that the tables were emptied, which takes the rows from under a walk. */
-let era = 0
+/** Two a row: up to what length its state allows every run of small letters, and of any. -1 until it is needed. */
+const letterRuns = new Int8Array(ROWS * 2)
 
-let work = 0
+/** Three numbers for each node on the way down: its next child, the end of its children, and its state's row. */
+const stack = new Int32Array(3 * (MAX_TOKEN_BYTES + 1))
 
-/** Adds to `mask` the tokens below `node` whose further bytes `state` allows. Returns a measure of the work. */
-export function walk(trie: TokenTrie, node: number, state: MatchState, mask: Uint32Array): number {
-  work = 0
-  visit(trie.bytes, trie.tokens, trie.firstChild, mask, node, rowOf(state))
+/** Adds to `mask` the tokens below `start` whose further bytes `state` allows. Returns a measure of the work. */
+export function walk(trie: TokenTrie, start: number, state: MatchState, mask: Uint32Array): number {
+  const { bytes, tokens, firstChild, letters, sorted, runStart, runEnd } = trie
+  if (states.length >= ROWS) clearRows()
+  let row = rowOf(state)
+  let child = firstChild[start]
+  let end = firstChild[start + 1]
+  let top = 0
+  let work = end - child
+  while (child < end || top > 0) {
+    if (child === end) {
+      row = stack[--top]
+      end = stack[--top]
+      child = stack[--top]
+      continue
+    }
+    const node = child++
+    const byte = bytes[node]
+    if ((allowed[row * 8 + (byte >>> 5)] & (1 << byte)) === 0) continue
+    const token = tokens[node]
+    if (token >= 0) mask[token >>> 5] |= 1 << token
+    if (firstChild[node] === firstChild[node + 1]) continue
+
+    let next = edges[row * 256 + byte]
+    if (next === UNKNOWN) {
+      if (states.length >= ROWS) row = makeRoom(top, row)
+      next = follow(row, byte)
+      work += 20
+    }
+    const below = letters[node]
+    if (below !== 0) {
+      const run = next * 2 + (below >>> 7)
+      if (letterRuns[run] < 0 && runEnd[node] - runStart[node] > 8) letterRuns[run] = letterRun(next, below >= CAPITALS)
+      if ((below & ~CAPITALS) <= letterRuns[run]) {
+        for (let at = runStart[node], last = runEnd[node]; at < last; at++) mask[sorted[at] >>> 5] |= 1 << sorted[at]
+        continue
+      }
+    }
+    stack[top++] = child
+    stack[top++] = end
+    stack[top++] = row
+    child = firstChild[node]
+    end = firstChild[node + 1]
+    row = next
+    work += end - child
+  }
   addTwins(trie, mask)
   return work
 }
@@ -38,49 +86,47 @@ export function addTwins({ twins }: TokenTrie, mask: Uint32Array): void {
 export function clearRows(): void {
   edges.fill(UNKNOWN, 0, states.length * 256)
   states.length = 1
-  era++
 }
 
-function visit(
-  bytes: Uint8Array,
-  tokens: Int32Array,
-  firstChild: Int32Array,
-  mask: Uint32Array,
-  node: number,
-  row: number,
-): void {
-  const state = states[row]!
-  const end = firstChild[node + 1]
-  let rowEra = era
-  work += end - firstChild[node]
-  for (let child = firstChild[node]; child < end; child++) {
-    const byte = bytes[child]
-    if ((allowed[row * 8 + (byte >>> 5)] & (1 << byte)) === 0) continue
-    const token = tokens[child]
-    if (token >= 0) mask[token >>> 5] |= 1 << token
-    if (firstChild[child] === firstChild[child + 1]) continue
-    visit(bytes, tokens, firstChild, mask, child, edges[row * 256 + byte] || follow(state, row, byte))
-    if (rowEra !== era) {
-      row = rowOf(state)
-      rowEra = era
+/** Empties the tables under a walk, and gives new rows to the states on its stack. Returns that of `row`. */
+function makeRoom(top: number, row: number): number {
+  const previous = states.slice()
+  clearRows()
+  for (let at = 2; at < top; at += 3) stack[at] = rowOf(previous[stack[at]]!)
+  return rowOf(previous[row]!)
+}
+
+/** A length up to which a row's state allows every run of letters. It may allow longer ones too. */
+function letterRun(start: number, withCapitals: boolean): number {
+  let rows = [start]
+  for (let length = 0; length < MAX_RUN; length++) {
+    if (rows.length > MAX_RUN_STATES || states.length + 52 * MAX_RUN_STATES > ROWS) return length
+    const following: number[] = []
+    for (const row of rows) {
+      for (let a = withCapitals ? 0x41 : 0x61; a <= 0x61; a += 0x20) {
+        if ((allowed[row * 8 + (a >>> 5)] & ALPHABET) !== ALPHABET) return length
+        for (let byte = a; byte < a + 26; byte++) {
+          const next = edges[row * 256 + byte] || follow(row, byte)
+          if (next !== following[0] && !following.includes(next)) following.push(next)
+        }
+      }
     }
+    if (following.every((row) => rows.includes(row))) return CAPITALS - 1
+    rows = following
   }
+  return MAX_RUN
 }
 
-function follow(state: MatchState, row: number, byte: number): number {
+function follow(row: number, byte: number): number {
   spend(EDGE_COST)
-  work += 20
-  const rowEra = era
-  const target = rowOf(state.next(byte)!)
-  if (rowEra === era) edges[row * 256 + byte] = target
-  return target
+  return (edges[row * 256 + byte] = rowOf(states[row]!.next(byte)!))
 }
 
 function rowOf(state: MatchState): number {
   if (states[state.row] === state) return state.row
   const bytes = state.nextBytes()
-  if (states.length === ROWS) clearRows()
   const row = states.push(state) - 1
   for (let word = 0; word < 8; word++) allowed[row * 8 + word] = bytes[word]
+  letterRuns[row * 2] = letterRuns[row * 2 + 1] = -1
   return (state.row = row)
 }

@@ -172,6 +172,15 @@ function combine(parts: Derivatives[], join: (targets: Term[]) => Term): Derivat
   const combined: Derivatives = { starts: [], targets: [] }
   const places = parts.map(() => 0)
   const targets = parts.map(() => NOTHING)
+  // Many stretches have the same targets. Most joins are of two, and those are worth remembering.
+  const pairs: Term[] = []
+  const joinPair = ([first, second]: Term[]): Term => {
+    for (let at = 0; at < pairs.length; at += 3)
+      if (pairs[at] === first && pairs[at + 1] === second) return pairs[at + 2]
+    const joined = join(targets)
+    if (pairs.length < 60) pairs.push(first, second, joined)
+    return joined
+  }
   for (let start = 0; start < CODE_POINT_END;) {
     spend(2 + parts.length / 4)
     let end = CODE_POINT_END
@@ -180,7 +189,7 @@ function combine(parts: Derivatives[], join: (targets: Term[]) => Term): Derivat
       if (part.starts[places[index]] === start) targets[index] = part.targets[places[index]++]
       if (places[index] < part.starts.length) end = Math.min(end, part.starts[places[index]])
     }
-    extend(combined, start, join(targets))
+    extend(combined, start, parts.length === 2 ? joinPair(targets) : join(targets))
     start = end
   }
   return combined

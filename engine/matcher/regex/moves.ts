@@ -47,7 +47,7 @@ export function isEmpty(term: Term): boolean {
 }
 
 function knownLive(term: Term): boolean | undefined {
-  return term.plainlyLive || term.accepts || term.live
+  return term.knownLength < Infinity || term.accepts || term.live
 }
 
 /** Searches breadth first, but follows at once any move that brings the shortest possible match nearer. */

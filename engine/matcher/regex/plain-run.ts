@@ -26,7 +26,7 @@ interface Run {
 }
 
 function runOf(term: Term): Run | undefined {
-  if (!term.plainlyLive) return undefined
+  if (term.knownLength === Infinity) return undefined
   const { shape } = term
   switch (shape.kind) {
     case "utf16":

@@ -50,8 +50,8 @@ export class Term {
   looksBehind = false
   looksAhead = false
   readsSurrogates = false
-  /** Whether its shape alone shows that some text matches, in any surroundings. */
-  plainlyLive = false
+  /** The length of a text that its shape alone shows to match, in any surroundings. Infinity if it shows none. */
+  knownLength = Infinity
   /** Whether some text matches, once a search has found out. */
   live: boolean | undefined = undefined
   derivatives: Derivatives | undefined = undefined
@@ -132,8 +132,8 @@ export function intersection(members: readonly Term[]): Term {
   if (terms.includes(NOTHING)) return NOTHING
   if (terms.length <= 1) return terms[0] ?? ANYTHING
   // Runs of characters meet in a run: [a-z]+ of at most 64 characters is [a-z]{1,64}.
-  const runs = terms.map(asRun)
-  if (runs.every((run) => run !== undefined)) {
+  if (terms.every(asRun)) {
+    const runs = terms.map((term) => asRun(term)!)
     const set = invert(unite(runs.map((run) => invert(run.set))))
     return repeat(characters(set), Math.max(...runs.map((run) => run.min)), Math.min(...runs.map((run) => run.max)))
   }
@@ -176,7 +176,7 @@ function intern(key: string, shape: Shape): Term {
 }
 
 function keyOf(operator: string, terms: Term[]): string {
-  return operator + terms.map((term) => term.id).join()
+  return terms.reduce((key, term) => key + operator + term.id, "")
 }
 
 /** The members of a union or intersection in their one order, each once. */
@@ -196,6 +196,13 @@ function times(a: number, b: number): number {
   return a === 0 || b === 0 ? 0 : a * b
 }
 
+/** The known length of `term`, where `bounds` asks only for a length and allows that one. */
+function lengthWithin({ knownLength }: Term, { shape }: Term): number {
+  const fits =
+    shape.kind === "repeat" && shape.item === ANY_CHARACTER && knownLength >= shape.min && knownLength <= shape.max
+  return fits ? knownLength : Infinity
+}
+
 /** Fills in what follows from a new term's parts. */
 function describe(term: Term): void {
   const { shape } = term
@@ -208,7 +215,7 @@ function describe(term: Term): void {
     case "characters":
       term.minLength = term.maxLength = 1
       term.readsSurrogates = overlaps(shape.set, SURROGATES)
-      term.plainlyLive = !includes(SURROGATES, shape.set)
+      if (!includes(SURROGATES, shape.set)) term.knownLength = 1
       break
     case "concat":
       inherit(shape.head)
@@ -216,14 +223,14 @@ function describe(term: Term): void {
       term.acceptsAfter = shape.head.acceptsAfter & shape.tail.acceptsAfter
       term.minLength = shape.head.minLength + shape.tail.minLength
       term.maxLength = shape.head.maxLength + shape.tail.maxLength
-      term.plainlyLive = shape.head.plainlyLive && shape.tail.plainlyLive
+      term.knownLength = shape.head.knownLength + shape.tail.knownLength
       break
     case "repeat":
       inherit(shape.item)
       term.acceptsAfter = shape.min === 0 ? Before.any : shape.item.acceptsAfter
       term.minLength = times(shape.item.minLength, shape.min)
       term.maxLength = times(shape.item.maxLength, shape.max)
-      term.plainlyLive = shape.min === 0 || shape.item.plainlyLive
+      term.knownLength = times(shape.item.knownLength, shape.min)
       break
     case "union":
       term.minLength = Infinity
@@ -233,7 +240,7 @@ function describe(term: Term): void {
         term.acceptsAfter |= part.acceptsAfter
         term.minLength = Math.min(term.minLength, part.minLength)
         term.maxLength = Math.max(term.maxLength, part.maxLength)
-        term.plainlyLive ||= part.plainlyLive
+        term.knownLength = Math.min(term.knownLength, part.knownLength)
       }
       break
     case "intersection":
@@ -244,6 +251,11 @@ function describe(term: Term): void {
         term.minLength = Math.max(term.minLength, part.minLength)
         term.maxLength = Math.min(term.maxLength, part.maxLength)
       }
+      if (shape.terms.length === 2)
+        term.knownLength = Math.min(
+          lengthWithin(shape.terms[0], shape.terms[1]),
+          lengthWithin(shape.terms[1], shape.terms[0]),
+        )
       break
     case "complement":
       inherit(shape.body)
@@ -252,8 +264,8 @@ function describe(term: Term): void {
     case "behind":
       term.acceptsAfter = shape.before
       term.maxLength = 0
-      term.plainlyLive = shape.before === Before.any
-      term.looksBehind = !term.plainlyLive
+      term.looksBehind = shape.before !== Before.any
+      if (!term.looksBehind) term.knownLength = 0
       break
     case "ahead":
       inherit(shape.body)
@@ -268,6 +280,6 @@ function describe(term: Term): void {
       term.acceptsAfter = shape.body.acceptsAfter & (shape.kind === "after" ? shape.before : Before.any) && Before.any
       term.minLength = shape.body.minLength / (shape.kind === "utf16" ? 2 : 1)
       term.maxLength = shape.body.maxLength
-      term.plainlyLive = shape.body.plainlyLive
+      term.knownLength = shape.body.knownLength
   }
 }

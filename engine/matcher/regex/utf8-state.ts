@@ -4,7 +4,7 @@ import { MatchState, type PlainText } from "../match-state.ts"
 import { StateTable } from "../state-table.ts"
 import { firstMove, movesOf } from "./moves.ts"
 import { plainRun } from "./plain-run.ts"
-import type { Term } from "./term.ts"
+import type { Move, Term } from "./term.ts"
 
 /** By the number of bytes that follow a lead byte: the lowest such lead, and the lowest code point that needs them. */
 const FIRST_LEAD = [0, 0xc0, 0xe0, 0xf0]
@@ -22,6 +22,9 @@ class BetweenCharacters extends MatchState {
   readonly accepts: boolean
   private readonly term: Term
   private bytes: ByteSet | undefined = undefined
+  /** The latest move that `next` took, since a walk asks for bytes in order, and where it led. */
+  private move: Move | undefined = undefined
+  private moved: MatchState | null = null
 
   constructor(term: Term) {
     super()
@@ -30,7 +33,7 @@ class BetweenCharacters extends MatchState {
   }
 
   next(byte: number): MatchState | null {
-    if (byte < 0x80) return narrow(this.term, byte, 0, 0)
+    if (byte < 0x80) return this.nextAscii(byte)
     if (byte < 0xc0 || byte > 0xf4) return null
     const missing = byte < 0xe0 ? 1 : byte < 0xf0 ? 2 : 3
     return narrow(this.term, (byte - FIRST_LEAD[missing]) << (6 * missing), missing, FIRST_CODE_POINT[missing])
@@ -53,6 +56,21 @@ class BetweenCharacters extends MatchState {
   override plainText(): PlainText | undefined {
     const run = plainRun(this.term)
     return run && { maxCharacters: run.maxCharacters, like: run.like && utf8State(run.like) }
+  }
+
+  forget(): void {
+    this.move = undefined
+    this.moved = null
+  }
+
+  private nextAscii(byte: number): MatchState | null {
+    if (this.move && byte >= this.move.from && byte <= this.move.to) return this.moved
+    const moves = movesOf(this.term)
+    const move = moves.at(firstMove(moves, byte))
+    if (!move || move.from > byte) return null
+    this.moved = utf8State(move.target)
+    this.move = move
+    return this.moved
   }
 }
 
