@@ -5,8 +5,13 @@ import { bindKeys } from "./commands/bindings.ts"
 import { suggestModel } from "./models/index.ts"
 import { useNotebook } from "./notebook/store.ts"
 import { keepForOffline } from "./offline/register.ts"
+import { isLink } from "./share/link.ts"
 import { App } from "./shell/app.tsx"
 import { start } from "./shell/start.ts"
+
+// Our fonts would add half again to what a newcomer loads to read a link. By the next visit they have been kept.
+const isFirstVisitByLink = isLink(location.hash.slice(1)) && !navigator.serviceWorker?.controller
+document.documentElement.toggleAttribute("data-system-fonts", isFirstVisitByLink)
 
 useNotebook.subscribe(({ notebook }) => suggestModel(notebook.model))
 bindKeys()

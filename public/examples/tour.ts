@@ -6,11 +6,12 @@
 
 // %%
 const country = input("country", "France")
+const capital = gen({ name: "capital", stop: [",", "."] })
 const ocean = select(["the Atlantic Ocean", "the Indian Ocean", "the Pacific Ocean"])
 
 let lm = await model
   .user`What is the capital of ${country}, and which ocean is nearest?`
-  .assistant`It is ${gen({ name: "capital", stop: [",", "."] })}, and the nearest is ${ocean}.`
+  .assistant`The capital is ${capital}. The nearest is ${ocean}.`
 lm
 
 // %% [markdown]
@@ -42,9 +43,10 @@ await lm.user`Give that as JSON.`.assistant(json(Facts, { name: "facts" }))
 // A state never changes, so to use it twice is to fork it. The model reads only the tokens that are new.
 
 // %%
-const answer = (question: string) => lm.user(question).assistant(gen({ stop: ".", maxTokens: 30 }))
+const sentence = gen({ suffix: ".", maxTokens: 30 })
 
-await Promise.all([answer("Which river flows through the city?"), answer("Which currency is used there?")])
+const river = await lm.user`Which river flows through the city?`.assistant(sentence)
+const money = await lm.user`Which currency is used there?`.assistant(sentence)
 
 // %% [markdown]
 // Now try another country, or edit a cell and press Shift+Enter. Your first edit makes this notebook your own. There is more under Examples.

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { basename, join, resolve } from "node:path"
 import type { Plugin } from "vite"
 import { parseNotebook } from "../../engine/notebook/format.ts"
@@ -16,13 +16,14 @@ export function examples(): Plugin {
 }
 
 /** An example's summary is the first sentence of its first Markdown cell. */
-function listExamples(): { name: string; title: string; summary: string }[] {
+function listExamples(): { name: string; title: string; summary: string; recorded: boolean }[] {
   const files = readdirSync(FOLDER).filter((file) => file.endsWith(".ts"))
   return files.map((file) => {
     const name = basename(file, ".ts")
     const { title, cells } = parseNotebook(readFileSync(join(FOLDER, file), "utf8"))
     const prose = cells.find((cell) => cell.kind === "markdown")?.source.replace(/^#.*$/gm, "") ?? ""
     const [sentence] = prose.trim().split(/(?<=[.?!])\s/)
-    return { name, title: title || name, summary: sentence.replace(/[*`]|\]\(.*?\)|\[/g, "") }
+    const recorded = existsSync(join(FOLDER, `${name}.run.json`))
+    return { name, title: title || name, summary: sentence.replace(/[*`]|\]\(.*?\)|\[/g, ""), recorded }
   })
 }
