@@ -1,6 +1,7 @@
 import { localRunner } from "./decode/local-runner.ts"
 import type { Backend } from "./models/backend.ts"
 import { emptyState, type State } from "./program/index.ts"
+import { runTemplate } from "./template/index.ts"
 
 export { EspalierError, type ErrorCode } from "./errors.ts"
 export { capture, gen, json, oneOrMore, optional, recursive, regex, repeat, select } from "./grammar/index.ts"
@@ -16,5 +17,5 @@ export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program
 
 /** The empty state of a model, from which a program starts. `signal` stops every append that is made from it. */
 export function start(backend: Backend, options: { signal?: AbortSignal } = {}): State {
-  return emptyState({ runner: localRunner(backend), signal: options.signal })
+  return emptyState({ runner: localRunner(backend), signal: options.signal, template: runTemplate })
 }

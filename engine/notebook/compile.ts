@@ -3,6 +3,7 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping"
 import { type AnyNode, type ImportDeclaration, parse, type Pattern, type Program } from "acorn"
 import { transform } from "sucrase"
 import { messageOf } from "../errors.ts"
+import type { Cell } from "./notebook.ts"
 
 /** From 1. */
 export interface Position {
@@ -173,4 +174,13 @@ function placeOf(error: unknown): Position | undefined {
 
 function withoutPlace(error: unknown): string {
   return messageOf(error).replace(/^Error transforming cell\.ts: | \(\d+:\d+\)$/g, "")
+}
+
+/** The names that a cell gives to those below it. None if it does not compile. */
+export function declaredNames({ kind, source, name }: Pick<Cell, "kind" | "source" | "name">): string[] {
+  try {
+    return kind === "code" ? compileCell(source).declarations.map((each) => each.name) : name ? [name] : []
+  } catch {
+    return []
+  }
 }

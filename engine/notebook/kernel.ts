@@ -1,11 +1,12 @@
 // Runs cells, one at a time, wherever JavaScript runs: in the page's sandbox, in a terminal, in a test.
 import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import { emptyState, PendingState, type State } from "../program/index.ts"
+import { inputsOf, runTemplate } from "../template/index.ts"
 import type { Runner } from "../program/runner.ts"
 import type { Search } from "../search/index.ts"
 import { type HostApi, type Input, LIBRARY } from "./api.ts"
 import type { ErrorOutput, LogOutput, RunEvent } from "./cell-run.ts"
-import { CellSyntaxError, compileCell, type Declaration, type Position } from "./compile.ts"
+import { CellSyntaxError, compileCell, declaredNames, type Declaration, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
 import { evaluateCell } from "./evaluate.ts"
 import { fieldFor, inputValue } from "./input.ts"
@@ -62,6 +63,7 @@ export class Kernel {
         score: (request, options) => relay(turn().host.runner.score(request, options)),
         contextLength: () => turn().host.runner.contextLength(),
       },
+      template: (lm, source, variables) => runTemplate(lm, source, { ask: this.#api.values.get("ask"), ...variables }),
       get signal() {
         return turn().signal
       },
@@ -155,9 +157,22 @@ export class Kernel {
     return inputValue(field, fallback, given)
   }
 
+  /** The variables that a template needs and no cell above defines are inputs. */
+  #templateInputs(source: string, defined: Record<string, unknown>): Record<string, unknown> {
+    const { inputs } = this.#currentTurn().host
+    const values = new Map(Object.entries(inputs).filter(([name]) => !Object.hasOwn(defined, name)))
+    for (const { name, fallback } of inputsOf(source)) {
+      if (Object.hasOwn(defined, name)) continue
+      const value = this.#input(name, fallback)
+      if (values.get(name) != null) values.set(name, value)
+    }
+    return Object.fromEntries(values)
+  }
+
   #template({ source, name }: Runnable, scope: Scope): Execution {
     const above = [...scope.values()].filter(([key, value]) => this.#api.values.get(key) !== value)
-    const variables = { ...this.#currentTurn().host.inputs, ...Object.fromEntries(above) }
+    const variables: Record<string, unknown> = { search: this.#api.values.get("search"), ...Object.fromEntries(above) }
+    Object.assign(variables, this.#templateInputs(source, variables))
     let binding = missing(name ?? "", "did not finish")
     return {
       value: this.model.template(source, variables).then((state) => {
@@ -175,8 +190,8 @@ export class Kernel {
 }
 
 /** Stands for a cell above that has not run, so that its names give a plain error and not an earlier value. */
-export function notRun({ kind, source, name }: Runnable): Definitions {
-  const names = kind === "code" ? declaredNames(source) : name ? [name] : []
+export function notRun(cell: Runnable): Definitions {
+  const names = declaredNames(cell)
   return { bindings: new Map(names.map((each) => [each, missing(each, "has not run")])), values: new Map() }
 }
 
@@ -190,14 +205,6 @@ interface Execution {
 function executeCode(source: string, scope: Scope): Execution {
   const compiled = compileCell(source)
   return { ...evaluateCell(compiled, scope), declarations: compiled.declarations }
-}
-
-function declaredNames(source: string): string[] {
-  try {
-    return compileCell(source).declarations.map(({ name }) => name)
-  } catch {
-    return []
-  }
 }
 
 /** A cell may end in an array or object of pending states: forks, to be seen side by side. */

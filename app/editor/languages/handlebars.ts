@@ -5,6 +5,7 @@ export const handlebars: Language = {
   extension: "hbs",
   label: "Handlebars",
   placeholder: '{{#user}}Say hello.{{/user}}{{#assistant}}{{gen "reply"}}{{/assistant}}',
+  loadSupport: async () => (await import("../template/support.ts")).supportHandlebars(),
   syntax: {
     root: [
       [/\\\{\{/y, "plain"],
@@ -16,7 +17,7 @@ export const handlebars: Language = {
     tag: [
       [/~?\}\}/y, "keyword", "pop"],
       [/"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?/y, "string"],
-      [/(?:true|false|null)\b|-?\d[\d.]*/y, "number"],
+      [/(?:[Tt]rue|[Ff]alse|None|null)\b|-?\d[\d.]*/y, "number"],
       [/\w+/y, "plain"],
     ],
     comment: [

@@ -72,6 +72,7 @@ export function slowMatch(grammar: GrammarNode, bytes: readonly number[]): { who
   // One place past the end stands for all the text that could follow.
   const beyond = bytes.length + 1
   const rules = new Map<GrammarNode, Set<number>[]>()
+  const repeats = new Map<GrammarNode, Set<number>[]>()
   let visited = new Set<Set<number>>()
   let grew = true
 
@@ -82,6 +83,12 @@ export function slowMatch(grammar: GrammarNode, bytes: readonly number[]): { who
   }
 
   function endsAt(node: GrammarNode, at: number, open: GrammarNode[]): Iterable<number> {
+    if (node.kind !== "repeat") return workOut(node, at, open)
+    if (!repeats.has(node)) repeats.set(node, [])
+    return (repeats.get(node)![at] ??= new Set(workOut(node, at, open)))
+  }
+
+  function workOut(node: GrammarNode, at: number, open: GrammarNode[]): Iterable<number> {
     switch (node.kind) {
       case "literal": {
         const text = [...Buffer.from(node.text)]
@@ -120,6 +127,7 @@ export function slowMatch(grammar: GrammarNode, bytes: readonly number[]): { who
   while (grew) {
     grew = false
     visited = new Set()
+    repeats.clear()
     found = ends(grammar, [0], [])
   }
   return { whole: found.has(bytes.length), start: found.has(bytes.length) || found.has(beyond) }

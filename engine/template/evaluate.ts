@@ -1,0 +1,90 @@
+import { unknownName } from "./analyze.ts"
+import { commandOf } from "./commands.ts"
+import { TemplateError, type Argument, type Call, type Expression, type Range } from "./syntax.ts"
+import { isTrue, OPERATIONS } from "./values.ts"
+import { memberOf, type Variables } from "./variables.ts"
+
+/** What an expression needs of the template that it is in. */
+export interface Evaluation {
+  readonly source: string
+  readonly variables: Variables
+  runCommand(call: { name: string; args: Argument[] } & Range): Promise<unknown>
+  /** Gives any failure of `work` the place of `range`. */
+  at<Result>(range: Range, work: () => Result | Promise<Result>): Promise<Result>
+}
+
+export async function evaluate(expression: Expression, within: Evaluation): Promise<unknown> {
+  const command = commandOf(expression)
+  if (command) return within.runCommand(command)
+  switch (expression.type) {
+    case "constant":
+      return expression.value
+    case "name":
+      return lookUp(expression, "text", within)
+    case "member":
+      return memberOf(await evaluate(expression.owner, within), await evaluate(expression.key, within))
+    case "array":
+      return evaluateAll(expression.items, within)
+    case "object": {
+      const values = await evaluateAll(
+        expression.entries.map(([, value]) => value),
+        within,
+      )
+      return Object.fromEntries(expression.entries.map(([key], index) => [key, values[index]]))
+    }
+    case "operation": {
+      const { operator, operands } = expression
+      if (operator === "and" || operator === "or") {
+        const left = await evaluate(operands[0], within)
+        return isTrue(left) === (operator === "and") ? evaluate(operands[1], within) : left
+      }
+      const values = await evaluateAll(operands, within)
+      return within.at(expression, () => OPERATIONS[operator](...values))
+    }
+    case "call":
+      return callHelper(expression, within)
+  }
+}
+
+/** The arguments that have names, by name. */
+export async function evaluateNamed(args: Argument[], within: Evaluation): Promise<Map<string, unknown>> {
+  const named = new Map<string, unknown>()
+  for (const { name, value } of args) if (name) named.set(name, await evaluate(value, within))
+  return named
+}
+
+/** A helper gets the plain arguments in order, and then the named ones, if any, as one object. */
+async function callHelper(call: Call, within: Evaluation): Promise<unknown> {
+  const { callee } = call
+  const owner = callee.type === "member" ? await evaluate(callee.owner, within) : undefined
+  const helper =
+    callee.type === "member"
+      ? memberOf(owner, await evaluate(callee.key, within))
+      : callee.type === "name"
+        ? lookUp(callee, "helper", within)
+        : await evaluate(callee, within)
+  if (typeof helper !== "function") {
+    if (callee.type === "name" && call.args.length === 0) return helper
+    const problem = `"${within.source.slice(callee.from, callee.to)}" is not a function.`
+    throw new TemplateError("invalid-argument", problem, within.source, callee)
+  }
+  const args = await evaluateAll(
+    call.args.filter(({ name }) => !name).map(({ value }) => value),
+    within,
+  )
+  const named = await evaluateNamed(call.args, within)
+  if (named.size > 0) args.push(Object.fromEntries(named))
+  return within.at(call, () => helper.apply(owner, args) as unknown)
+}
+
+function lookUp(name: Range & { name: string }, as: "text" | "helper", { source, variables }: Evaluation): unknown {
+  if (!variables.has(name.name)) throw unknownName(source, { ...name, as })
+  return variables.get(name.name)
+}
+
+/** In order, for an expression may generate or ask. */
+async function evaluateAll(expressions: Expression[], within: Evaluation): Promise<unknown[]> {
+  const values: unknown[] = []
+  for (const expression of expressions) values.push(await evaluate(expression, within))
+  return values
+}

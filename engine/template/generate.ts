@@ -1,0 +1,140 @@
+// `gen` and `select`. Each is appended together with the text after it, which gives it a stop or tells options apart.
+import { EspalierError } from "../errors.ts"
+import { gen, select, type GenOptions, type Grammar, type SpanOptions } from "../grammar/index.ts"
+import type { State } from "../program/index.ts"
+import type { Output } from "./output.ts"
+import { entriesOf, isTrue, toNumber, toText } from "./values.ts"
+import type { Variables } from "./variables.ts"
+
+/** A command's arguments, evaluated. */
+export type Arguments = Record<string, unknown>
+
+export interface Surroundings {
+  output: Output
+  variables: Variables
+}
+
+export const MAX_SAMPLES = 100
+
+/** Writes `following` too, and gives the generated text. */
+export async function runGen(args: Arguments, following: string, around: Surroundings): Promise<unknown> {
+  const { output, variables } = around
+  const options = genOptions(args, following, output)
+  const name = args.name == null ? undefined : toText(args.name)
+  const count = optionalNumber(args.n) ?? 1
+  if (!Number.isInteger(count) || count < 1 || count > MAX_SAMPLES) {
+    throw new EspalierError("limit", `n must be a whole number from 1 to ${MAX_SAMPLES}.`)
+  }
+  if (isTrue(args.save_prompt)) variables.setPath(toText(args.save_prompt), (await output.append()).text)
+
+  // Whitespace that ends a turn or the template is layout, and must not become a stop.
+  const attached = isTrue(args.hidden) || !following.trim() ? "" : following
+  let value: unknown
+  await output.block({ hidden: isTrue(args.hidden) }, async () => {
+    const others = count > 1 ? await sampleOthers(await output.append(), options, attached, count - 1) : []
+    const build = (capture: SpanOptions): Grammar => gen({ ...options, ...capture })
+    const { text, lm, label } = await appendCaptured(build, attached, name, isTrue(args.list_append), around, others)
+    value = text
+    if (name === undefined) return
+    if (isTrue(args.save_stop_text)) {
+      const target = typeof args.save_stop_text === "string" ? args.save_stop_text : `${name}_stop_text`
+      variables.setPath(target, lm.info(label).stopText)
+    }
+    if (args.logprobs != null) variables.setPath(`${name}_logprobs`, topLogProbs(lm, label, toNumber(args.logprobs)))
+  })
+  if (!attached) output.write(following)
+  return value
+}
+
+export async function runSelect(args: Arguments, following: string, around: Surroundings): Promise<string> {
+  if (args.options == null)
+    throw new EspalierError("invalid-argument", "select needs options=, or a block with {{or}}.")
+  const options = entriesOf(args.options).map(([, option]) => toText(option))
+  const attached = around.output.isBetweenTurns && !following.trim() ? "" : following
+  if (args.logprobs != null) {
+    const ranked = await (await around.output.append()).rank(options, { suffix: /^\s*\S{0,12}/.exec(attached)![0] })
+    const scores = ranked.map(({ option, probability }) => [option, Math.log(probability)])
+    around.variables.setPath(toText(args.logprobs), Object.fromEntries(scores))
+  }
+  const name = toText(args.variable_name ?? "selected")
+  const build = (capture: SpanOptions): Grammar => select(options, capture)
+  return (await appendCaptured(build, attached, name, isTrue(args.list_append), around)).text
+}
+
+/** Appends a grammar and stores its text at `path`, in a list with `others` if there are any. */
+async function appendCaptured(
+  build: (capture: SpanOptions) => Grammar,
+  following: string,
+  path: string | undefined,
+  listAppend: boolean,
+  { output, variables }: Surroundings,
+  others: string[] = [],
+): Promise<{ text: string; lm: State; label: string }> {
+  const earlier = path !== undefined && listAppend ? [variables.getPath(path) ?? []].flat() : []
+  const label = path ?? "(gen)"
+  const lm = await output.append(build({ name: label }), following)
+  const text = lm.get(label)
+  const value = others.length > 0 ? [text, ...others] : text
+  if (path !== undefined && variables.isPlain(path) && !listAppend && others.length === 0) variables.adopt(path)
+  else {
+    output.lm = lm.remove(label)
+    if (path !== undefined) variables.setPath(path, listAppend ? [...earlier, value] : value)
+  }
+  return { text, lm, label }
+}
+
+async function sampleOthers(lm: State, options: GenOptions, following: string, count: number): Promise<string[]> {
+  // A draw depends only on seed and position, so forks need seeds of their own to differ.
+  const seed = options.seed ?? Math.floor(Math.random() * 2 ** 31)
+  const forks = Array.from({ length: count }, (_, index) => gen({ ...options, name: "other", seed: seed + index + 1 }))
+  return Promise.all(forks.map(async (fork) => (await lm.add(fork, following)).get("other")))
+}
+
+function genOptions(args: Arguments, following: string, output: Output): GenOptions {
+  if (args.token_healing === false) throw new EspalierError("unsupported", "token_healing cannot be turned off.")
+  if ((args.function_call ?? "none") !== "none") {
+    throw new EspalierError("unsupported", 'function_call must be "none". For tools, use react() in a code cell.')
+  }
+  const stop = args.stop === false ? [] : (args.stop ?? undefined)
+  const stopRegex = args.stop_regex == null ? undefined : [args.stop_regex].flat().map(toPattern)
+  const regex = args.pattern == null ? undefined : toPattern(args.pattern)
+  return {
+    ...((stop ?? stopRegex ?? regex)
+      ? { stop: stop as GenOptions["stop"], stopRegex, regex }
+      : inferStop(following, output)),
+    maxTokens: optionalNumber(args.max_tokens) ?? 500,
+    temperature: optionalNumber(args.temperature),
+    topP: optionalNumber(args.top_p),
+    topK: optionalNumber(args.top_k),
+    minP: optionalNumber(args.min_p),
+    seed: optionalNumber(args.seed ?? args.cache_seed),
+  }
+}
+
+/** The two stops that the dialect infers beyond the decoder's: triple quotes, and a closing tag after whitespace. */
+function inferStop(following: string, output: Output): GenOptions {
+  const quotes = /^(?:"""|'''|```)/.exec(following)?.[0]
+  if (quotes && output.endsWith(quotes)) return { stop: quotes }
+  const tag = /^\s+(<\/[\w:-]+>)/.exec(following)?.[1]
+  return tag ? { stopRegex: `\\s*${tag}` } : {}
+}
+
+/** Python spells a named group with a P. */
+function toPattern(pattern: unknown): RegExp | string {
+  return pattern instanceof RegExp ? pattern : toText(pattern).replaceAll("(?P<", "(?<")
+}
+
+/** For each token of a capture, its best candidates and their log probabilities. */
+function topLogProbs(lm: State, name: string, count: number): Record<string, number>[] {
+  const { tokenCount } = lm.info(name)
+  const sampled = lm.tokens.filter((token) => token.origin === "generated")
+  return sampled
+    .slice(Math.max(0, sampled.length - tokenCount))
+    .map(({ candidates = [] }) =>
+      Object.fromEntries(candidates.slice(0, count).map(({ text, logProb }) => [text, logProb])),
+    )
+}
+
+export function optionalNumber(value: unknown): number | undefined {
+  return value == null ? undefined : toNumber(value)
+}

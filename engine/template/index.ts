@@ -1,0 +1,2 @@
+export { inputsOf } from "./analyze.ts"
+export { runTemplate } from "./run.ts"
