@@ -9,6 +9,8 @@ const MAX_TEXT_LENGTH = 2_000_000
 const WORD_CHUNK = /[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*|\s+|.(?:\u200d\p{Extended_Pictographic}|[\p{M}\p{EMod}])*/gsu
 /** Sorts before every byte. */
 const END_OF_TEXT = -1
+/** A state with no more occurrences than this is made again rather than kept. */
+const FEW = 8
 
 interface Source {
   bytes: Uint8Array
@@ -40,6 +42,7 @@ class Occurrences extends MatchState {
   private readonly end: number
   private readonly length: number
   private readonly following: ByteSet = noBytes()
+  private frequent: Map<number, Occurrences> | undefined = undefined
 
   constructor(source: Source, from: number, end: number, length: number) {
     super()
@@ -62,7 +65,11 @@ class Occurrences extends MatchState {
 
   next(byte: number): MatchState | null {
     if (!hasByte(this.following, byte)) return null
-    return new Occurrences(this.source, this.firstFrom(byte), this.firstFrom(byte + 1), this.length + 1)
+    const known = this.frequent?.get(byte)
+    if (known) return known
+    const next = new Occurrences(this.source, this.firstFrom(byte), this.firstFrom(byte + 1), this.length + 1)
+    if (next.end - next.from > FEW) (this.frequent ??= new Map()).set(byte, next)
+    return next
   }
 
   nextBytes(): ByteSet {

@@ -1,8 +1,10 @@
 // A parse as an automaton, so that masks are worked out for a whole grammar as they are for one regex.
+import type { Tokenizer } from "../../models/tokenizer.ts"
 import type { ByteSet } from "../byte-set.ts"
 import { MatchState, type PlainText } from "../match-state.ts"
 import { StateTable } from "../state-table.ts"
 import { Parse, type Stopped } from "./parse.ts"
+import { sealedMask } from "./sealed-mask.ts"
 import type { Step } from "./steps.ts"
 import { allowsAll, Overshoot } from "./stops.ts"
 import { keyOf } from "./threads.ts"
@@ -52,6 +54,10 @@ export class ParseState extends MatchState {
 
   nextBytes(): ByteSet {
     return (this.#bytes ??= this.#parse.nextBytes())
+  }
+
+  override ownMask(tokenizer: Tokenizer): Uint32Array | undefined {
+    return sealedMask(this, this.#parse.threads, tokenizer)
   }
 
   override plainText(): PlainText | undefined {
