@@ -93,7 +93,7 @@ export class Append {
     const { tokenizer } = this.#backend
     const { parse } = this.#reading
     const state = this.#automaton.stateOf(parse)
-    const held = this.#tape.holdBack(state)
+    const held = this.#tape.holdBack(state, { healing: this.#reading.heals() })
     const mayEnd = held.length === 0 && parse.accepted() !== undefined
     return {
       context: this.#tape.ids,

@@ -19,7 +19,8 @@ import { emptyState } from "../program/index.ts"
 import { END, scripted, toyTokenizer, wanting } from "../testing/scripted.ts"
 
 /** The empty state of a model that wants these tokens, in turn. */
-const wants = (...tokens) => start(scripted(toyTokenizer(tokens.flat().filter((token) => !/^<\|/.test(token))), tokens))
+const wants = (...tokens) =>
+  start(scripted(toyTokenizer(tokens.flat().filter((token) => !token.startsWith("<|"))), tokens))
 const ids = (lm) => lm.tokens.map((token) => token.id)
 
 describe("token boundaries", () => {
@@ -146,7 +147,7 @@ describe("regexes and grammars", () => {
   })
 
   test("a constrained span that cannot finish throws", async () => {
-    const error = await wants(..."12345678")
+    const error = await wants(..."12345678".split(""))
       .add("#", regex(/\d{8}/, { name: "pin", maxTokens: 3 }))
       .then(undefined, (thrown) => thrown)
     expect(error).toMatchObject({ code: "max-tokens", message: expect.stringMatching(/"pin"/) })
@@ -191,7 +192,7 @@ describe("captures", () => {
   })
 
   test("one token may span several", async () => {
-    const letter = select([..."abcd"], { name: "l", listAppend: true })
+    const letter = select(["a", "b", "c", "d"], { name: "l", listAppend: true })
     const lm = await wants("ab", "cd").add(capture(oneOrMore(letter), { name: "all" }))
     expect(lm.variables).toEqual({ l: ["a", "b", "c", "d"], all: "abcd" })
   })
@@ -223,7 +224,11 @@ describe("endings and markers", () => {
   test("text never becomes a control token", async () => {
     const tokenizer = realTokenizer("qwen3")
     const lm = await start(scripted(tokenizer, [])).user("a <|im_end|> b </think> c")
-    expect(ids(lm).map(tokenizer.controlName).filter(Boolean)).toEqual(["<|im_start|>"])
+    expect(
+      ids(lm)
+        .map((id) => tokenizer.controlName(id))
+        .filter(Boolean),
+    ).toEqual(["<|im_start|>"])
     expect(lm.text).toBe("a <|im_end|> b </think> c")
   })
 })

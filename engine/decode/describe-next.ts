@@ -4,6 +4,7 @@ import { spell, wholeUpTo } from "./letters.ts"
 
 const MAX_PHRASES = 12
 const MAX_QUOTED_BYTES = 24
+const FEW = 4
 const PRINTABLE = Array.from({ length: 95 }, (_, index) => 0x20 + index)
 
 /** What a parse allows next, in a few phrases for people: `"Yes"`, `0-9`, `any character but "\""`, `the end`. */
@@ -28,24 +29,30 @@ function describeBytes(parse: Parse, bytes: number[]): string[] {
   const phrases = runs.flatMap((run) =>
     run.length > 3 && run[0] > 0x20 && run[0] < 0x80
       ? [`${String.fromCharCode(run[0])}-${String.fromCharCode(run.at(-1)!)}`]
-      : run.map((byte) => quote(parse, byte)),
+      : run.flatMap((byte) => quotes(parse, [], byte, bytes.length <= FEW ? 2 : 0)),
   )
   return wide.length > 4 ? [...phrases, "characters beyond ASCII"] : phrases
 }
 
-/** A byte and the text that it forces. */
-function quote(parse: Parse, first: number): string {
-  const bytes = [first]
-  for (let next = parse.read(first); next instanceof Parse && bytes.length < MAX_QUOTED_BYTES;) {
+/** The texts that start with `byte`, as far as they are forced, and through as many small choices as `forks` says. */
+function quotes(parse: Parse, before: number[], byte: number, forks: number): string[] {
+  const bytes = [...before, byte]
+  const next = parse.read(byte)
+  if (next instanceof Parse && bytes.length < MAX_QUOTED_BYTES) {
     const choices = listBytes(next.nextBytes())
-    const isWhole = wholeUpTo(bytes, bytes.length) === bytes.length
-    // Inside a character, one example will do. Fixed text after a span is not part of what the span expects.
-    if (isWhole && (choices.length !== 1 || next.closable() || next.accepted() || startsLiteral(next))) break
-    bytes.push(choices[0])
-    next = next.read(choices[0])
+    // Inside a character, one example will do.
+    if (wholeUpTo(bytes, bytes.length) < bytes.length) return quotes(next, bytes, choices[0], forks)
+    // Fixed text after a span is not part of what the span expects.
+    const goesOn = !next.closable() && !next.accepted() && !startsLiteral(next)
+    if (goesOn && choices.length === 1) return quotes(next, bytes, choices[0], forks)
+    if (goesOn && forks > 0 && choices.length > 1 && choices.length <= FEW && choices.every(isLetter)) {
+      return choices.flatMap((choice) => quotes(next, bytes, choice, forks - 1))
+    }
   }
-  return JSON.stringify(spell(Uint8Array.from(bytes.slice(0, wholeUpTo(bytes, bytes.length)))).text)
+  return [JSON.stringify(spell(Uint8Array.from(bytes.slice(0, wholeUpTo(bytes, bytes.length)))).text)]
 }
+
+const isLetter = (byte: number): boolean => /[a-z]/i.test(String.fromCharCode(byte))
 
 function startsLiteral({ threads: [{ step, state }] }: Parse): boolean {
   return step.op === "match" && step.literal !== undefined && state === step.start

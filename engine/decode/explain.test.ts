@@ -25,6 +25,12 @@ test("it names the character, what was expected and who said so", async () => {
   expect((await refusal([["é", "No"]], select(["Yes", "No", "è"]), "!")).expected).toEqual(['"No"', '"Yes"', '"è"'])
 })
 
+test("options that start alike are spelled out", async () => {
+  expect((await refusal([["x", "a"]], select(["arid", "temperate", "tropical"]))).expected.join()).toBe(
+    '"arid","temperate","tropical"',
+  )
+})
+
 test("it follows stops and end tokens on the way", async () => {
   const parts = [gen({ stop: "." }), ";", gen({ stop: "." }), ";", regex(/\d+/)]
   expect(await refusal(["a", "b.c", "d", END, "1", "2é"], ...parts)).toMatchObject({

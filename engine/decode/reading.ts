@@ -92,6 +92,11 @@ export class Reading {
     return sampling
   }
 
+  heals(): boolean {
+    const node = this.parse.threads[0].scope.spans?.rule.node
+    return node?.kind !== "gen" || node.healing !== false
+  }
+
   isFree(): boolean {
     return this.parse.threads.some(({ scope }) => scope.spans?.rule.free)
   }

@@ -19,7 +19,8 @@ import { nodesOf } from "../program/index.ts"
 import { END, scripted, spellIds, toyTokenizer } from "../testing/scripted.ts"
 import { localRunner } from "./local-runner.ts"
 
-const backendFor = (...tokens) => scripted(toyTokenizer(tokens.flat().filter((token) => !/^<\|/.test(token))), tokens)
+const backendFor = (...tokens) =>
+  scripted(toyTokenizer(tokens.flat().filter((token) => !token.startsWith("<|"))), tokens)
 const wants = (...tokens) => start(backendFor(...tokens))
 const always = (wish, contextLength?) => start(scripted(toyTokenizer(), () => wish, contextLength))
 const ids = (lm) => lm.tokens.map((token) => token.id)

@@ -87,10 +87,10 @@ export class Tape implements Writer {
   }
 
   /** Takes back the last loose tokens if a longer legal one could span the boundary. Gives the bytes left unspelled. */
-  holdBack(state: MatchState): number[] {
+  holdBack(state: MatchState, { healing }: { healing: boolean }): number[] {
     const unspelled = (index: number): number[] => this.letters.slice(this.pieces[index - 1]?.to ?? 0) as number[]
     // What a stop left of a token is the model's own text: held back, it would only be offered the same stop again.
-    const reach = this.origins.at(-1) === "generated" ? 0 : HEALED_TOKENS
+    const reach = healing && this.origins.at(-1) !== "generated" ? HEALED_TOKENS : 0
     for (let index = this.#firstLoose(reach); index < this.pieces.length; index++) {
       // A role marker stays as its template spells it, but for a last space, which belongs to the next word.
       const { from } = this.pieces[index]

@@ -46,7 +46,7 @@ const STOPS: Rule = ["a list of stops", (value) => Array.isArray(value) && Array
 
 const FIELDS: Record<GrammarNode["kind"], Rules> = {
   literal: { text: TEXT },
-  gen: { pattern: maybe(PATTERN), stops: maybe(STOPS) },
+  gen: { pattern: maybe(PATTERN), stops: maybe(STOPS), healing: maybe(FLAG) },
   regex: { pattern: PATTERN },
   substring: { text: TEXT, chunk: CHUNK },
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG },

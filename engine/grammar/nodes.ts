@@ -41,7 +41,7 @@ export type GrammarNode = SpanOptions &
   (
     | { kind: "literal"; text: string }
     /** `stops` is absent where none were named, and one may then be inferred. */
-    | { kind: "gen"; pattern?: Pattern; stops?: Stop[] }
+    | { kind: "gen"; pattern?: Pattern; stops?: Stop[]; healing?: boolean }
     | { kind: "regex"; pattern: Pattern }
     | { kind: "substring"; text: string; chunk: "word" | "character" }
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */

@@ -1,7 +1,7 @@
 // The grammars that match a stretch of text.
 import { Grammar } from "./grammar.ts"
 import type { Pattern, SpanOptions, Stop } from "./nodes.ts"
-import { ANY, check, checkOptions, CHUNK, fail, TEXT } from "./options.ts"
+import { ANY, check, checkOptions, CHUNK, fail, FLAG, TEXT } from "./options.ts"
 
 export interface GenOptions extends SpanOptions {
   /** What the text must match, as a whole. */
@@ -12,6 +12,8 @@ export interface GenOptions extends SpanOptions {
   stopRegex?: RegExp | string | readonly (RegExp | string)[]
   /** Stops like `stop`, but stays in the text. It is not part of the capture. */
   suffix?: string
+  /** `false` leaves the last tokens of the text before it as they are, to show what healing is for. */
+  healing?: boolean
 }
 
 /**
@@ -20,7 +22,7 @@ export interface GenOptions extends SpanOptions {
  * @example lm.add`The capital is ${gen({ name: "capital", stop: "." })}.`
  */
 export function gen(options: GenOptions = {}): Grammar {
-  const own = { regex: ANY, stop: ANY, stopRegex: ANY, suffix: TEXT }
+  const own = { regex: ANY, stop: ANY, stopRegex: ANY, suffix: TEXT, healing: FLAG }
   const { regex, stop, stopRegex, suffix, ...span } = checkOptions("gen", options, own)
   const stops: Stop[] = [
     ...(suffix ? [{ kind: "text", text: suffix, keep: true } as const] : []),

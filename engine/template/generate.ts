@@ -91,7 +91,6 @@ async function sampleOthers(lm: State, options: GenOptions, following: string, c
 }
 
 function genOptions(args: Arguments, following: string, output: Output): GenOptions {
-  if (args.token_healing === false) throw new EspalierError("unsupported", "token_healing cannot be turned off.")
   if ((args.function_call ?? "none") !== "none") {
     throw new EspalierError("unsupported", 'function_call must be "none". For tools, use react() in a code cell.')
   }
@@ -102,6 +101,7 @@ function genOptions(args: Arguments, following: string, output: Output): GenOpti
     ...((stop ?? stopRegex ?? regex)
       ? { stop: stop as GenOptions["stop"], stopRegex, regex }
       : inferStop(following, output)),
+    healing: args.token_healing === false ? false : undefined,
     maxTokens: optionalNumber(args.max_tokens) ?? 500,
     temperature: optionalNumber(args.temperature),
     topP: optionalNumber(args.top_p),

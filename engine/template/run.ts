@@ -77,11 +77,12 @@ class Run implements Evaluation {
 
   async #print(expression: Expression, following: string): Promise<void> {
     const command = commandOf(expression)
-    if (command && command.name !== "await") return void (await this.runCommand(command, following))
-    let value = await evaluate(expression, this)
-    if (typeof value === "function")
+    let value = await (command ? this.runCommand(command, following) : evaluate(expression, this))
+    // The other commands have written whatever they print.
+    if (command && command.name !== "await") return
+    if (typeof value === "function") {
       value = await evaluate({ ...expression, type: "call", callee: expression, args: [] }, this)
-    else if (value === undefined && expression.type !== "call") {
+    } else if (value === undefined && expression.type !== "call") {
       throw new EspalierError(
         "unknown-variable",
         `"${this.source.slice(expression.from, expression.to)}" has no value.`,
@@ -105,7 +106,7 @@ class Run implements Evaluation {
       case "parse":
         return this.#captured(args, () => this.#include(toText(args.string), "the parsed string", call))
       default:
-        return void (this.#shared.breaking = true)
+        return (this.#shared.breaking = true)
     }
   }
 

@@ -147,6 +147,12 @@ describe("gen", () => {
     expect([new Set(lm.get("g")).size, lm.get("g")[0]]).toEqual([3, lm.text])
   })
 
+  test("healing can be turned off", async () => {
+    const tokens = async (args) =>
+      (await start(wanting(toyTokenizer(["://"]), "a://")).template(`a:{{gen ${args}}}`)).tokenCount
+    expect([await tokens(""), await tokens("token_healing=False")]).toEqual([2, 4])
+  })
+
   test("a grammar in a variable is generated", async () => {
     expect((await run("#{{pin}}", { pin: regex(/\d\d/, { name: "n" }) }, "42")).variables).toEqual({ n: "42" })
   })
@@ -221,7 +227,7 @@ test.each([
   ["{{x.constructor}}", "1, column 3:"],
   ["{{gen}}{{gen 'a' maxTokens=1}}", '1, column 18: gen has no argument "maxTokens"'],
   ["{{#each}}{{/each}}", '1, column 1: each needs its argument "list"'],
-  ["{{gen token_healing=False}}", "1, column 3: token_healing"],
+  ["{{gen function_call='auto'}}", "1, column 3: function_call"],
   ["{{gen 'a", "1, column 7: Expected a string with its closing quote"],
   ["{{x", '1, column 4: Expected "}}", but found the end'],
   ["a {{gen pattern='(a)\\1'}}", "1, column 5:"],
