@@ -5,21 +5,20 @@ import { Alert } from "../ui/alert.tsx"
 import { Button, IconButton } from "../ui/button.tsx"
 import { downloadNotebook } from "./commands.ts"
 
-const WORDS = { saving: "Saving…", saved: "Saved", failed: "Not saved", elsewhere: "Read-only" }
-const DRAFTS = { link: "Shared notebook", example: "Example", new: "" }
+const WORDS = { draft: "", saving: "Saving…", saved: "Saved", failed: "Not saved", elsewhere: "Read-only" }
 
 /** A word in the header. It is no live region, since it changes at every keystroke: a failure has an alert. */
 export function SaveStatus(): ReactNode {
   const state = useSession((session) => session.state)
-  const isDraft = state.phase === "draft"
+  const isOriginal = state.phase === "draft" && state.origin !== "new"
   return (
     <span
-      className="save-status"
+      className={isOriginal ? "save-status badge" : "save-status"}
       data-testid="save-status"
       data-phase={state.phase}
-      title={isDraft ? "Your first edit makes a copy of your own." : "Notebooks are kept in this browser."}
+      title={isOriginal ? "Your first edit makes a copy of your own." : "Notebooks are kept in this browser."}
     >
-      {isDraft ? DRAFTS[state.origin] : WORDS[state.phase]}
+      {isOriginal ? "Original · saves when edited" : WORDS[state.phase]}
     </span>
   )
 }

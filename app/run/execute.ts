@@ -59,10 +59,11 @@ export async function execute(
   const known = new Map(above.flatMap((each) => ("nodes" in each ? each.nodes : [])).map((node) => [node.id, node]))
   function onEvent(event: RunEvent): void {
     if (event.type === "output" && event.output.type === "error" && signal.aborted) return
-    if (event.type === "tokens") recorder.setModel(currentModelName())
     recorder.record(event.type === "inherited" ? { ...event, segment: (known.get(event.id) ?? event).segment } : event)
     changed()
   }
+
+  const runner = noting(options.wrapRunner?.(modelRunner) ?? modelRunner, () => recorder.setModel(currentModelName()))
 
   update()
   let outcome: Outcome
@@ -73,7 +74,7 @@ export async function execute(
       cell,
       above,
       inputs: { ...inputs, ...inputsOf(replay) },
-      runner: withSeed(options.wrapRunner?.(modelRunner) ?? modelRunner, seed),
+      runner: withSeed(runner, seed),
       host: options.wrapHost?.(host) ?? host,
       signal,
       onEvent,
@@ -89,6 +90,26 @@ export async function execute(
   const run = recorder.snapshot(outcome.status)
   const { saved } = outcome
   return { run, kept: saved === undefined ? undefined : { runId, saved, nodes: [...run.inherited, ...run.nodes] } }
+}
+
+/** Calls `onAnswer` whenever the model has answered, since only then is it known which model that is. */
+function noting(runner: Runner, onAnswer: () => void): Runner {
+  return {
+    append: (request, options) =>
+      runner.append(request, {
+        ...options,
+        onTokens(delta) {
+          onAnswer()
+          options?.onTokens?.(delta)
+        },
+      }),
+    async score(request, options) {
+      const scores = await runner.score(request, options)
+      onAnswer()
+      return scores
+    },
+    contextLength: () => runner.contextLength(),
+  }
 }
 
 function inputsOf(run: CellRun | undefined): Record<string, unknown> {

@@ -30,17 +30,15 @@ export function keepRun(cellId: string, run: CellRun): void {
   const { runs, previous } = get()
   const replaced: CellRun | undefined = runs[cellId]
   if (replaced && replaced.id !== run.id) {
-    discardRun(replaced, { evenIfShown: true })
+    release(replaced.id)
     set({ previous: { ...previous, [cellId]: replaced } })
   }
   update({ runs: { ...runs, [cellId]: run } })
 }
 
 /** Frees the values of a run on the side that was not kept. */
-export function discardRun(run: CellRun, { evenIfShown = false } = {}): void {
-  if (!evenIfShown && Object.values(get().runs).some(({ id }) => id === run.id)) return
-  entries.get(run.id)?.release?.()
-  entries.delete(run.id)
+export function discardRun(run: CellRun): void {
+  if (!Object.values(get().runs).some(({ id }) => id === run.id)) release(run.id)
 }
 
 export function setInput(name: string, value: InputValue): void {
@@ -76,9 +74,10 @@ export function replaceRuns({ runs, stale = {}, inputs = {} }: LoadedRuns): void
 
 /** Another model has other token ids, so no state is of any use. */
 export function dropValues(): void {
-  const tokenless = Object.values(get().runs).filter((run) => run.nodes.length + run.inherited.length === 0)
-  const unaffected = tokenless.filter((run) => run.model === undefined).map(({ id }) => id)
-  for (const id of entries.keys()) if (!unaffected.includes(id)) entries.delete(id)
+  const unaffected = Object.values(get().runs)
+    .filter(({ model, nodes, inherited }) => model === undefined && nodes.length + inherited.length === 0)
+    .map(({ id }) => id)
+  for (const id of entries.keys()) if (!unaffected.includes(id)) release(id)
   update({})
 }
 
@@ -88,4 +87,9 @@ export function update(change: Partial<Runs>): void {
   const found = findStale(cells(), runs, inputs, (run) => entries.get(run.id)?.basis)
   if (Object.keys(found).join() !== Object.keys(stale).join()) set({ ...change, stale: found })
   else if (Object.keys(change).length > 0) set(change)
+}
+
+function release(runId: string): void {
+  entries.get(runId)?.release?.()
+  entries.delete(runId)
 }

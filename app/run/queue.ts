@@ -115,7 +115,9 @@ async function perform(cell: Cell, signal: AbortSignal, options: ExecuteOptions)
   }
   const surroundings = { above: scopeAbove(cell.id), inputs: get().inputs, signal }
   const { run, kept } = await execute(cell, surroundings, { ...options, onUpdate })
-  if (era === startedIn) enter(run, { basis, kept, release: () => sandbox.forget(run.id) })
+  const release = (): void => sandbox.forget(run.id)
+  if (era === startedIn) enter(run, { basis, kept, release })
+  else release()
   return run
 }
 

@@ -80,6 +80,25 @@ test("Stop keeps the tokens so far, and the sandbox", async () => {
   expect(started).toBe(1)
 })
 
+test.each([
+  ["a model too busy to answer", "await lm.add(gen())"],
+  ["a cell that never ends", "lm.add(gen()).catch(() => {}); await new Promise(() => {})"],
+])("Stop keeps the streamed tokens of %s", async (_, source) => {
+  start()
+  const top = await run("const lm = await model.add('ab')")
+  const stopper = new AbortController()
+  const runner: Runner = {
+    ...echoRunner(),
+    append(_, options) {
+      options?.onTokens?.({ retract: 1, tokens: [{ text: "bc", origin: "generated" }] })
+      stopper.abort()
+      return new Promise(() => {})
+    },
+  }
+  const { status, nodes } = await run(source, { runner, above: [top.kept], signal: stopper.signal })
+  expect([status, nodes]).toMatchObject(["stopped", [{ segment: { text: "c", retract: 1, tokens: [{ text: "bc" }] } }]])
+})
+
 test("a cell that goes on after Stop loses its sandbox, and the cells above keep their values", async () => {
   start()
   const top = await run("const lm = await model.add('a'), n = 1")

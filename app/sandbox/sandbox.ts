@@ -8,8 +8,10 @@ import { readMessage } from "./messages.ts"
 import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
 import { Lineage } from "./shapes.ts"
 
+/** How long a stopped call waits for its answer. A pass of the model may take longer, and the cell must not. */
+const CALL_GRACE_MS = 200
 /** How long a stopped cell has to end by itself, before it loses its frame. */
-const GRACE_MS = 400
+const GRACE_MS = 600
 /** Messages that a run may send unprompted. Each message from the page earns it a few more. */
 export const MESSAGE_ALLOWANCE = 60_000
 const EARNED_MESSAGES = 4
@@ -181,7 +183,7 @@ export class Sandbox {
     }
 
     try {
-      reply({ type: "answer", callId, value: await perform() })
+      reply({ type: "answer", callId, value: await Promise.race([perform(), givenUp(signal)]) })
     } catch (error) {
       const code = error instanceof EspalierError ? error.code : signal.aborted ? "aborted" : "model"
       const segment = error instanceof AppendError ? error.segment : undefined
@@ -212,6 +214,12 @@ export class Sandbox {
   }
 }
 
+function givenUp(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    signal.addEventListener("abort", () => setTimeout(reject, CALL_GRACE_MS, new EspalierError("aborted", "Stopped.")))
+  })
+}
+
 function report(active: Active, event: RunEvent, length: number): void {
   const { lineage, job } = active
   active.reportedLength += length
@@ -219,7 +227,7 @@ function report(active: Active, event: RunEvent, length: number): void {
   if (active.reportedLength > MAX_REPORTED_LENGTH || active.outputs > MAX_OUTPUTS) {
     throw new EspalierError("limit", "it made too much output")
   }
-  if (event.type === "begin") lineage.require(event.parent)
+  if (event.type === "begin") lineage.admit(event)
   if (event.type === "node" || event.type === "inherited") lineage.add(event)
   if (event.type === "output") lineage.requireFor(event.output)
   job.onEvent(event)

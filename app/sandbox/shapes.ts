@@ -180,9 +180,14 @@ export class Lineage {
   readonly #known = new Set<string | null>([null])
 
   add(node: Pick<TraceNode, "id" | "parent">): void {
-    this.require(node.parent)
-    if (this.#known.has(node.id)) throw new EspalierError("invalid-argument", "a state occurs twice")
+    this.admit(node)
     this.#known.add(node.id)
+  }
+
+  /** Throws unless the node could be added. */
+  admit({ id, parent }: Pick<TraceNode, "id" | "parent">): void {
+    this.require(parent)
+    if (this.#known.has(id)) throw new EspalierError("invalid-argument", "a state occurs twice")
   }
 
   require(node: string | null): void {

@@ -9,7 +9,7 @@ const sample = readFileSync(new URL("samples/link-v1.txt", import.meta.url), "ut
   .trim()
   .slice(1)
 const [notebookField, runField] = sample.split("&")
-const pack = (content: string | Buffer) => gzipSync(content).toString("base64url")
+const pack = (content: string | Uint8Array) => gzipSync(content).toString("base64url")
 const unpack = (field: string) => gunzipSync(Buffer.from(field.split("=")[1], "base64url")).toString()
 const runsOf = ({ notebook, outputs }: Contents) =>
   notebook.cells.map(({ id }) => outputs?.runs[id] && { ...outputs.runs[id], id: "" })
@@ -59,7 +59,10 @@ test("a link that is cut anywhere says so", async () => {
 
 test("a changed character never gives another notebook", async () => {
   const text = unpack(notebookField)
-  const change = fc.tuple(fc.integer({ min: 4, max: notebookField.length - 1 }), fc.constantFrom(..."Aa0_-%é"))
+  const change = fc.tuple(
+    fc.integer({ min: 4, max: notebookField.length - 1 }),
+    fc.constantFrom("A", "a", "0", "_", "-", "%", "é"),
+  )
   await fc.assert(
     fc.asyncProperty(change, async ([at, character]) => {
       const link = notebookField.slice(0, at) + character + notebookField.slice(at + 1)
@@ -117,4 +120,11 @@ describe("a recording", () => {
       { numRuns: 200 },
     )
   })
+})
+
+test("the address in a model's error does not travel", async () => {
+  const contents = await readLink(sample)
+  const message = "http://127.0.0.1/private/a.json failed, and so did localhost:8080."
+  Object.values(contents.outputs!.runs)[0].outputs.push({ type: "error", name: "", code: "model", message, after: 0 })
+  expect(unpack((await writeLink(contents)).split("&")[1])).toContain("(an address) failed, and so did (an address).")
 })

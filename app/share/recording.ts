@@ -1,7 +1,7 @@
 // A notebook's runs as JSON: in links, exported files, examples and the database. Nothing in it is ever executed.
 import * as v from "valibot"
 import { EspalierError, messageOf } from "../../engine/errors.ts"
-import type { CellRun } from "../../engine/notebook/cell-run.ts"
+import type { CellRun, Output } from "../../engine/notebook/cell-run.ts"
 import { MAX_CELLS } from "../../engine/notebook/format.ts"
 import { createId, type Notebook } from "../../engine/notebook/notebook.ts"
 import type { Candidate, Token, TraceNode } from "../../engine/program/trace.ts"
@@ -72,8 +72,9 @@ export function toRecording(cellIds: string[], { runs, stale = {}, inputs = {} }
   }
   const finished = cellIds.flatMap((cellId, cell): Recording["runs"] => {
     if (!runs[cellId]) return []
-    const { status, source, outputs, model, seed, startedAt, ms, recorded, ...run } = runs[cellId]
+    const { status, source, model, seed, startedAt, ms, recorded, ...run } = runs[cellId]
     if (status === "running") return []
+    const outputs = run.outputs.map(withoutAddresses)
     const states = { inherited: run.inherited.map(placeOf), nodes: run.nodes.map(placeOf) }
     return [{ cell, status, source, outputs, model, seed, startedAt, ms, recorded, stale: stale[cellId], ...states }]
   })
@@ -113,6 +114,12 @@ export function fromRecording(data: unknown, cellIds: string[]): Required<Loaded
     const reason = messageOf(cause).replace(/\.$/, "")
     throw new EspalierError("invalid-argument", `The recording is damaged: ${reason}.`, { cause })
   }
+}
+
+/** A model's error may name the person's mirror or server, and settings must not travel. */
+function withoutAddresses(output: Output): Output {
+  if (output.type !== "error" || output.code !== "model") return output
+  return { ...output, message: output.message.replace(/https?:\/\/\S*[^\s.,:)]|\b[\w.-]+:\d{2,5}\b/g, "(an address)") }
 }
 
 function itemAt<Item>(items: Item[], place: number): Item {

@@ -43,7 +43,7 @@ async function open(fragment: string, isWanted: () => boolean): Promise<void> {
     draftAddress = fragment && `#${fragment}`
     openDraft(contents, origin)
   }
-  if (isLink(fragment)) return show(await readLink(fragment), "link")
+  if (isLink(fragment)) return show(await readLink(fragment), "original")
 
   const fields = new URLSearchParams(fragment)
   if (fields.has("new")) return show(BLANK, "new")
@@ -54,7 +54,7 @@ async function open(fragment: string, isWanted: () => boolean): Promise<void> {
   const id = fields.has("example") ? undefined : (fields.get("notebook") ?? (await latestKept()))
   if (id === undefined) {
     const { notebook, runs } = await loadExample(fields.get("example") ?? TOUR)
-    return show({ notebook, outputs: runs && { runs } }, "example")
+    return show({ notebook, outputs: runs && { runs } }, "original")
   }
   if (id !== useSession.getState().id) await openKept(id, isWanted)
 }

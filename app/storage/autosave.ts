@@ -4,6 +4,7 @@ import type { Notebook } from "../../engine/notebook/notebook.ts"
 import { useNotebook } from "../notebook/store.ts"
 import { useRuns } from "../run/index.ts"
 import type { LoadedRuns } from "../run/ledger.ts"
+import { isRunnable } from "../run/stale.ts"
 import { explainFailure, type Stored, writeOutputs, writeText } from "./database.ts"
 
 /** From a change to its write. Later changes do not put it off. */
@@ -32,7 +33,7 @@ export interface AutosaveEvents {
 export function currentContents(): Snapshot {
   const { runs, previous, stale, inputs } = useRuns.getState()
   const { notebook } = useNotebook.getState()
-  const finished = notebook.cells.flatMap(({ id }) => {
+  const finished = notebook.cells.filter(isRunnable).flatMap(({ id }) => {
     const run = runs[id]?.status === "running" ? previous[id] : runs[id]
     return run ? [[id, run] as const] : []
   })

@@ -10,7 +10,8 @@ import { explainFailure, readText, withOutputs } from "./database.ts"
 import { saveFile } from "./download.ts"
 import { NotebookLock } from "./lock.ts"
 
-export type Origin = "link" | "example" | "new"
+/** An original is an example or a shared notebook. */
+export type Origin = "original" | "new"
 
 export interface Session {
   /** Absent from a draft. */
@@ -146,7 +147,7 @@ async function resume(id: string): Promise<void> {
   } catch (error) {
     if (lock !== claim) return
     // It may have been deleted. What is on the screen is then the only copy.
-    set({ id: undefined, state: { phase: "draft", origin: "link" }, problem: explainFailure(error) })
+    set({ id: undefined, state: { phase: "draft", origin: "new" }, problem: explainFailure(error) })
     setReadOnly(false)
   }
 }

@@ -32,7 +32,11 @@ export function describe(value: unknown): string {
     return `${open}\n  ${parts.join(",\n").replaceAll("\n", "\n  ")}\n${close}`
   }
 
-  return shorten(typeof value === "string" ? value : visit(value, []))
+  try {
+    return shorten(typeof value === "string" ? value : visit(value, []))
+  } catch {
+    return "[a value that throws when it is read]"
+  }
 }
 
 export function shorten(text: string): string {

@@ -100,11 +100,13 @@ describe("a file as editors save it", () => {
 })
 
 test("a .handlebars file is one cell, titled by its name", () => {
-  expect(withoutIds(readNotebookFile("folder/joke.handlebars", Buffer.from("a\r\n// %%\r\n")))).toEqual({
+  expect(withoutIds(readNotebookFile("folder/joke.handlebars", Buffer.from("a\r\n// %%\r\n \r\n\r\n")))).toEqual({
     title: "joke",
     cells: [{ kind: "handlebars", name: "lm", source: "a\n// %%" }],
   })
 })
+
+test("an empty file is refused", () => expect(() => readNotebookFile("a.ts", Buffer.from("\n"))).toThrow("is empty"))
 
 test("a newer version is refused as such", () => {
   expect(() => parseNotebook(sample.replace("v1", "v2"))).toThrow("newer version")

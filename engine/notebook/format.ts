@@ -17,8 +17,9 @@ const NAME = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u
 export function readNotebookFile(fileName: string, bytes: Uint8Array): Notebook {
   if (bytes.length > 4 * MAX_NOTEBOOK_LENGTH) throw tooLong()
   const text = decodeText(bytes)
+  if (!text.trim()) throw new EspalierError("invalid-argument", "The file is empty.")
   const notebook = /\.(handlebars|hbs)$/i.test(fileName)
-    ? { title: "", cells: [createCell("handlebars", toLines(text).join("\n").replace(/\n$/, ""), "lm")] }
+    ? { title: "", cells: [createCell("handlebars", withoutBlankEnds(toLines(text)).join("\n"), "lm")] }
     : parseNotebook(text)
   return { ...notebook, title: notebook.title || oneLine(fileName.replace(/^.*[\\/]|\.\w+$/g, "")) }
 }
@@ -135,12 +136,15 @@ function formatCell({ kind, source, name }: Cell): string[] {
 
 /** Prose and templates are written as comments, so that the file is TypeScript. By hand, they need not be. */
 function uncomment(lines: string[]): string[] {
-  const written = lines.slice(
-    lines.findIndex((line) => line.trim()),
-    lines.findLastIndex((line) => line.trim()) + 1,
-  )
+  const written = withoutBlankEnds(lines)
   if (!written.every((line) => line.startsWith("//") || !line.trim())) return written
   return written.map((line) => unescapeLine(line).replace(/^\/\/ ?/, ""))
+}
+
+/** Editors add these unasked, and in a template they would reach the model. */
+function withoutBlankEnds(lines: string[]): string[] {
+  const isWritten = (line: string): boolean => line.trim() !== ""
+  return lines.slice(lines.findIndex(isWritten), lines.findLastIndex(isWritten) + 1)
 }
 
 function escapeLine(line: string): string {

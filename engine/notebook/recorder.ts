@@ -1,4 +1,6 @@
-import type { TraceNode } from "../program/trace.ts"
+import type { GrammarNode } from "../grammar/nodes.ts"
+import { EMPTY, fold, tokensOf } from "../program/fold.ts"
+import type { Appended, Segment, Token, TraceNode } from "../program/trace.ts"
 import type { Appending, CellRun, Output, OutputBody, RunEvent, RunStatus } from "./cell-run.ts"
 import { createId } from "./notebook.ts"
 
@@ -32,12 +34,18 @@ export class Recorder {
         for (const token of event.tokens) append.tokens.push(token)
         break
       }
-      case "node":
-        this.#appending.delete(event.id)
-        this.#nodes.push({ id: event.id, parent: event.parent, segment: event.segment })
+      case "node": {
+        const { id, parent, segment } = event
+        const streamed = this.#appending.get(id)
+        // A model that died, or was too busy to answer Stop, hands over no segment. What it had streamed still shows.
+        const isLost = streamed?.tokens.length && segment.kind === "append" && segment.tokens.length === 0
+        this.#appending.delete(id)
+        this.#nodes.push({ id, parent, segment: isLost ? this.#cutShort(streamed, segment.grammar) : segment })
         delete this.#unchanged.nodes
         break
+      }
       case "inherited":
+        this.#appending.delete(event.id)
         this.#inherited.push({ id: event.id, parent: event.parent, segment: event.segment })
         delete this.#unchanged.inherited
         break
@@ -62,9 +70,15 @@ export class Recorder {
     if (model !== undefined) this.#head.model = model
   }
 
+  /** With any other status than `running`, the appends under way end where they are. */
   snapshot(status: RunStatus = "running"): CellRun {
     const running = status === "running"
-    const appending = running ? [...this.#appending.values()] : []
+    for (const append of running ? [] : this.#appending.values()) {
+      const { id, parent, tokens } = append
+      if (tokens.length === 0) this.#appending.delete(id)
+      else this.record({ type: "node", id, parent, segment: this.#cutShort(append) })
+    }
+    const appending = [...this.#appending.values()]
     return {
       id: this.id,
       status,
@@ -75,5 +89,28 @@ export class Recorder {
       appending: appending.map((append) => ({ ...append, tokens: [...append.tokens] })),
       ...(!running && { ms: Math.max(0, Date.now() - this.#head.startedAt) }),
     }
+  }
+
+  #cutShort(
+    { parent, role, retract, tokens }: Appending,
+    grammar: GrammarNode = { kind: "sequence", items: [] },
+  ): Appended {
+    // Tokens that were taken back are spelled again, but their text is the parent's.
+    const retracted = retract > 0 ? this.#tokensOf(parent).slice(-retract) : []
+    const textOf = (all: Token[]): string => all.map(({ text }) => text).join("")
+    const text = textOf(tokens).slice(textOf(retracted).length)
+    const stats = { forwardPasses: 0, cachedTokens: 0, ms: 0, matcherMs: 0 }
+    return { kind: "append", role, grammar, text, retract, tokens, spans: [], dropped: [], loose: [], stats }
+  }
+
+  #tokensOf(id: string | null): Token[] {
+    const segments: Segment[] = []
+    let wanted = id
+    for (const node of [...this.#inherited, ...this.#nodes].reverse()) {
+      if (node.id !== wanted) continue
+      segments.push(node.segment)
+      wanted = node.parent
+    }
+    return tokensOf(segments.reduceRight(fold, EMPTY))
   }
 }
