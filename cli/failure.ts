@@ -1,4 +1,4 @@
-import { EspalierError } from "../engine/errors.ts"
+import { EspalierError, messageOf } from "../engine/errors.ts"
 import { InputError } from "../engine/notebook/input.ts"
 import { CellError } from "../engine/notebook/run-notebook.ts"
 
@@ -11,6 +11,19 @@ export function exitCodeOf(error: unknown): number {
   if (error instanceof UsageError || isBadInput(error)) return EXIT.usage
   const code = codeOf(error)
   return code === "model" ? EXIT.model : code === "aborted" ? EXIT.interrupted : EXIT.cell
+}
+
+/** What went wrong and, where a cell is to blame, its line. */
+export function describeFailure(error: unknown): { message: string; excerpt?: string } {
+  if (!(error instanceof CellError)) return { message: messageOf(error) }
+  const { message, code, line = 0 } = error.output
+  // A template's errors name their own line.
+  const reason = message.replace(/^Line \d+, column \d+: /, "")
+  if (code === "model" || code === "aborted") return { message: reason }
+  return {
+    message: `Cell ${error.index + 1}${line ? `, line ${line}` : ""}: ${reason}`,
+    excerpt: error.cell.source.split("\n")[line - 1]?.trim().slice(0, 200),
+  }
 }
 
 /** Whether a run failed for an input that was missing or of the wrong type. A template's variables are inputs. */

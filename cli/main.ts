@@ -1,7 +1,5 @@
 import { createRequire } from "node:module"
-import { messageOf } from "../engine/errors.ts"
-import { CellError } from "../engine/notebook/run-notebook.ts"
-import { EXIT, exitCodeOf, UsageError } from "./failure.ts"
+import { describeFailure, EXIT, exitCodeOf, UsageError } from "./failure.ts"
 import { MODEL_OPTIONS } from "./model.ts"
 import { describeOptions } from "./options.ts"
 import { run, RUN_OPTIONS } from "./run/run.ts"
@@ -57,17 +55,11 @@ export async function main(args: string[], terminal: Terminal): Promise<number> 
     return EXIT.ok
   } catch (error) {
     const paint = painter(stderr, env)
-    stderr.write(
-      `${paint("error", "espalier:")} ${paint("plain", messageOf(error))}\n${paint("faint", excerptOf(error))}`,
-    )
+    const { message, excerpt } = describeFailure(error)
+    stderr.write(`${paint("error", "espalier:")} ${paint("plain", message)}\n`)
+    if (excerpt) stderr.write(`    ${paint("faint", excerpt)}\n`)
     return exitCodeOf(error)
   }
-}
-
-/** The line of the cell at which it failed. */
-function excerptOf(error: unknown): string {
-  const line = error instanceof CellError && error.output.line && error.cell.source.split("\n")[error.output.line - 1]
-  return line ? `    ${line.trim().slice(0, 200)}\n` : ""
 }
 
 function version(): string {

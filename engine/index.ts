@@ -12,6 +12,7 @@ export { Matcher } from "./matcher/matcher.ts"
 export type { Backend, LogitsOptions } from "./models/backend.ts"
 export { createTokenizer } from "./models/create-tokenizer.ts"
 export type { Tokenizer } from "./models/tokenizer.ts"
+export { calculator, react, searchTool, tool, type ReactOptions, type Tool } from "./program/index.ts"
 export type { BlockOptions, Message, PendingState, Ranked, RankOptions, State } from "./program/index.ts"
 export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program/trace.ts"
 

@@ -65,6 +65,14 @@ describe("input", () => {
     expect(stderr).toContain('never read the input "cuont"')
   })
 
+  test("a template's variables are inputs", async () => {
+    const file = scratchFile('{{city}} is {{#select "size"}}big{{or}}small{{/select}}.\r\n', "city.handlebars")
+    const args = ["run", file, "--model", tinyFolder(), "--json"]
+    const { text, variables } = JSON.parse((await espalier([...args, "--input", "city=Oslo"])).stdout)
+    expect(text).toBe(`Oslo is ${variables.size}.`)
+    expect(await espalier(args)).toMatchObject({ code: 2, stderr: expect.stringContaining('"city"') })
+  })
+
   test("ask reads lines, however they end", async () => {
     const source = "[await ask(), await ask(), await ask()]"
     const { stdout } = await run(source, ["--json"], { stdin: "\uFEFFone\r\n\nthrée" })

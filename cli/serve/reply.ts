@@ -1,6 +1,5 @@
 import type { ServerResponse } from "node:http"
-import { messageOf } from "../../engine/errors.ts"
-import { codeOf, isBadInput } from "../failure.ts"
+import { codeOf, describeFailure, isBadInput } from "../failure.ts"
 import { inert } from "../terminal.ts"
 
 /** A request that is turned away with this status. */
@@ -27,7 +26,7 @@ export function sendEvent(response: ServerResponse, name: string, value: unknown
 }
 
 export function sendError(response: ServerResponse, error: unknown): void {
-  const body = { error: messageOf(error), code: codeOf(error) }
+  const body = { error: describeFailure(error).message, code: codeOf(error) }
   if (response.headersSent) {
     sendEvent(response, "error", { ...body, status: statusOf(error) })
     response.end()

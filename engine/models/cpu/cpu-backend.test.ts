@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { describe, expect, test, vi } from "vitest"
 import type { Backend } from "../backend.ts"
+import { MAX_TEXT_BYTES } from "../hub/folder.ts"
 import { MAX_WEIGHTS, readArchitecture } from "./architecture.ts"
 import { loadCpuModel } from "./index.ts"
 import { MAX_SEQUENCES, WORTH_KEEPING } from "./sequences.ts"
@@ -130,6 +131,11 @@ describe("loading", () => {
       asFiles({ ...files, "tokenizer_config.json": jsonBytes({}), "chat_template.jinja": template }),
     )
     expect(tokenizer.chat?.between("user", "assistant")).toEqual([TINY_END, "assistant: "])
+  })
+
+  test("refuses a config too large to be one, without reading it", async () => {
+    const folder = { name: "It", open: async () => ({ size: MAX_TEXT_BYTES + 1, read: () => Promise.reject() }) }
+    await expect(loadCpuModel(folder)).rejects.toThrow("config.json is larger than 200 MB")
   })
 
   test("refuses a model just too large for WebAssembly", () => {

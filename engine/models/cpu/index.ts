@@ -62,7 +62,8 @@ export async function loadCpuModel(source: CpuSource, options: CpuOptions = {}):
     let total: number | undefined
     let reported = -Infinity
     const onBytes = async (loaded: number): Promise<void> => {
-      total = Math.max(loaded, total ?? (await checkpointSize(url, signal)))
+      // The size is only for show: if it cannot be had, the download itself will say why, or succeed.
+      total = Math.max(loaded, total ?? (await checkpointSize(url, signal).catch(() => 0)))
       if (loaded - reported < PROGRESS_STEP_BYTES && (loaded < total || loaded === reported)) return
       onProgress?.({ phase: "download", loaded: (reported = loaded), total })
     }
