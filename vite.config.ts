@@ -20,6 +20,12 @@ export default defineConfig({
     offline(),
   ],
   worker: { format: "es", plugins: () => [declarations()] },
+  optimizeDeps: {
+    // Left to be found at first use, the workers' packages would reload the page in the middle of a run.
+    entries: ["index.html", "app/**/*-worker.ts"],
+    // It finds its WebAssembly beside itself.
+    exclude: ["onnxruntime-web"],
+  },
   build: {
     outDir: process.env.ESPALIER_BUILD_DIR ?? "dist/app",
     emptyOutDir: true,
