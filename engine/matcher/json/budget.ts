@@ -3,7 +3,7 @@
 import { EspalierError } from "../../errors.ts"
 import { spend as spendUnits, withinBudget } from "../budget.ts"
 
-const MAX_DEPTH = 600
+const MAX_DEPTH = 300
 /** A step, such as copying one property, in the matcher's units of work. */
 const STEP = 3
 
