@@ -55,11 +55,9 @@ export async function execute(
     }
   }
 
-  // The cells above hold most of what this one inherits, and one copy is enough.
-  const known = new Map(above.flatMap((each) => ("nodes" in each ? each.nodes : [])).map((node) => [node.id, node]))
   function onEvent(event: RunEvent): void {
     if (event.type === "output" && event.output.type === "error" && signal.aborted) return
-    recorder.record(event.type === "inherited" ? { ...event, segment: (known.get(event.id) ?? event).segment } : event)
+    recorder.record(event)
     changed()
   }
 

@@ -49,7 +49,8 @@ const event = v.variant("type", [
 ])
 
 const message: Shape<FromSandbox> = v.variant("type", [
-  v.object({ type: v.literal("event"), event }),
+  v.object({ type: v.literal("event"), event, streamed: maybe(count) }),
+  v.object({ type: v.literal("inherited"), id }),
   v.object({ type: v.literal("call"), callId: count, call }),
   v.object({ type: v.literal("cancel"), callId: count }),
   v.object({ type: v.literal("ended"), failed: v.boolean(), saved: text }),

@@ -2,8 +2,9 @@
 import type { ErrorCode } from "../../engine/errors.ts"
 import type { RunEvent } from "../../engine/notebook/cell-run.ts"
 import type { Runnable } from "../../engine/notebook/kernel.ts"
+import type { Abridged } from "../../engine/notebook/streamed-tokens.ts"
 import type { AppendRequest, ScoreRequest } from "../../engine/program/runner.ts"
-import type { Appended, TokenDelta, TraceNode } from "../../engine/program/trace.ts"
+import type { TokenDelta, TraceNode } from "../../engine/program/trace.ts"
 
 export const MAX_MESSAGE_LENGTH = 64_000_000
 /** Calls under way at once. The worker holds back any more. */
@@ -17,8 +18,9 @@ export type ToSandbox =
   | { type: "abort" }
   | { type: "forget"; runId: string }
   | { type: "tokens"; callId: number; delta: TokenDelta }
+  /** An append is answered with its segment, abridged. */
   | { type: "answer"; callId: number; value: unknown }
-  | { type: "refusal"; callId: number; code: ErrorCode; message: string; segment?: Appended }
+  | { type: "refusal"; callId: number; code: ErrorCode; message: string; partial?: Abridged }
 
 export type Call =
   | { method: "append"; request: AppendRequest }
@@ -28,7 +30,10 @@ export type Call =
   | { method: "search"; query?: unknown; options?: unknown }
 
 export type FromSandbox =
-  | { type: "event"; event: RunEvent }
+  /** With `streamed`, the segment of a node is abridged. */
+  | { type: "event"; event: RunEvent; streamed?: number }
+  /** Stands for the event of an inherited node that the page has from a run above. */
+  | { type: "inherited"; id: string }
   | { type: "call"; callId: number; call: Call }
   | { type: "cancel"; callId: number }
   | { type: "ended"; failed: boolean; saved: string }

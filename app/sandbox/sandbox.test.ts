@@ -57,6 +57,20 @@ test("a cell reaches the model, the person and search through the page", async (
   expect(outputs.at(-1)).toMatchObject({ text: "Q12s!" })
 })
 
+test("tokens cross the port once each way, and a later cell's run shares the nodes above", async () => {
+  const said: string[] = []
+  start((port) => {
+    const post = port.postMessage.bind(port)
+    port.postMessage = (message: string) => post((said[said.length] = message))
+    serve(port, new Kernel())
+  })
+  const top = await run("const lm = await model.add(gen())", { runner: echoRunner(["§"]) })
+  const below = await run("lm", { above: [top.kept] })
+  expect(top.nodes).toMatchObject([{ segment: { tokens: [{ text: "§", logProb: -1 }] } }])
+  expect(below.inherited[0].segment).toBe(top.nodes[0].segment)
+  expect(said.filter((message) => message.includes('"origin":"generated"'))).toHaveLength(1)
+})
+
 test("many appends at once wait their turn", async () => {
   start()
   const { status, nodes } = await run(`await Promise.all(Array.from({ length: 500 }, (_, i) => model.add(i))); 1`)

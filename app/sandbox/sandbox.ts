@@ -2,8 +2,10 @@
 import { EspalierError, messageOf } from "../../engine/errors.ts"
 import type { RunEvent, RunStatus } from "../../engine/notebook/cell-run.ts"
 import type { Runnable } from "../../engine/notebook/kernel.ts"
+import { StreamedTokens } from "../../engine/notebook/streamed-tokens.ts"
 import { AppendError, type Runner } from "../../engine/program/runner.ts"
-import type { TraceNode } from "../../engine/program/trace.ts"
+import type { TokenDelta, TraceNode } from "../../engine/program/trace.ts"
+import { type EventMessage, eventReader } from "./event-line.ts"
 import { readMessage } from "./messages.ts"
 import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
 import { Lineage } from "./shapes.ts"
@@ -55,6 +57,7 @@ export interface Outcome {
 
 interface Active {
   job: Job
+  read: (message: EventMessage) => RunEvent
   lineage: Lineage
   calls: Map<number, AbortController>
   outputs: number
@@ -88,7 +91,8 @@ export class Sandbox {
     job.signal.addEventListener("abort", stop)
     try {
       return await new Promise((finish) => {
-        this.#active = { job, lineage: new Lineage(), calls: new Map(), outputs: 0, reportedLength: 0, finish }
+        const read = eventReader(job.above.flatMap((each) => ("nodes" in each ? each.nodes : [])))
+        this.#active = { job, read, lineage: new Lineage(), calls: new Map(), outputs: 0, reportedLength: 0, finish }
         this.#allowance = MESSAGE_ALLOWANCE
         const { runId, cell, inputs } = job
         this.#send({ type: "run", runId, cell, inputs, above: job.above.map((each) => this.#introduce(each)) })
@@ -138,7 +142,8 @@ export class Sandbox {
     if (!active) return
     switch (message.type) {
       case "event":
-        return report(active, message.event, length)
+      case "inherited":
+        return report(active, active.read(message), length)
       case "call":
         if (active.calls.size >= MAX_OPEN_CALLS || active.calls.has(message.callId)) {
           throw new EspalierError("limit", "it made too many calls at once")
@@ -163,14 +168,17 @@ export class Sandbox {
     const { signal } = controller
     calls.set(callId, controller)
 
+    const stream = new StreamedTokens()
+    const onTokens = (delta: TokenDelta): void => {
+      stream.apply(delta)
+      reply({ type: "tokens", callId, delta })
+    }
+
     const perform = (): Promise<unknown> => {
       if (job.signal.aborted) throw new EspalierError("aborted", "Stopped.")
       switch (call.method) {
         case "append":
-          return job.runner.append(call.request, {
-            signal,
-            onTokens: (delta) => reply({ type: "tokens", callId, delta }),
-          })
+          return job.runner.append(call.request, { signal, onTokens }).then((segment) => stream.abridge(segment))
         case "score":
           return job.runner.score(call.request, { signal })
         case "contextLength":
@@ -186,8 +194,8 @@ export class Sandbox {
       reply({ type: "answer", callId, value: await Promise.race([perform(), givenUp(signal)]) })
     } catch (error) {
       const code = error instanceof EspalierError ? error.code : signal.aborted ? "aborted" : "model"
-      const segment = error instanceof AppendError ? error.segment : undefined
-      reply({ type: "refusal", callId, code, message: messageOf(error), segment })
+      const partial = error instanceof AppendError ? stream.abridge(error.segment) : undefined
+      reply({ type: "refusal", callId, code, message: messageOf(error), partial })
     } finally {
       calls.delete(callId)
     }

@@ -3,17 +3,26 @@ import { EspalierError } from "../../engine/errors.ts"
 import { type Kernel, notRun } from "../../engine/notebook/kernel.ts"
 import { restoreDefinitions, saveDefinitions } from "../../engine/notebook/saved-definitions.ts"
 import type { Definitions } from "../../engine/notebook/scope.ts"
+import { type Abridged, StreamedTokens } from "../../engine/notebook/streamed-tokens.ts"
 import { AppendError, type RunOptions } from "../../engine/program/runner.ts"
+import { eventWriter } from "./event-line.ts"
 import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
 
 interface OpenCall {
-  resolve(value: never): void
+  resolve(value: unknown): void
   reject(error: unknown): void
+  stream: StreamedTokens
   onTokens?: RunOptions["onTokens"]
 }
 
+interface HeldRun {
+  definitions: Definitions
+  /** The nodes that the page keeps with it. */
+  nodeIds: Set<string>
+}
+
 export function serve(port: MessagePort, kernel: Kernel): void {
-  const runs = new Map<string, Definitions>()
+  const runs = new Map<string, HeldRun>()
   const calls = new Map<number, OpenCall>()
   const heldBack: (() => void)[] = []
   let openCalls = 0
@@ -29,12 +38,14 @@ export function serve(port: MessagePort, kernel: Kernel): void {
       case "forget":
         return void runs.delete(message.runId)
       case "tokens":
+        calls.get(message.callId)?.stream.apply(message.delta)
         return calls.get(message.callId)?.onTokens?.(message.delta)
       case "answer":
-        return calls.get(message.callId)?.resolve(message.value as never)
+        return calls.get(message.callId)?.resolve(message.value)
       case "refusal": {
         const error = new EspalierError(message.code, message.message)
-        return calls.get(message.callId)?.reject(message.segment ? new AppendError(error, message.segment) : error)
+        const open = calls.get(message.callId)
+        return open?.reject(message.partial ? new AppendError(error, open.stream.complete(message.partial)) : error)
       }
     }
   }
@@ -43,6 +54,8 @@ export function serve(port: MessagePort, kernel: Kernel): void {
     const turn = new AbortController()
     const { signal } = turn
     running = turn
+    const nodeIds = new Set<string>()
+    const write = eventWriter((id) => above.some((each) => "runId" in each && runs.get(each.runId)?.nodeIds.has(id)))
     const result = await kernel.run(cell, definitionsFor(above), {
       runner: {
         append: (request, options) => call({ method: "append", request }, options),
@@ -53,9 +66,13 @@ export function serve(port: MessagePort, kernel: Kernel): void {
       search: (query, options) => call({ method: "search", query, options }, { signal }),
       inputs,
       signal,
-      onEvent: (event) => running === turn && send({ type: "event", event }),
+      onEvent(event) {
+        if (running !== turn) return
+        if (event.type === "node" || event.type === "inherited") nodeIds.add(event.id)
+        send(write(event))
+      },
     })
-    runs.set(runId, result.definitions)
+    runs.set(runId, { definitions: result.definitions, nodeIds })
     const saved = saveDefinitions(result)
     running = undefined
     turn.abort()
@@ -66,9 +83,11 @@ export function serve(port: MessagePort, kernel: Kernel): void {
     const above: Definitions[] = []
     for (const cell of cells) {
       if ("runId" in cell && cell.restore) {
-        runs.set(cell.runId, restoreDefinitions(kernel, cell.restore.saved, cell.restore.nodes, above))
+        const { saved, nodes } = cell.restore
+        const nodeIds = new Set(nodes.map(({ id }) => id))
+        runs.set(cell.runId, { definitions: restoreDefinitions(kernel, saved, nodes, above), nodeIds })
       }
-      const definitions = "runId" in cell ? runs.get(cell.runId) : notRun(cell.notRun)
+      const definitions = "runId" in cell ? runs.get(cell.runId)?.definitions : notRun(cell.notRun)
       if (definitions) above.push(definitions)
     }
     return above
@@ -83,10 +102,12 @@ export function serve(port: MessagePort, kernel: Kernel): void {
     try {
       if (signal?.aborted) throw new EspalierError("aborted", "Stopped.")
       signal?.addEventListener("abort", cancel)
-      return await new Promise<Value>((resolve, reject) => {
-        calls.set(callId, { resolve, reject, onTokens })
+      const stream = new StreamedTokens()
+      const answer = await new Promise((resolve, reject) => {
+        calls.set(callId, { resolve, reject, stream, onTokens })
         send({ type: "call", callId, call: request })
       })
+      return (request.method === "append" ? stream.complete(answer as Abridged) : answer) as Value
     } finally {
       signal?.removeEventListener("abort", cancel)
       calls.delete(callId)

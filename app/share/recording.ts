@@ -44,13 +44,16 @@ export function formatRecording({ cells }: Notebook, outputs: LoadedRuns): strin
 
 /** For what others have sent: checks it, and marks each run as a recording. */
 export function parseRecording(json: string, notebook: Notebook): LoadedRuns {
-  let data: unknown
+  return fromForeignRecording(parseOrNothing(json), notebook)
+}
+
+/** Text that is not JSON is then reported like any other damage. */
+export function parseOrNothing(json: string): unknown {
   try {
-    data = JSON.parse(json)
+    return JSON.parse(json)
   } catch {
-    // It is reported below, like any other damage.
+    return undefined
   }
-  return fromForeignRecording(data, notebook)
 }
 
 export function fromForeignRecording(data: unknown, { cells }: Notebook): LoadedRuns {

@@ -92,7 +92,7 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
         )}
         {address && address.length > CHAT_LENGTH && (
           <Alert tone="warning" actions={asFile}>
-            Some chat apps cut a link this long.
+            Too long for some chats.
           </Alert>
         )}
       </div>

@@ -5,8 +5,11 @@ import { EspalierError, messageOf } from "../../engine/errors.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
 import type { LoadedRuns } from "../run/ledger.ts"
 import type { Contents } from "../share/link.ts"
+import { stringifyGently } from "./stringify-gently.ts"
 
 export const RECORD_VERSION = 1
+/** In a recording, a token is at `nodes[i].segment.tokens[j]`. */
+const TOKEN_DEPTH = 5
 
 // These names must never change: every kept notebook would vanish.
 const store = createStore("espalier-notebooks", "records")
@@ -30,7 +33,8 @@ const textRecord = v.object({
   stale: v.array(v.string()),
 })
 
-const outputsRecord = v.object({ cellIds: v.array(v.string()), recording: v.unknown() })
+/** The recording is JSON text, which can be written in pieces, where an object is copied in one long task. */
+const outputsRecord = v.object({ cellIds: v.array(v.string()), recording: v.string() })
 
 export interface Stored {
   id: string
@@ -77,8 +81,8 @@ export async function withOutputs({ id, notebook, stale }: Stored): Promise<Cont
     const record: unknown = await get(outputsKey(id), store)
     if (record === undefined) return { notebook }
     if (!v.is(outputsRecord, record)) throw new EspalierError("invalid-argument", "Their record is damaged.")
-    const { fromRecording } = await import("../share/recording.ts")
-    const outputs = fromRecording(record.recording, record.cellIds)
+    const { fromRecording, parseOrNothing } = await import("../share/recording.ts")
+    const outputs = fromRecording(parseOrNothing(record.recording), record.cellIds)
     return { notebook, outputs: { ...outputs, stale: Object.fromEntries(stale.map((cellId) => [cellId, true])) } }
   } catch (error) {
     return { notebook, problem: `The notebook opened without its outputs. ${messageOf(error)}` }
@@ -101,7 +105,8 @@ export function writeText({ id, revision, ...fields }: Stored, { unchecked = fal
 
 export async function writeOutputs(id: string, { cells }: Notebook, outputs: LoadedRuns): Promise<void> {
   const cellIds = cells.map((each) => each.id)
-  const recording = (await import("../share/recording.ts")).toRecording(cellIds, outputs)
+  const { toRecording } = await import("../share/recording.ts")
+  const recording = await stringifyGently(toRecording(cellIds, outputs), TOKEN_DEPTH)
   await store("readwrite", (all) => {
     all.put({ cellIds, recording }, outputsKey(id))
     return completion(all.transaction)

@@ -3,6 +3,7 @@ import { EMPTY, fold, tokensOf } from "../program/fold.ts"
 import type { Appended, Segment, Token, TraceNode } from "../program/trace.ts"
 import type { Appending, CellRun, Output, OutputBody, RunEvent, RunStatus } from "./cell-run.ts"
 import { createId } from "./notebook.ts"
+import { StreamedTokens } from "./streamed-tokens.ts"
 
 /** Gathers the events of a run. An event takes constant time, however long the run; `snapshot` copies. */
 export class Recorder {
@@ -11,7 +12,7 @@ export class Recorder {
   readonly #outputs: Output[] = []
   readonly #nodes: TraceNode[] = []
   readonly #inherited: TraceNode[] = []
-  readonly #appending = new Map<string, Appending>()
+  readonly #appending = new Map<string, Appending & StreamedTokens>()
   /** The last snapshot's lists, for as long as they hold, so that a display can tell what did not change. */
   readonly #unchanged: Partial<Pick<CellRun, "outputs" | "nodes" | "inherited">> = {}
 
@@ -23,17 +24,12 @@ export class Recorder {
     switch (event.type) {
       case "begin": {
         const { id, parent, role } = event
-        this.#appending.set(id, { id, parent, ...(role && { role }), retract: 0, tokens: [] })
+        this.#appending.set(id, Object.assign(new StreamedTokens(), { id, parent }, role && { role }))
         break
       }
-      case "tokens": {
-        const append = this.#appending.get(event.id)
-        if (!append) break
-        append.retract += Math.max(0, event.retract - append.tokens.length)
-        append.tokens.length = Math.max(0, append.tokens.length - event.retract)
-        for (const token of event.tokens) append.tokens.push(token)
+      case "tokens":
+        this.#appending.get(event.id)?.apply(event)
         break
-      }
       case "node": {
         const { id, parent, segment } = event
         const streamed = this.#appending.get(id)
@@ -86,7 +82,7 @@ export class Recorder {
       outputs: (this.#unchanged.outputs ??= [...this.#outputs]),
       nodes: (this.#unchanged.nodes ??= [...this.#nodes]),
       inherited: (this.#unchanged.inherited ??= [...this.#inherited]),
-      appending: appending.map((append) => ({ ...append, tokens: [...append.tokens] })),
+      appending: appending.map(({ tokens, ...append }: Appending) => ({ ...append, tokens: [...tokens] })),
       ...(!running && { ms: Math.max(0, Date.now() - this.#head.startedAt) }),
     }
   }
