@@ -60,6 +60,7 @@ export class Decimal {
   }
 
   commonMultiple(other: Decimal): Decimal {
+    if (other === this) return this
     const places = Math.max(this.places, other.places)
     return new Decimal(leastCommonMultiple(this.scaled(places), other.scaled(places)), -places)
   }
@@ -72,6 +73,9 @@ export class Decimal {
     return `${this.coefficient < 0n ? "-" : ""}${digits.slice(0, -places)}.${digits.slice(-places)}`
   }
 }
+
+/** The step of integers that have no `multipleOf`. */
+export const ONE = new Decimal(1n)
 
 const powers: bigint[] = []
 

@@ -1,7 +1,7 @@
 // The keywords that speak of one type each, read into one shape for each type.
 
 import { malformed, spend } from "../budget.ts"
-import { Decimal } from "../decimal.ts"
+import { Decimal, ONE } from "../decimal.ts"
 import type { Json } from "../parse.ts"
 import { formatOf } from "./formats.ts"
 import { tighter } from "./intersect.ts"
@@ -27,7 +27,6 @@ import {
   WHOLE,
 } from "./schema.ts"
 
-const ONE = new Decimal(1n)
 const ALL_TYPES = ["object", "array", "string", "number", "boolean", "null"]
 
 /** The keywords by which each type is constrained. */

@@ -1,7 +1,7 @@
 import { addByte, type ByteSet, noBytes } from "../../byte-set.ts"
 import type { MatchState } from "../../match-state.ts"
 import { StateTable } from "../../state-table.ts"
-import type { Decimal } from "../decimal.ts"
+import { type Decimal, ONE } from "../decimal.ts"
 import type { NumberShape } from "../schema/schema.ts"
 import { type Mantissa, NumberRange } from "../values/number-range.ts"
 
@@ -14,7 +14,16 @@ const starts = new StateTable<string, MatchState>()
 /** The numbers of a shape that has some and does not list them. See NumberRange for `distinct`. */
 export function numberLexeme(shape: NumberShape, distinct: boolean): MatchState {
   const { low, high, step, avoid, integer } = shape
-  const key = [low?.value, low?.exclusive, high?.value, high?.exclusive, step, integer, distinct, ...avoid].join()
+  const key = [
+    low?.value,
+    low?.exclusive,
+    high?.value,
+    high?.exclusive,
+    step === ONE || step,
+    integer,
+    distinct,
+    ...avoid,
+  ].join()
   const make = (): MatchState =>
     new MantissaState(new NumberRange(shape, distinct), { negative: false, whole: "" }, new Map())
   return starts.get(key) ?? starts.add(key, make(), 16_000)

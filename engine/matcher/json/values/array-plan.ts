@@ -1,6 +1,6 @@
 // The ways through an array, an item at a time. Only steps from which the array can still be finished are offered.
 
-import { nested, spend, unsupported } from "../budget.ts"
+import { nested, spend } from "../budget.ts"
 import { type ArrayShape, both, itemAt, not, type Schema } from "../schema/schema.ts"
 import type { Oracle } from "./oracle.ts"
 
@@ -32,8 +32,8 @@ export class ArrayPlan {
     this.tail = Math.max(shape.prefix.length, ...contains.map(({ from }) => from))
     const start = { index: 0, counts: contains.map(() => 0) }
     if (min > max || contains.some((counts) => counts.min > counts.max) || !this.isFeasible(start)) return
-    if (repeats) throw unsupported("uniqueItems", repeats, "it can be required, but not ruled out")
-    if (!unique || this.hasEnoughValues(unique)) this.start = start
+    if (repeats) oracle.refuse("uniqueItems", repeats, "it can be required, but not ruled out")
+    else if (!unique || this.hasEnoughValues(unique)) this.start = start
   }
 
   canClose(cursor: ArrayCursor): boolean {
@@ -102,12 +102,10 @@ export class ArrayPlan {
   private hasEnoughValues(path: string): boolean {
     const { shape, tail } = this
     const { min, max, contains, rest } = shape
-    const refuse = (reason: string): never => {
-      throw unsupported("uniqueItems", path, reason)
-    }
+    const refuse = (reason: string): false => this.oracle.refuse("uniqueItems", path, reason)
     const isPlain =
       tail === 0 && contains.every((wanted) => wanted.max === Infinity) && (contains.length < 2 || max === Infinity)
-    if (contains.length > 0 && !isPlain) refuse("it cannot be combined with this use of contains")
+    if (contains.length > 0 && !isPlain) return refuse("it cannot be combined with this use of contains")
     const needs: [Schema, number][] = contains.map((wanted) => [both(rest, wanted.schema), wanted.min])
     for (let index = 1; index < Math.min(min, tail); index++) needs.push([itemAt(shape, index), index + 1])
     if (min > tail) needs.push([rest, min])

@@ -2,7 +2,7 @@
 // dead ends.
 
 import { ANYTHING as ANY_KEY, isEmpty, matches, NOTHING as NO_KEY } from "../../regex/index.ts"
-import { nested, spend } from "../budget.ts"
+import { nested, spend, unsupported } from "../budget.ts"
 import { countStrings, sized } from "../schema/language.ts"
 import { shapesOf } from "../schema/normalize.ts"
 import {
@@ -35,6 +35,7 @@ interface Round {
 export class Inhabitants implements Oracle {
   private readonly known = new WeakMap<Schema | Shape, boolean>([[ANYTHING, true]])
   private round: Round | undefined
+  private isExplored = false
 
   constructor(readonly extraKeys: boolean) {}
 
@@ -69,6 +70,12 @@ export class Inhabitants implements Oracle {
         for (const child of childrenOf(shape)) reached.add(child)
       }
     }
+    this.isExplored = true
+  }
+
+  refuse(keyword: string, path: string, reason: string): false {
+    if (this.isExplored) return false
+    throw unsupported(keyword, path, reason)
   }
 
   count(schema: Schema, enough: number, depth = 0): Count {

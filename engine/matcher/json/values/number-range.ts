@@ -5,7 +5,7 @@
 // must differ from others have 15 digits, which doubles always tell apart.
 
 import { spend } from "../budget.ts"
-import { Decimal, leastCommonMultiple, powerOfTen } from "../decimal.ts"
+import { Decimal, leastCommonMultiple, ONE, powerOfTen } from "../decimal.ts"
 import type { Bound, NumberShape } from "../schema/schema.ts"
 
 /** On each side of the point, unless the schema's own numbers need more. */
@@ -67,7 +67,7 @@ export class NumberRange {
     this.negative = sideOf(to === undefined ? to : -to, from === undefined ? from : -from)
 
     const least = this.step + this.positive.from + this.negative.from
-    const usual = isFragile || (step && String(step) !== "1") ? SAFE_DIGITS - (step?.places ?? 0) : MAX_DIGITS
+    const usual = isFragile || (step && step !== ONE) ? SAFE_DIGITS - (step?.places ?? 0) : MAX_DIGITS
     this.maxWhole = Math.max(usual, 1, String(least).length - this.scale + 1)
     // "-0" is only worth its sign where negative numbers are allowed anyway.
     if (distinct || this.countOn(this.negative, 1n, 1) === 0) this.negative.from ||= 1n

@@ -14,7 +14,7 @@ import {
   type Term,
   union,
 } from "../../regex/index.ts"
-import { nested, spend, unsupported } from "../budget.ts"
+import { nested, spend } from "../budget.ts"
 import { common, countStrings } from "../schema/language.ts"
 import {
   ANYTHING,
@@ -97,8 +97,9 @@ export class ObjectPlan {
     for (const rule of some) {
       const keys = this.keysWith(common(undeclared, rule.keys)!, rule.schema)
       const room = this.room(keys, [], PLENTY)
-      if (room === 0) return
-      if (room < PLENTY) throw unsupported("not", path, "it calls for one of a few keys that only a pattern names")
+      if (room > 0 && room < PLENTY)
+        oracle.refuse("not", path, "it calls for one of a few keys that only a pattern names")
+      if (room < PLENTY) return
       this.witnesses.set(rule, keys)
     }
     const start = { position: 0, count: 0, taken: [], pending: some }

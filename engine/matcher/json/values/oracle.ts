@@ -5,6 +5,8 @@ export interface Oracle {
   readonly extraKeys: boolean
   /** Whether some value can be generated. */
   inhabited(schema: Schema): boolean
+  /** Gives up on a shape that cannot be enforced: by throwing, unless generation has begun. It is then left out. */
+  refuse(keyword: string, path: string, reason: string): false
   /** How many different values can be generated, counting no further than `enough`. */
   count(schema: Schema, enough: number): Count
 }
