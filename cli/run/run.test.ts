@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs"
+import { cpSync, readdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { tinyModel, writeFolder } from "../../engine/models/cpu/testing/tiny-model.ts"
@@ -82,6 +82,14 @@ describe("input", () => {
   test("a notebook saved as UTF-16 with CRLF runs", async () => {
     const file = scratchFile(Buffer.from("\uFEFFconst a = 'é'\r\n// %%\r\na", "utf16le"))
     expect((await espalier(["run", file, "--json"])).stdout).toBe('"é"\n')
+  })
+
+  test("a search cached by version 1 is found", async () => {
+    cpSync(new URL("samples/search-cache-v1", import.meta.url), freshCache(), { recursive: true })
+    const thatWeek = vi.spyOn(Date, "now").mockReturnValue(Date.UTC(2026, 0, 2))
+    onTestFinished(() => thatWeek.mockRestore())
+    standIn(() => Response.json(wikiReply("Fetched again")))
+    expect((await run('(await search("pear"))[0].title', ["--json"])).stdout).toBe('"Pear"\n')
   })
 
   test("searches are cached on disk, and a damaged entry is only a miss", async () => {
