@@ -4,72 +4,75 @@
 // %% [markdown]
 // This chatbot searches Wikipedia and backs its answers with quotes. It cannot invent a quote: each one is a `substring` of a search result, and the model has no way to write anything else there.
 //
-// First come the instructions and three worked examples. The state is made once, and every question starts from it.
+// First come the instructions and a few worked examples. The state is made once, and every question starts from it.
 
 // %%
 const primed = await model.block({ label: "Instructions and examples", silent: true }, (lm) => lm.system`
   You answer questions. Before each action you write one thought. The actions are:
   search: looks up a name in an encyclopedia
-  extract quotes: copies the words that answer the question from the results
+  extract quotes: copies the sentence that has the answer from the results
   list quotes: shows all the quotes so far
   respond: answers the user
-  Never respond with a fact before you have a quote for it. Arithmetic and small talk need no search.
+  A fact needs a quote. Arithmetic and small talk need no search. Here are some examples.
 
-  Example question: Which river flows through Vienna?
-  Thought: I need to look up Vienna.
-  Action: search
-  Query: Vienna
-  [1] Vienna State Opera: The Vienna State Opera is an opera house. It opened in 1869.
-  [2] Vienna: Vienna is the capital of Austria. The city lies on the Danube. It has two million people.
-  Thought: The results name the river, so I will quote that.
-  Action: extract quotes
-  [2] "The city lies on the Danube."
-  Thought: The quote answers the question.
-  Action: respond
-  Response: The Danube flows through Vienna.
-
-  Example question: What is 12 + 30?
-  Thought: This is arithmetic, so I need no search.
-  Action: respond
-  Response: 12 + 30 = 42.
-
-  Example question: Who was born first, Mozart or Haydn?
-  Thought: I need to look up Mozart.
-  Action: search
-  Query: Mozart
-  [1] Mozart: Mozart was a composer. He was born in 1756 in Salzburg.
-  Thought: The results give his birth, so I will quote that.
-  Action: extract quotes
-  [1] "He was born in 1756 in Salzburg."
-  Thought: I still need to look up Haydn.
+  User: Who was born first, Haydn or Mozart?
+  Thought: This is about two people. I will start with Haydn.
   Action: search
   Query: Haydn
   [1] Haydn: Haydn (1732 – 1809) was a composer. He taught Beethoven.
-  Thought: The results give his birth, so I will quote that.
+  Thought: Result 1 says that Haydn was born in 1732.
   Action: extract quotes
   [1] "Haydn (1732 – 1809) was a composer."
-  Thought: I have both, so I will compare the quotes.
+  Thought: The other person is Mozart.
+  Action: search
+  Query: Mozart
+  [1] Mozart: Mozart was a composer. He was born in 1756.
+  Thought: Result 1 says that Mozart was born in 1756.
+  Action: extract quotes
+  [1] "He was born in 1756."
+  Thought: I can compare the two.
   Action: list quotes
-  Mozart: "He was born in 1756 in Salzburg."
   Haydn: "Haydn (1732 – 1809) was a composer."
-  Thought: 1732 is before 1756.
+  Mozart: "He was born in 1756."
+  Thought: I can answer now.
   Action: respond
   Response: Haydn was born first, in 1732.
+
+  User: 12 + 30
+  Thought: This is arithmetic. I can answer now.
+  Action: respond
+  Response: 12 + 30 = 42
+
+  User: What was the Colosseum built for?
+  Thought: This is about the Colosseum.
+  Action: search
+  Query: Colosseum
+  [1] Rome: Rome is the capital of Italy. Many visitors come for the Colosseum.
+  [2] Colosseum: The Colosseum is an arena in Rome. It was built for gladiator fights. It is now a ruin.
+  Thought: Result 2 says that it was built for gladiator fights.
+  Action: extract quotes
+  [2] "It was built for gladiator fights."
+  Thought: I can answer now.
+  Action: respond
+  Response: The Colosseum was built for gladiator fights.
+
+  User: What is 9 * 4?
+  Thought: This is arithmetic. I can answer now.
+  Action: respond
+  Response: 9 * 4 = 36
 `)
 
 // %% [markdown]
 // Each action is a function from state to state. The results and quotes travel in the state's variables, so a conversation can be forked at any point.
 
 // %%
-type Quote = { query: string; text: string; title: string; url: string }
-type Snippet = Quote
-type Chat = typeof primed
+type Passage = { query: string; text: string; title: string; url: string }
 
 /** The start of a text, on one line and cut between words. */
-const shorten = (text: string, length = 450) =>
+const shorten = (text: string, length = 450): string =>
   text.length <= length ? text.replaceAll("\n", " ") : shorten(text.slice(0, length).replace(/\s\S*$/, ""))
 
-async function searchAction(lm: Chat) {
+async function searchAction(lm: State) {
   lm = await lm.add`Query: ${gen({ name: "query", stop: "\n", maxTokens: 16 })}\n`
   const query = lm.get("query").trim()
   const results = await search(query, { count: 3 }).catch((error: Error) => error)
@@ -82,8 +85,8 @@ async function searchAction(lm: Chat) {
   return lm.add(lines.join("") || "No results. A shorter query may find some.\n").set("snippets", snippets)
 }
 
-async function extractAction(lm: Chat) {
-  const snippets = lm.get<Snippet[]>("snippets", [])
+async function extractAction(lm: State) {
+  const snippets = lm.get<Passage[]>("snippets", [])
   if (snippets.length === 0) return lm.add`There is nothing to quote. Search first.\n`
 
   // One line picks a snippet by its number, and then can only copy from that snippet.
@@ -97,12 +100,12 @@ async function extractAction(lm: Chat) {
 
   const sources = lm.get<string[]>("source")
   const found = lm.get<string[]>("quote").map((text, index) => ({ ...snippets[Number(sources[index]) - 1], text }))
-  return lm.set("quotes", [...lm.get<Quote[]>("quotes", []), ...found]).remove("source").remove("quote")
+  return lm.set("quotes", [...lm.get<Passage[]>("quotes", []), ...found]).remove("source").remove("quote")
 }
 
-function listAction(lm: Chat) {
+function listAction(lm: State) {
   const byQuery = new Map<string, Set<string>>()
-  for (const { query, text } of lm.get<Quote[]>("quotes", [])) {
+  for (const { query, text } of lm.get<Passage[]>("quotes", [])) {
     byQuery.set(query, (byQuery.get(query) ?? new Set<string>()).add(`"${text}"`))
   }
   const lines = [...byQuery].map(([query, quotes]) => `${query}: ${[...quotes].join(" ")}\n`)
@@ -115,7 +118,7 @@ function listAction(lm: Chat) {
 // %%
 const actions = { search: searchAction, "extract quotes": extractAction, "list quotes": listAction }
 
-async function reply(lm: Chat, question: string) {
+async function reply(lm: State, question: string) {
   // A long conversation goes on from the instructions and its last exchange, to stay within 4,096 tokens.
   if (lm.tokenCount > 2000) lm = await primed.user(lm.get("question")).assistant`Response: ${lm.get("answer")}`
   lm = await lm.set("question", question).user(question).assistant()
@@ -142,4 +145,4 @@ if (input("followUp", false)) {
   for (let question; (question = await ask("You")); ) chat = await reply(chat, question)
 }
 
-;({ answer: chat.get("answer"), quotes: chat.get<Quote[]>("quotes", []).map(({ text, url }) => ({ text, url })) })
+;({ answer: chat.get("answer"), quotes: chat.get<Passage[]>("quotes", []).map(({ text, url }) => ({ text, url })) })
