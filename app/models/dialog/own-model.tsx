@@ -2,11 +2,12 @@ import { useRef, type ReactNode } from "react"
 import { isHubName } from "../../../engine/models/hub/http.ts"
 import { Button } from "../../ui/button.tsx"
 import { ADDRESS_RULE, isAddress } from "../settings.ts"
-import { chooseFolder, chooseModel } from "../store.ts"
+import { chooseFolder, chooseModel, useModels } from "../store.ts"
 import { TextSetting } from "./text-setting.tsx"
 
 export function OwnModel(): ReactNode {
   const folderField = useRef<HTMLInputElement>(null)
+  const title = useModels(({ selection }) => selection?.title)
   return (
     <details className="model-section">
       <summary>Another model, on the CPU</summary>
@@ -26,6 +27,9 @@ export function OwnModel(): ReactNode {
           target.value = ""
         }}
       />
+      <p className="muted" role="status">
+        The next run uses {title}.
+      </p>
     </details>
   )
 }
