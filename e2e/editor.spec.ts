@@ -122,3 +122,18 @@ test("Markdown past its limit, or nested too deeply, is shown as written", async
   await expect(cellAt(page, 2).locator("blockquote")).toHaveCount(62)
   await expect(cellAt(page, 3)).toContainText("> deep")
 })
+
+test("a cell of more than 300 lines scrolls in a box of its own, and still edits and runs", async ({ page }) => {
+  const lines = (count) => `let sum = 1${"\nsum++".repeat(count - 1)}`
+  await openCells(page, lines(301), lines(300))
+  const heightOf = async (index) => (await cellAt(page, index).boundingBox()).height
+  expect(await heightOf(0)).toBeLessThan(720)
+  expect(await heightOf(1)).toBeGreaterThan(6000)
+
+  await editCell(page, 0)
+  await page.keyboard.press("ControlOrMeta+End")
+  await page.keyboard.insertText("; sum * 2")
+  await expect(cellAt(page, 0).locator(".view-line", { hasText: "* 2" })).toBeInViewport()
+  await page.keyboard.press("ControlOrMeta+Enter")
+  await expect(outputAt(page, 0)).toHaveText("602")
+})

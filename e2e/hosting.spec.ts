@@ -2,6 +2,7 @@
 import { expect } from "@playwright/test"
 import { allowDownload, MODEL_TIMEOUT, test as base } from "./support/model.ts"
 import { cellAt, editCell, linkTo, outputAt, replaceSource, runAll, runCommand } from "./support/notebook.ts"
+import { recordedTourLink } from "./support/recorded-tour.ts"
 import { startStaticHost, weightOf, type StaticHost } from "./support/static-host.ts"
 
 const test = base.extend<{ host: StaticHost }>({
@@ -29,6 +30,13 @@ test("a shared notebook is readable under 150 kB, and the rest loads when it is 
   await expect(page.getByRole("heading", { name: "Notes" })).toBeVisible()
   await page.waitForLoadState("networkidle")
   expect(weightOf(host.served)).toBeLessThan(150_000)
+
+  await page.goto(new URL(await recordedTourLink(), host.url).href)
+  await expect(page.locator(".token").first()).toBeVisible()
+  expect(weightOf(host.served), "with a recording").toBeLessThan(150_000)
+
+  await open(page, host, "// %% [markdown]\n// Notes\n\n// %%\n6 * 7")
+  await expect(cellAt(page, 1)).toContainText("6 * 7")
 
   await runAll(page)
   await expect(outputAt(page, 1)).toHaveText("42")

@@ -48,7 +48,7 @@ export const COMMANDS: Command[] = [
   { group: "Cells", id: "to-handlebars", title: "Change to Handlebars", keys: ["t"], enabled: canBecome("handlebars"), run: () => cells.changeKind("handlebars") },
 
   { group: "Navigate", id: "edit", title: "Edit cell", icon: "edit", keys: ["Enter"], run: cells.edit },
-  { group: "Navigate", id: "leave", title: "Finish editing", icon: "check", keys: ["Escape"], anywhere: true, enabled: () => useNotebook.getState().editing, run: cells.leave },
+  { group: "Navigate", id: "leave", title: "Finish editing", icon: "check", keys: ["Escape"], anywhere: true, enabled: cells.canLeave, run: cells.leave },
   { group: "Navigate", id: "previous", title: "Select the cell above", keys: ["ArrowUp", "k"], run: () => selectNeighbour(-1) },
   { group: "Navigate", id: "next", title: "Select the cell below", keys: ["ArrowDown", "j"], run: () => selectNeighbour(1) },
 

@@ -30,3 +30,8 @@ test("a slash divides after a value and opens a pattern before one", () => {
 test("a property is no keyword", () => {
   expect(styled("await x.catch({ type: returned })", "keyword")).toEqual(["await"])
 })
+
+test("a line of more than 5,000 characters stays plain", () => {
+  expect(styled("let".padEnd(5000), "keyword")).toEqual(["let"])
+  expect(styled("let".padEnd(5001), "keyword")).toEqual([])
+})

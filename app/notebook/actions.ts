@@ -21,6 +21,9 @@ let copied: Cell | undefined
 
 export const edit = (): void => selectCell(selectedCell().id, { editing: true })
 
+/** From a cell's text, or from anything in its output. */
+export const canLeave = (): boolean => getState().editing || document.querySelector("[data-cell] :focus") !== null
+
 export const leave = (): void => withFocus(() => selectCell(selectedCell().id))
 
 export const insert = (offset: 0 | 1): void => withFocus(() => insertCell(selectedIndex() + offset))

@@ -44,6 +44,9 @@ function RunControls(): ReactNode {
       <CommandButton id={busy ? "stop" : "run-all"} variant={busy ? "danger" : "primary"} className="header-run">
         {busy ? "Stop" : "Run all"}
       </CommandButton>
+      <span className="visually-hidden" aria-live="polite">
+        {busy ? "Working" : "Idle"}
+      </span>
     </>
   )
 }

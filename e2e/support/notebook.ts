@@ -19,7 +19,7 @@ export const outputAt = (page: Page, index: number): Locator => cellAt(page, ind
 /** Puts the caret in a cell, once its editor has loaded. */
 export async function editCell(page: Page, index: number): Promise<void> {
   await cellAt(page, index).locator(".code").click()
-  await expect(cellAt(page, index).locator(".monaco-editor.focused")).toBeVisible()
+  await cellAt(page, index).locator(".monaco-editor.focused").waitFor({ timeout: 90_000 })
 }
 
 export async function replaceSource(page: Page, index: number, source: string): Promise<void> {

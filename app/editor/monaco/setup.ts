@@ -47,6 +47,8 @@ export const EDITOR_OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   matchBrackets: "near",
   renderLineHighlight: "none",
   renderValidationDecorations: "on",
+  acceptSuggestionOnEnter: "smart",
+  acceptSuggestionOnCommitCharacter: false,
   wordBasedSuggestions: "off",
   occurrencesHighlight: "off",
   stickyScroll: { enabled: false },
