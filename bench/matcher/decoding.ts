@@ -1,5 +1,6 @@
 // The real decoder over a stand-in model, whose time is left out.
 import { type Backend, gen, type Grammar, json, start, type Tokenizer } from "../../engine/index.ts"
+import { now } from "./clock.ts"
 import { quantile } from "./measure.ts"
 import { SCHEMAS } from "./schemas.ts"
 import { seededRandom } from "./workloads.ts"
@@ -37,15 +38,15 @@ export async function timeSteps(grammar: Grammar, tokenizer: Tokenizer, prose: s
     tokenizer,
     contextLength: 10 * TOKENS,
     async logits(context) {
-      if (returned !== undefined) steps.push((performance.now() - returned) * 1000)
+      if (returned !== undefined) steps.push(now() - returned)
       if (steps.length === TOKENS) stop.abort()
       const logits = logitsFor(model(context))
       if (steps.length % 10 === 0) {
-        const before = performance.now()
+        const before = now()
         plainTopTen(logits, probabilities)
-        plain.push((performance.now() - before) * 1000)
+        plain.push(now() - before)
       }
-      returned = performance.now()
+      returned = now()
       return logits
     },
   }

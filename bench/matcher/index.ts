@@ -2,17 +2,26 @@
 import { parseArgs } from "node:util"
 import { createTokenizer } from "../../engine/index.ts"
 import { type RealTokenizerName, tokenizerFiles } from "../../engine/models/testing/real-tokenizers.ts"
+import { now, useProcessorTime } from "./clock.ts"
 import { countPasses, STEP_GRAMMARS, timeSteps } from "./decoding.ts"
 import type { Engine } from "./engine.ts"
 import { espalier } from "./espalier.ts"
 import { loadLlguidance } from "./llguidance.ts"
 import { mean, measure, quantile, type Timing } from "./measure.ts"
 import { peakMemory } from "./memory.ts"
+import { measureNative } from "./native.ts"
 import { type Case, jsonCases, textCases } from "./workloads.ts"
 import { loadXGrammar } from "./xgrammar.ts"
 
 const PARTS = ["json", "text", "xgrammar", "step", "memory"]
-const USAGE = `npm run bench -- [SCHEMAS.jsonl] [--limit N] [--only ${PARTS.join(",")}] [--vocabulary llama3|qwen3|gemma3] [--tries N] [--slowest N]`
+const USAGE = `npm run bench -- [SCHEMAS.jsonl] [options]
+  --limit N           only the first N schemas
+  --only PARTS        some of ${PARTS.join()}
+  --vocabulary NAME   llama3 (the default), qwen3 or gemma3
+  --native PYTHON     adds native llguidance, through an interpreter that has its package
+  --slowest N         lists the schemas that took longest
+  --processor-time    for a busy machine: measures processor time
+  --tries N           for tuning: takes each step at its fastest of N cold runs`
 /** Our own few grammars are run this many times, each with cold caches. */
 const ROUNDS = 10
 /** XGrammar can take many seconds over one schema, so it gets only the first few. */
@@ -26,6 +35,8 @@ const { values: options, positionals } = parseArgs({
     vocabulary: { type: "string", default: "llama3" },
     tries: { type: "string", default: "1" },
     slowest: { type: "string", default: "0" },
+    native: { type: "string" },
+    "processor-time": { type: "boolean", default: false },
     help: { type: "boolean" },
   },
 })
@@ -35,6 +46,8 @@ if (options.help || !parts.every((part) => PARTS.includes(part)) || !(Number(opt
   process.exit(options.help ? 0 : 2)
 }
 
+const processorTime = options["processor-time"]
+if (processorTime) useProcessorTime()
 const tries = Number(options.tries)
 const schemas = jsonCases(positionals[0]).slice(0, Number(options.limit))
 const files = tokenizerFiles(options.vocabulary as RealTokenizerName)
@@ -66,15 +79,7 @@ for (let round = 1; round <= 3; round++) {
 if (parts.includes("json")) {
   const cases = positionals[0] ? schemas : rounds.flatMap(() => schemas)
   const timings = await measure([ours, peer], cases, tokenizer, tries)
-  const compare = (name: string, figure: (timings: Timing[]) => number, target?: number): void =>
-    row(name, figure(timings[0]), figure(timings[1]), target)
-  console.log(
-    `JSON: ${stepsOf(timings[0]).length} masks, on the ${timings[0].length} of ${cases.length} schemas that both pass`,
-  )
-  compare("  mask and commit, mean", (all) => mean(stepsOf(all)), 0.5)
-  compare("  mask and commit, p99", (all) => quantile(stepsOf(all), 0.99), 1)
-  compare("  compile and first mask, mean", (all) => mean(firstsOf(all)), 1)
-  compare("  compile and first mask, median", (all) => quantile(firstsOf(all), 0.5), 1)
+  compareJson(timings, cases.length, [0.5, 1, 1, 1])
   const total = ({ steps }: Timing): number => mean(steps) * steps.length
   for (const timing of timings[0].toSorted((a, b) => total(b) - total(a)).slice(0, Number(options.slowest))) {
     row(`  ${timing.id}`, total(timing), total(timings[1][timings[0].indexOf(timing)]))
@@ -92,6 +97,18 @@ if (parts.includes("text")) {
     row(`${name}, mean`, mean(stepsOf(a)), mean(stepsOf(b)), work === "stop" ? 0.05 : 0.5)
     row("  compile and first mask", mean(firstsOf(a)), mean(firstsOf(b)))
   }
+}
+
+if (options.native) {
+  const native = measureNative(schemas, { python: options.native, tokenizer, tokenizerJson: files[0], processorTime })
+  const [all] = await measure(
+    [ours],
+    schemas.filter((_, index) => native[index]),
+    tokenizer,
+  )
+  const passed = new Set(all.map(({ id }) => id))
+  heading("", "Espalier", "native", "ratio")
+  compareJson([all, native.filter((timing) => timing !== null).filter(({ id }) => passed.has(id))], schemas.length)
 }
 
 if (parts.includes("xgrammar")) {
@@ -120,6 +137,17 @@ if (parts.includes("memory")) {
   console.log(`\nMatcher memory, with its caches never emptied: at most ${megabytes.toFixed(0)} MB (target 100).`)
 }
 
+function compareJson([a, b]: Timing[][], schemas: number, targets: number[] = []): void {
+  const figures: Record<string, (timings: Timing[]) => number> = {
+    "mask and commit, mean": (timings) => mean(stepsOf(timings)),
+    "mask and commit, p99": (timings) => quantile(stepsOf(timings), 0.99),
+    "compile and first mask, mean": (timings) => mean(firstsOf(timings)),
+    "compile and first mask, median": (timings) => quantile(firstsOf(timings), 0.5),
+  }
+  console.log(`JSON: ${stepsOf(a).length} masks, on the ${a.length} of ${schemas} schemas that both pass`)
+  Object.entries(figures).forEach(([name, figure], index) => row(`  ${name}`, figure(a), figure(b), targets[index]))
+}
+
 async function beside(other: Engine, name: string, cases: Case[]): Promise<void> {
   const [a, b] = await measure([ours, other], cases, tokenizer)
   row(`${name}, mean${cases.length > 1 ? ` (${a.length} of ${cases.length})` : ""}`, mean(stepsOf(a)), mean(stepsOf(b)))
@@ -135,8 +163,8 @@ function firstsOf(timings: Timing[]): number[] {
 }
 
 async function timed<Result>(task: () => Result): Promise<[Awaited<Result>, number]> {
-  const before = performance.now()
-  return [await task(), performance.now() - before]
+  const before = now()
+  return [await task(), (now() - before) / 1000]
 }
 
 function heading(...cells: string[]): void {

@@ -1,4 +1,5 @@
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
+import { now } from "./clock.ts"
 import type { Compiled, Engine } from "./engine.ts"
 import type { Case } from "./workloads.ts"
 
@@ -35,17 +36,17 @@ async function run(engine: Engine, { id, task }: Case, texts: number[][]): Promi
   const timing: Timing = { id, first: 0, steps: [] }
   let compiled: Compiled | undefined
   try {
-    const started = performance.now()
+    const started = now()
     compiled = await compile()
     for (const tokens of texts) {
       const cursor = await compiled.start()
       for (const token of tokens) {
-        const before = performance.now()
+        const before = now()
         const pending = cursor.mask()
         const mask = pending instanceof Promise ? await pending : pending
-        timing.first ||= (performance.now() - started) * 1000
+        timing.first ||= now() - started
         if ((mask[token >>> 5] & (1 << token)) === 0 || !cursor.consume(token)) return undefined
-        timing.steps.push((performance.now() - before) * 1000)
+        timing.steps.push(now() - before)
       }
     }
     return timing
