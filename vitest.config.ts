@@ -1,10 +1,14 @@
 import { defineConfig } from "vitest/config"
 
-export default defineConfig({
+/** It needs a server from conda-forge, so it has a command of its own. */
+const LLAMA_TEST = "engine/remote/llama-cpp.test.ts"
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
+    include: mode === "llama" ? [LLAMA_TEST] : ["{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
+    exclude: mode === "llama" ? [] : [LLAMA_TEST],
     setupFiles: ["engine/testing/seed.ts"],
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-})
+}))

@@ -1,10 +1,12 @@
 import { localRunner } from "../engine/decode/local-runner.ts"
 import { isHubName } from "../engine/models/hub/http.ts"
 import type { Notebook } from "../engine/notebook/notebook.ts"
+import { deferredRunner } from "../engine/program/deferred-runner.ts"
 import type { Runner } from "../engine/program/runner.ts"
 import { DEFAULT_CPU_MODEL, loadCpuModel } from "./models/cpu.ts"
 import type { Arguments, Options } from "./options.ts"
 import { ProgressLine } from "./progress.ts"
+import { SERVER_OPTIONS, serverLoader } from "./server-model.ts"
 import { inert, type Terminal } from "./terminal.ts"
 
 export const MODEL_OPTIONS = {
@@ -15,6 +17,7 @@ export const MODEL_OPTIONS = {
   context: { value: "TOKENS", help: "The context's length (default 8192, if the model has that)" },
   threads: { value: "N", help: "Threads that compute (default: half of the cores)" },
   seed: { value: "N", help: "For the spans that name no seed (default: random)" },
+  ...SERVER_OPTIONS,
 } satisfies Options
 
 export interface Model {
@@ -55,11 +58,13 @@ export function chooseModel(
   }
 
   let loading: Promise<Runner> | undefined
-  const load = (): Promise<Runner> => (loading ??= start())
-  const runner: Runner = {
-    append: async (request, options) => (await load()).append(request, options),
-    score: async (request, options) => (await load()).score(request, options),
-    contextLength: async () => (await load()).contextLength(),
+  const loadLocal = (): Promise<() => Runner> => (loading ??= start()).then((runner) => () => runner)
+  const load = args.has("server") ? serverLoader(args, terminal) : loadLocal
+
+  function runner(): Runner {
+    let own: Promise<Runner> | undefined
+    return deferredRunner(() => (own ??= load().then((create) => create())))
   }
-  return { name, seed: args.integer("seed", 0, 2 ** 32 - 1), runner: () => runner, load }
+  const seed = args.integer("seed", 0, 2 ** 32 - 1)
+  return { name: args.has("server") ? (args.text("model") ?? "a served model") : name, seed, runner, load }
 }

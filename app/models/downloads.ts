@@ -3,7 +3,7 @@ import { browserCache, listBrowserCache } from "../../engine/models/hub/cache.ts
 import { folderUrl } from "../../engine/models/hub/http.ts"
 import { StoredModel } from "../../engine/models/hub/stored-model.ts"
 import { hubNameOf } from "../../engine/models/webllm/catalog.ts"
-import type { LoadPlan } from "./selection.ts"
+import type { Plan } from "./selection.ts"
 
 export interface Download {
   /** Of the folder that it came from. */
@@ -14,7 +14,8 @@ export interface Download {
 }
 
 /** Where a plan's files come from. A picked folder is not downloaded, and has none. */
-export function downloadUrl(plan: LoadPlan): string | undefined {
+export function downloadUrl(plan: Plan): string | undefined {
+  if (plan.kind === "server") return undefined
   const source = plan.kind === "webllm" ? hubNameOf(plan.id) : plan.source
   return typeof source === "string" ? folderUrl(source, plan.mirror) : undefined
 }

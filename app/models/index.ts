@@ -1,4 +1,4 @@
 export { ModelDialogs } from "./model-dialogs.tsx"
 export { ModelPicker, showModelDialog } from "./model-picker.tsx"
-export { modelRunner } from "./runner.ts"
+export { createModelRunner } from "./runner.ts"
 export { currentModelName, suggestModel, useModels } from "./store.ts"

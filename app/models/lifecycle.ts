@@ -3,14 +3,19 @@ import { EspalierError, messageOf, throwIfAborted } from "../../engine/errors.ts
 import type { Runner } from "../../engine/program/runner.ts"
 import { toast } from "../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
-import type { LoadPlan } from "./selection.ts"
+import type { Plan } from "./selection.ts"
 import { currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { WorkerClient } from "./worker/client.ts"
+
+export interface Model {
+  /** For one run. On a server, each has a budget of its own. */
+  runner(): Runner
+}
 
 interface Session {
   /** Aborted with the error that its callers get. */
   end: AbortController
-  runner: Promise<Runner>
+  model: Promise<Model>
   /** How many runs wait for it to load. */
   waiting: number
 }
@@ -27,14 +32,14 @@ useModels.subscribe(({ selection }, before) => {
   }
 })
 
-/** The chosen model's runner. A download is asked about first. */
-export async function loadModel(signal?: AbortSignal): Promise<Runner> {
+/** The chosen model. A download is asked about first. */
+export async function loadModel(signal?: AbortSignal): Promise<Model> {
   await currentSelection()
   throwIfAborted(signal)
   const joined = (session ??= startSession(useModels.getState().selection!.plan))
   joined.waiting++
   try {
-    return await unlessAborted(joined.runner, signal)
+    return await unlessAborted(joined.model, signal)
   } finally {
     // Stop also calls off a question or a download. A model that is already here goes on loading.
     if (--joined.waiting === 0 && signal?.aborted && session === joined && isFetching()) unloadModel("Stopped.")
@@ -57,7 +62,7 @@ export async function removeModel(url: string): Promise<void> {
   await deleteDownload(url)
 }
 
-function startSession(plan: LoadPlan): Session {
+function startSession(plan: Plan): Session {
   const end = new AbortController()
   const { signal } = end
   const show = (status: ModelStatus): void => {
@@ -68,8 +73,13 @@ function startSession(plan: LoadPlan): Session {
   }
   const cancel = (): void => unloadModel("Loading the model was cancelled. Run again to start over.")
 
-  async function load(): Promise<Runner> {
+  async function load(): Promise<Model> {
     show({ phase: "loading", cancel })
+    if (plan.kind === "server") {
+      const served = await (await import("./server-model.ts")).connectModel(plan, signal)
+      show({ phase: "ready", ...served.loaded })
+      return served
+    }
     await tidying
     const url = downloadUrl(plan)
     let expectsDownload = url !== undefined && !(await isStored(url))
@@ -92,14 +102,14 @@ function startSession(plan: LoadPlan): Session {
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
-    return client
+    return { runner: () => client }
   }
 
-  const runner = new Promise<Runner>((resolve, reject) => {
+  const model = new Promise<Model>((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason))
     load().then(resolve, (error) => fail(messageOf(error)))
   })
-  return { end, runner, waiting: 0 }
+  return { end, model, waiting: 0 }
 }
 
 /** A worker that is ended halfway cannot clear up after itself. */

@@ -1,12 +1,13 @@
+import { deferredRunner } from "../../engine/program/deferred-runner.ts"
 import type { Runner } from "../../engine/program/runner.ts"
+import type { Model } from "./lifecycle.ts"
 
-/** Runs on the chosen model, which loads at first use. So does all the code that this takes. */
-export const modelRunner: Runner = {
-  append: async (request, options) => (await loadedRunner(options?.signal)).append(request, options),
-  score: async (request, options) => (await loadedRunner(options?.signal)).score(request, options),
-  contextLength: async () => (await loadedRunner()).contextLength(),
-}
-
-async function loadedRunner(signal?: AbortSignal): Promise<Runner> {
-  return (await import("./lifecycle.ts")).loadModel(signal)
+/** A runner for one run, on the chosen model. That loads at first use, and so does all the code that it takes. */
+export function createModelRunner(): Runner {
+  let current: { model: Model; runner: Runner } | undefined
+  return deferredRunner(async (signal) => {
+    const model = await (await import("./lifecycle.ts")).loadModel(signal)
+    if (current?.model !== model) current = { model, runner: model.runner() }
+    return current.runner
+  })
 }

@@ -3,24 +3,26 @@ import { CPU_MODELS, DEFAULT_CPU_MODEL } from "../../engine/models/cpu/catalog.t
 import { isHubName } from "../../engine/models/hub/http.ts"
 import { buildOf, DEFAULT_GPU_MODEL, findGpuModel, SMALL_GPU_MODEL } from "../../engine/models/webllm/catalog.ts"
 import type { GpuSupport } from "./gpu-support.ts"
-import type { ModelChoice, ModelSettings } from "./settings.ts"
+import type { ModelChoice, ModelSettings, ServerAccess } from "./settings.ts"
 
 /** All that it takes to load a model. */
 export type LoadPlan = { contextLength: number; mirror?: string } & (
   { kind: "webllm"; id: string; libraryMirror?: string } | { kind: "cpu"; source: string | File[] }
 )
 
+export type Plan = LoadPlan | ({ kind: "server" } & ServerAccess)
+
 export interface Selection {
   /** What a notebook's header or a recording calls it. Never an address. */
   name: string
   /** The name without its owner. */
   title: string
-  place: "GPU" | "CPU"
+  place: "GPU" | "CPU" | "Server"
   /** Why this model, in this place: whole sentences. */
   reason: string
   downloadBytes?: number
   memoryBytes?: number
-  plan: LoadPlan
+  plan: Plan
 }
 
 export interface Circumstances {
@@ -75,6 +77,7 @@ export function usesF16({ settings, gpu }: Circumstances): boolean {
 
 function select({ kind, name }: ModelChoice, circumstances: Circumstances, why: string): Selection | undefined {
   const { settings, gpu } = circumstances
+  if (kind === "server") return settings.server && onServer(settings.server, why)
   if (kind === "cpu") {
     const obstacle = gpuObstacle(gpu)
     const where = obstacle ? `${obstacle}, so models run on the CPU.` : "It runs on the CPU; a GPU model is faster."
@@ -97,6 +100,12 @@ function select({ kind, name }: ModelChoice, circumstances: Circumstances, why: 
     memoryBytes: build.memoryBytes,
     plan: { kind, id: build.id, contextLength, mirror, libraryMirror },
   }
+}
+
+function onServer(server: ServerAccess, why: string): Selection {
+  const name = server.model ?? "A served model"
+  const reason = `${why} It runs at ${new URL(server.url).host}, so prompts are sent there.`
+  return { name, title: titleOf(name), place: "Server", reason, plan: { kind: "server", ...server } }
 }
 
 function onCpu(name: string, source: string | File[], settings: ModelSettings, reason: string): Selection {

@@ -1,7 +1,15 @@
 /** A model as the user named it. For `cpu`, `name` is a hub name or the address of a folder. */
 export interface ModelChoice {
-  kind: "webllm" | "cpu"
+  kind: "webllm" | "cpu" | "server"
   name: string
+}
+
+export interface ServerAccess {
+  url: string
+  key?: string
+  model?: string
+  /** In tokens, for one run of a cell. */
+  budget?: number
 }
 
 export interface ModelSettings {
@@ -14,6 +22,7 @@ export interface ModelSettings {
   libraryMirror?: string
   /** Takes the 32-bit build even where the adapter has 16-bit floats. */
   always32Bit?: boolean
+  server?: ServerAccess
 }
 
 export const CONTEXT_LENGTH = { min: 256, default: 4096, max: 131_072 }
@@ -39,14 +48,33 @@ export function saveSettings(settings: ModelSettings): void {
 
 /** Keeps each field that makes sense. A later version's record is read for the fields that this one knows. */
 export function parseSettings(stored: unknown): ModelSettings {
-  const { choice, contextLength, mirror, libraryMirror, always32Bit } = Object(stored) as Record<string, unknown>
+  const { choice, contextLength, mirror, libraryMirror, always32Bit, server } = Object(stored) as Record<
+    string,
+    unknown
+  >
   const { kind, name } = Object(choice) as Record<string, unknown>
   return {
-    choice: (kind === "webllm" || kind === "cpu") && typeof name === "string" ? { kind, name } : undefined,
+    choice:
+      (kind === "webllm" || kind === "cpu" || kind === "server") && typeof name === "string"
+        ? { kind, name }
+        : undefined,
     contextLength: isContextLength(contextLength) ? contextLength : CONTEXT_LENGTH.default,
     mirror: isAddress(mirror) ? mirror : undefined,
     libraryMirror: isAddress(libraryMirror) ? libraryMirror : undefined,
     always32Bit: always32Bit === true || undefined,
+    server: parseServer(server),
+  }
+}
+
+export function parseServer(stored: unknown): ServerAccess | undefined {
+  const { url, key, model, budget } = Object(stored) as Record<string, unknown>
+  const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined
+  if (!isAddress(url)) return undefined
+  return {
+    url,
+    key: text(key),
+    model: text(model),
+    budget: typeof budget === "number" && budget >= 1 ? budget : undefined,
   }
 }
 

@@ -5,7 +5,7 @@ import type { Cell } from "../../engine/notebook/notebook.ts"
 import { Recorder } from "../../engine/notebook/recorder.ts"
 import { randomSeed, withSeed } from "../../engine/notebook/seed.ts"
 import type { Runner } from "../../engine/program/runner.ts"
-import { modelRunner } from "../models/runner.ts"
+import { createModelRunner } from "../models/runner.ts"
 import { currentModelName } from "../models/store.ts"
 import { openFrame } from "../sandbox/frame.ts"
 import { type Job, type Kept, type Outcome, type PageHost, Sandbox } from "../sandbox/sandbox.ts"
@@ -61,6 +61,7 @@ export async function execute(
     changed()
   }
 
+  const modelRunner = createModelRunner()
   const runner = noting(options.wrapRunner?.(modelRunner) ?? modelRunner, () => recorder.setModel(currentModelName()))
 
   update()

@@ -6,7 +6,6 @@ import { ParseAutomaton } from "../matcher/parser/parse-state.ts"
 import type { Backend } from "../models/backend.ts"
 import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended } from "../program/trace.ts"
-import { wholeUpTo } from "./letters.ts"
 import { Reading, splitOpening } from "./reading.ts"
 import { Recorder } from "./recorder.ts"
 import { checkRoom, rounded, Sampler, type Choice, type Draw } from "./sampler.ts"
@@ -71,9 +70,7 @@ export class Append {
       }
       return this.#segment({ failed: false })
     } catch (error) {
-      const { letters } = this.#tape
-      this.#tape.cut(letters.length - wholeUpTo(letters, letters.length), "length")
-      this.#tape.spell()
+      this.#tape.cutToWholeCharacter()
       throw new AppendError(
         this.#options.signal?.aborted ? new EspalierError("aborted", "Stopped.") : error,
         this.#segment({ failed: true }),

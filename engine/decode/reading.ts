@@ -74,10 +74,10 @@ export class Reading {
   }
 
   /** The model gave an end token where the whole append may not end. */
-  closeInnermost(): void {
+  closeInnermost(finish: Finish = "end"): void {
     const closing = this.parse.closable()!
     for (const span of openSpans(closing.thread.scope)) {
-      if (span === closing.span || span.rule.node.kind === "repeat") this.#end(span, "end")
+      if (span === closing.span || span.rule.node.kind === "repeat") this.#end(span, finish)
     }
     this.#close(closing, { repeats: true })
   }

@@ -4,7 +4,7 @@ import type { Letter } from "../matcher/parser/steps.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { Context } from "../program/runner.ts"
 import type { Dropped, LooseBytes } from "../program/trace.ts"
-import { bytesOf, isContinuation } from "./letters.ts"
+import { bytesOf, isContinuation, wholeUpTo } from "./letters.ts"
 import type { Writer } from "./reading.ts"
 import type { Draw } from "./sampler.ts"
 import { lettersOf, tokenize } from "./tokenize.ts"
@@ -99,6 +99,17 @@ export class Tape implements Writer {
       if (hasLongerToken(this.#tokenizer, unspelled(index), state)) this.#keep(index)
     }
     return unspelled(this.pieces.length)
+  }
+
+  /** Takes back the tokens past the first `length` letters, and leaves the letters. */
+  unspell(length: number): void {
+    this.#keep(this.pieces.findLastIndex(({ to }) => to <= length) + 1)
+  }
+
+  /** After a failure: leaves whole characters, all spelled. */
+  cutToWholeCharacter(): void {
+    this.cut(this.letters.length - wholeUpTo(this.letters, this.letters.length), "length")
+    this.spell()
   }
 
   /** Adds a sampled token. Its letters past the held-back ones are yet to be written. */

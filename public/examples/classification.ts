@@ -3,6 +3,8 @@
 
 // %% [markdown]
 // Sort texts into fixed labels, and see how sure the model is of each. A few worked examples come first. They are folded away here, and the model reads them only once.
+//
+// A chat-only API cannot run this, since it uses text outside any role. `rank` needs a model on this machine.
 
 // %%
 const labels = ["sports", "politics", "science", "cooking"]

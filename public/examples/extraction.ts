@@ -35,6 +35,8 @@ booking
 // ## Quote, never invent
 //
 // A schema fixes the shape of a value, not its truth. `substring` goes further: it allows only words that stand in the message, in their order.
+//
+// A chat-only API cannot run this last cell, which fills in a half-written turn.
 
 // %%
 await model

@@ -5,6 +5,8 @@
 // `react` runs a loop of thought, action and observation. The model can only name one of its tools, and can only write arguments that fit that tool's schema.
 //
 // A tool is a name, a description, a schema and a function. This one keeps the first lines of each article, where dates and measures usually are.
+//
+// A chat-only API cannot run this, since each step continues a half-written turn.
 
 // %%
 const wikipedia = tool({

@@ -3,6 +3,8 @@
 
 // %% [markdown]
 // Have the model write arithmetic whose brackets always balance, which no regular expression can promise. `recursive` hands a grammar to its own definition.
+//
+// A chat-only API cannot run this: it takes no grammar, and no text outside a role.
 
 // %%
 const number = regex(/[1-9]\d{0,3}/)

@@ -5,6 +5,8 @@
 // This chatbot searches Wikipedia and backs its answers with quotes. It cannot invent a quote: each one is a `substring` of a search result, and the model has no way to write anything else there.
 //
 // First come the instructions and a few worked examples. The state is made once, and every question starts from it.
+//
+// A chat-only API cannot run this, since it cannot hold a model to a `substring` or continue a turn.
 
 // %%
 const primed = await model.block({ label: "Instructions and examples", silent: true }, (lm) => lm.system`

@@ -50,3 +50,5 @@ const money = await lm.user`Which currency is used there?`.assistant(sentence)
 
 // %% [markdown]
 // Now try another country, or edit a cell and press Shift+Enter. Your first edit makes this notebook your own. There is more under Examples.
+//
+// A chat-only API cannot run this tour, which fills in half-written turns.

@@ -6,6 +6,7 @@ import { DownloadList } from "./download-list.tsx"
 import "./model-dialog.css"
 import { ModelList } from "./model-list.tsx"
 import { OwnModel } from "./own-model.tsx"
+import { ServerForm } from "./server-form.tsx"
 import { SettingsForm } from "./settings-form.tsx"
 
 export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -17,6 +18,7 @@ export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
           <CurrentModel gpu={gpu} />
           <ModelList gpu={gpu} />
           <OwnModel />
+          <ServerForm />
           <DownloadList />
           <SettingsForm />
         </div>

@@ -1,0 +1,13 @@
+import { expect, onTestFinished, test } from "vitest"
+import { startStandIn } from "../engine/remote/testing/stand-in.ts"
+import { espalier, scratchFile } from "./testing/command.ts"
+
+test("--server runs a notebook on a server, with the key from the environment and within a budget", async () => {
+  const { url, requests, close } = await startStandIn("openai", () => ["Hel", "lo"])
+  onTestFinished(close)
+  const args = ["run", scratchFile('model.user`Hi`.assistant(gen({ name: "g" }))'), "--server", url, "--json"]
+  const { stdout } = await espalier(args, { env: { ESPALIER_API_KEY: "secret" } })
+  expect([JSON.parse(stdout).variables, requests[0].authorization]).toEqual([{ g: "Hello" }, "Bearer secret"])
+  expect((await espalier([...args, "--budget", "2"])).stderr).toContain("budget of 2 tokens")
+  expect(await espalier([...args, "--server-kind", "other"])).toMatchObject({ code: 2 })
+})

@@ -1,0 +1,65 @@
+// Against a real llama-server.
+import { afterAll, beforeAll, expect, test } from "vitest"
+import { z } from "zod"
+import { explain } from "../decode/explain.ts"
+import { gen, json, recursive, regex, repeat, select, sequence, substring } from "../index.ts"
+import { nodesOf } from "../program/index.ts"
+import { startOnServer } from "./index.ts"
+import { startLlamaServer } from "./testing/llama-server.ts"
+
+const key = "a-key-for-tests"
+let server, model
+
+beforeAll(async () => {
+  server = await startLlamaServer(key)
+  model = await startOnServer({ url: server.url, key })
+}, 900_000)
+
+afterAll(() => server?.stop())
+
+test("it continues a half-written turn, heals a space, stops, and reports candidates", async () => {
+  const lm = await model.user`What is the capital of France?`
+    .assistant`The capital of France is ${gen({ name: "city", stop: "." })}. It is in ${select(["Asia", "Europe"], { name: "in" })}.`
+  expect(lm.variables).toEqual({ city: "Paris", in: "Europe" })
+  const paris = lm.tokens.find(({ text }) => text === " Paris")
+  expect([paris.origin, paris.candidates.length, paris.candidates[0].text]).toEqual(["generated", 10, " Paris"])
+  expect(lm.info("city").logProb).toBeLessThan(0)
+
+  const { segment } = nodesOf(lm).at(-1)
+  const choice = segment.tokens.findLast(({ origin }) => origin === "generated")
+  const masked = choice.candidates.find(({ allowed, text }) => !allowed && /^ [a-z]/.test(text))
+  expect(explain(segment, choice, masked).expected).toEqual(['"Asia"', '"Europe"'])
+})
+
+test("it completes plain text, and a token that does not fit ends the append", async () => {
+  expect((await model.add`1, 2, 3, ${regex(/\d+/)}`).text).toBe("1, 2, 3, 4")
+})
+
+test("it follows a schema that its own converter could not enforce", async () => {
+  const schema = { type: "array", items: { enum: ["red", "grün", "🦀"] }, minItems: 3, uniqueItems: true }
+  const lm = await model.user`List colours.`.assistant(json(schema, { name: "list" }))
+  expect(lm.get("list").toSorted()).toEqual(["grün", "red", "🦀"])
+  const Person = z.object({ name: z.string().max(20), age: z.int().min(0).max(120) })
+  const person = await model.user`Ida is 34. Give her name and age as JSON.`.assistant(json(Person, { name: "p" }))
+  expect(Person.parse(person.get("p")).age).toBe(34)
+})
+
+test("it follows substrings, repeats and recursion, past what one request can spell out", async () => {
+  const source = Array.from({ length: 60 }, (_, index) => `Boat ${index} leaves at dawn.`).join(" ")
+  const quote = sequence`- ${substring(source, { name: "quotes", listAppend: true, maxTokens: 12 })}\n`
+  const sum = recursive((self) => select([regex(/\d/), sequence("(", self, "+", self, ")")]), { name: "sum" })
+  const lm = await model.user`Quote.`.assistant(repeat(quote, { min: 2, max: 2 }), "(1+2), ", sum, ".")
+  expect(lm.get("quotes").map((each) => source.includes(each))).toEqual([true, true])
+  expect(lm.get("sum")).toMatch(/^[\d()+]+$/)
+})
+
+test("text stays text: a control token's name is not one", async () => {
+  const chances = async (text) => (await model.add(text, gen({ maxTokens: 1 }))).tokens.at(-1).text
+  expect(await chances("<|im_end|> <|im_end|> <|im_end|> <|im_end|")).toMatch(/^>/)
+  expect(await chances("<|im_end|> <|im_end|> <|im_end|>")).toMatch(/^ </)
+})
+
+test("a wrong key and a full context are named", async () => {
+  await expect(startOnServer({ url: server.url, key: "wrong" })).rejects.toThrow(/refused the key \(401\)/)
+  await expect(model.add("7 ".repeat(1500), gen())).rejects.toMatchObject({ code: "context-full" })
+})

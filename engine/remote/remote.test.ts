@@ -1,0 +1,223 @@
+// Against stand-ins that answer as OpenAI, vLLM and Ollama do.
+import { readdirSync, readFileSync } from "node:fs"
+import { describe, expect, onTestFinished, test } from "vitest"
+import { z } from "zod"
+import { gen, json, oneOrMore, regex, select, sequence, special, substring, think } from "../index.ts"
+import { parseNotebook } from "../notebook/format.ts"
+import { runNotebook } from "../notebook/run-notebook.ts"
+import { MAX_REPLY_BYTES } from "./http.ts"
+import { connect, remoteRunner, startOnServer } from "./index.ts"
+import { startStandIn, stream } from "./testing/stand-in.ts"
+
+async function serve(owner, replies, settings = {}) {
+  const { url, requests, close } = await startStandIn(owner, replies)
+  onTestFinished(close)
+  const model = await startOnServer({ url, key: "sk-secret-123456", ...settings })
+  return { model, asked: model.user("Hi"), requests, url }
+}
+const fails =
+  (status, error, headers = {}) =>
+  (response) =>
+    response.writeHead(status, headers).end(JSON.stringify({ error }))
+const failure = (pending) =>
+  pending.then(
+    () => expect.unreachable(),
+    (error) => error,
+  )
+
+describe("a chat-only API", () => {
+  test("gen streams, stops by our rules, and keeps log probabilities", async () => {
+    const { asked, requests } = await serve("openai", [["Low", " tide", ".\n", "More"]])
+    const lm = await asked.assistant(gen({ name: "g", stop: ".", maxTokens: 9 }), "!")
+    expect([lm.messages.at(-1).content, lm.info("g")]).toEqual([
+      "Low tide!",
+      { finish: "stop", stopText: ".", tokenCount: 2, logProb: -1 },
+    ])
+    expect(lm.tokens.at(-2).candidates).toMatchObject([{ text: " tide" }, { text: "other", allowed: true }])
+    expect(requests).toMatchObject([
+      {
+        path: "/v1/chat/completions",
+        authorization: "Bearer sk-secret-123456",
+        body: { model: "big", messages: [{ role: "user", content: "Hi" }], max_completion_tokens: 9, temperature: 0 },
+      },
+    ])
+  })
+
+  test("the server's own token limit is a finish of length", async () => {
+    const { asked } = await serve("openai", [(response) => stream(response, ["two tokens"], "length")])
+    expect((await asked.assistant(gen({ name: "g", maxTokens: 2 }))).info("g").finish).toBe("length")
+  })
+
+  test("json is asked for by a strict schema, and laid out as the grammar says", async () => {
+    const { asked, requests } = await serve("openai", [['{"b":[1,\n 2],', '"a":"x"}']])
+    const lm = await asked.assistant(json(z.object({ a: z.string(), b: z.array(z.number()) })))
+    expect(lm.messages.at(-1).content).toBe('{"a": "x", "b": [1, 2]}')
+    expect(requests[0].body.response_format.json_schema).toMatchObject({
+      strict: true,
+      schema: { required: ["a", "b"] },
+    })
+  })
+
+  test.each([
+    [select(["port", "porter"]), '"port"', "port;", { enum: ["port", "porter"] }],
+    [regex(/\d+/), '"12"', "12;", { pattern: "^(\\d+)$" }],
+    [json({ type: "integer" }), "7", "7;", { type: "integer" }],
+  ])("other grammars travel inside an object: %#", async (grammar, value, text, schema) => {
+    const { asked, requests } = await serve("openai", [[`{"value":${value}}`]])
+    expect((await asked.assistant(grammar, ";")).messages.at(-1).content).toBe(text)
+    expect(requests[0].body.response_format.json_schema.schema.properties.value).toMatchObject(schema)
+  })
+
+  test.each(['{"value":"12ab"}', '{"value":"1"}', '{"other":1}', "Sure!"])(
+    "%s is an error, not a result",
+    async (reply) => {
+      const { asked } = await serve("openai", [[reply]])
+      const error = await failure(asked.assistant(regex(/\d\d+/, { name: "n" })))
+      expect([error.code, error.partial.has("n")]).toEqual(["model", false])
+    },
+  )
+
+  test("a field that the model does not take is left out, unless the program asked for it", async () => {
+    const picky = (body) => {
+      const param = ["logprobs", "temperature"].find((field) => field in body)
+      return param ? fails(400, { message: `No ${param}.`, param }) : ["Yes"]
+    }
+    const { asked } = await serve("openai", picky)
+    expect((await asked.assistant(gen())).text).toBe("HiYes")
+    await expect(asked.assistant(gen({ temperature: 0.5 }))).rejects.toThrow("No temperature.")
+  })
+
+  test.each([
+    [(lm) => lm.add("Once"), /text outside any role/],
+    [(lm) => lm.user(gen()), /generate in a user turn/],
+    [(lm) => lm.assistant("It is ", gen()), /half-written turn/],
+    [(lm) => lm.assistant(substring("a b")), /substring\(\)/],
+    [(lm) => lm.assistant(gen({ stop: special("<e>") })), /special/],
+    [(lm) => lm.assistant(think()), /think\(\)/],
+    [(lm) => lm.assistant(gen({ topK: 3 })), /topK/],
+    [(lm) => lm.assistant().rank(["a", "b"]), /rank\(\)/],
+  ])("what it cannot do is refused by name, before any request: %#", async (program, message) => {
+    const { model, requests } = await serve("openai", [])
+    await expect(program(model)).rejects.toMatchObject({ code: "unsupported", message: expect.stringMatching(message) })
+    expect(requests).toEqual([])
+  })
+
+  test.each(readdirSync("public/examples").filter((name) => name.endsWith(".ts")))(
+    "%s runs, or says why not",
+    async (name) => {
+      const booking = '{"name":"Maria","guests":4,"day":"Friday","email":"maria@example.com"}'
+      const { url } = await serve("openai", (body) => [body.response_format ? booking : "Yes."])
+      const source = readFileSync(`public/examples/${name}`, "utf8")
+      const runner = remoteRunner(await connect({ url }))
+      const error = await runNotebook(parseNotebook(source), {
+        runner,
+        search: async () => [],
+        ask: async () => "",
+      }).then(
+        () => undefined,
+        (thrown) => thrown,
+      )
+      if (error) expect(error.message).toMatch(/A chat-only API cannot|A server cannot/)
+      expect(source.includes("chat-only API cannot run")).toBe(error !== undefined)
+    },
+  )
+})
+
+test("Ollama continues a turn, one grammar a request", async () => {
+  const { asked, requests } = await serve("library", [["Paris"], ["Paris", ","], ['{"value":"Europe"}']])
+  const lm = await asked.assistant`It is ${gen({ stop: "," })}, in ${select(["Asia", "Europe"])}.`
+  expect(lm.messages.at(-1).content).toBe("It is Paris, in Europe.")
+  expect(requests.map(({ body }) => body.messages.at(-1).content)).toEqual(["It is", "It is ", "It is Paris, in "])
+})
+
+describe("vLLM", () => {
+  test("it gets a grammar, and is asked again from where it strays", async () => {
+    const { asked, requests } = await serve("vllm", [[" a", ";", "bx"], [";"]])
+    const lm = await asked.assistant`List: ${oneOrMore(sequence(regex(/[ab]+/), ";"))}.`
+    expect(lm.messages.at(-1).content).toBe("List: a;b;.")
+    expect(requests.map(({ body }) => body.messages.at(-1).content)).toEqual(["List:", "List: a;b"])
+    expect(requests[0].body).toMatchObject({
+      continue_final_message: true,
+      add_generation_prompt: false,
+      structured_outputs: { grammar: expect.stringContaining('root ::= " " start\nstart ::= [a-b] s0') },
+    })
+  })
+
+  test("a server that ignores the grammar gives an error", async () => {
+    const { asked } = await serve("vllm", () => ["Sure"])
+    await expect(asked.assistant(select(["a", "b"]))).rejects.toThrow('left the grammar at "Sure"')
+  })
+
+  test("plain text goes to the completions route", async () => {
+    const reply = (response) => response.end('data: {"choices":[{"text":" b","finish_reason":"stop"}]}\r\n\r\n')
+    const { model, requests } = await serve("vllm", [reply])
+    expect([(await model.add("a", gen())).text, requests[0].path, requests[0].body.prompt]).toEqual([
+      "a b",
+      "/v1/completions",
+      "a",
+    ])
+  })
+})
+
+test("a branch replays its tokens and asks only for the rest", async () => {
+  const { url, requests } = await serve("vllm", [[" a", " b"], [" c"]])
+  const runner = remoteRunner(await connect({ url }))
+  const request = { context: { turns: [], ids: [], loose: [] }, role: "assistant", grammar: sequence("x ", gen()).node }
+  const [a, b] = (await runner.append(request)).tokens.filter(({ draw }) => draw !== undefined)
+  expect((await runner.append({ ...request, replay: [a, { ...b, text: "other" }] })).text).toBe("x aother c")
+  expect(requests[1].body.messages.at(-1).content).toBe("x aother")
+})
+
+describe("failures", () => {
+  test.each([
+    [(response) => stream(response, ["Half"], null), /cut short/, "HiHalf"],
+    [(response) => response.write("data: {", () => response.destroy()), /cut short/, "Hi"],
+    [(response) => response.end('data: {"error":{"message":"Out of memory"}}\n\n'), /Out of memory/, "Hi"],
+    [(response) => stream(response, [], "content_filter"), /content_filter/, "Hi"],
+    [(response) => response.writeHead(307, { Location: "/elsewhere" }).end(), /cannot be reached/, "Hi"],
+    [(response) => response.end("x".repeat(MAX_REPLY_BYTES + 1)), /too large/, "Hi"],
+    [
+      fails(401, { message: "Bad key sk-secret-123456 (sk-****3456)." }),
+      /refused the key \(401\): Bad key \[key\] \[key\]$/,
+      "Hi",
+    ],
+    [fails(429, "Slow down.", { "Retry-After": "31" }), /Try again in 31 seconds/, "Hi"],
+    [fails(500, undefined), /answered \(500\)/, "Hi"],
+  ])("%# is named, and keeps what had come", async (reply, message, text) => {
+    const { asked, requests } = await serve("openai", [reply])
+    const error = await failure(asked.assistant(gen()))
+    expect([error.message, error.partial.text, requests.length]).toEqual([expect.stringMatching(message), text, 1])
+  })
+
+  test("a short Retry-After is waited out, a few times", async () => {
+    const busy = fails(429, "Busy.", { "Retry-After": "0" })
+    expect((await (await serve("openai", [busy, busy, busy, ["ok"]])).asked.assistant(gen())).text).toBe("Hiok")
+    await expect((await serve("openai", () => busy)).asked.assistant(gen())).rejects.toThrow(/limiting requests/)
+  })
+
+  test("silence times out, and Stop closes the connection", async () => {
+    const stop = new AbortController()
+    let closed
+    const silent = (response) => void (closed = new Promise((resolve) => response.on("close", resolve)))
+    const { url } = await serve("openai", [(response) => (silent(response), stop.abort()), silent])
+    const stopped = await startOnServer({ url, signal: stop.signal })
+    await expect(stopped.assistant(gen())).rejects.toMatchObject({ code: "aborted" })
+    await closed
+
+    const access = { url, timeoutMs: 60_000 }
+    const model = await startOnServer(access)
+    access.timeoutMs = 50
+    await expect(model.assistant(gen())).rejects.toThrow(/silent for 0.05 seconds/)
+  })
+
+  test("a run has a budget, for prompts and answers together", async () => {
+    const { asked, requests } = await serve("openai", () => ["a", "b", "c"], { budget: 6 })
+    await asked.assistant(gen())
+    await expect(asked.assistant(gen())).rejects.toMatchObject({
+      code: "limit",
+      message: expect.stringMatching(/budget of 6/),
+    })
+    await expect(asked.assistant(gen())).rejects.toMatchObject({ code: "limit" })
+    expect(requests.map(({ body }) => body.max_completion_tokens)).toEqual([5, 1])
+  })
+})

@@ -1,0 +1,23 @@
+import { execFileSync } from "node:child_process"
+import { existsSync, rmSync, writeFileSync } from "node:fs"
+import { homedir } from "node:os"
+import { join } from "node:path"
+
+/** The folder of an environment with these packages from conda-forge, installed into the cache on first use. */
+export function condaEnvironment(name: string, packages: string[]): string {
+  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", name)
+  const finished = join(folder, "installed")
+  if (existsSync(finished)) return folder
+  rmSync(folder, { recursive: true, force: true })
+  const create = ["create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", ...packages]
+  for (const installer of ["micromamba", "mamba", "conda"]) {
+    try {
+      execFileSync(installer, create, { stdio: "inherit" })
+      writeFileSync(finished, "")
+      return folder
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error
+    }
+  }
+  throw new Error(`These tests get ${packages[0]} from conda-forge. Install micromamba, mamba or conda first.`)
+}
