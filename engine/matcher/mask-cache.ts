@@ -6,6 +6,7 @@ export class MaskCache {
   draft: Uint32Array
   private readonly masks = new Map<number, Uint32Array>()
   private readonly spare: Uint32Array[] = []
+  private readonly wanted = new Float64Array(1024).fill(-1)
   private readonly capacity: number
 
   constructor(words: number) {
@@ -20,6 +21,14 @@ export class MaskCache {
       this.masks.set(id, mask)
     }
     return mask
+  }
+
+  /** Notes that a mask is wanted, and says whether it was also wanted lately. */
+  isWantedAgain(id: number): boolean {
+    const slot = id % this.wanted.length
+    const again = this.wanted[slot] === id
+    this.wanted[slot] = id
+    return again
   }
 
   keepDraft(id: number): Uint32Array {

@@ -54,6 +54,21 @@ test("healing sees the tokens that lie within a prefix or run past it", () => {
   )
 })
 
+test("a token past the length limit is never allowed", () => {
+  const long = vocabulary([2048, 2049].map((length) => Buffer.alloc(length, "a")))
+  expect(idsIn(maskOf(regexState(/a{3000}/), long))).toEqual([0])
+})
+
+test("masks stay right after they have pushed each other out of the cache", () => {
+  const wide = vocabulary(Array.from({ length: 2 ** 18 }, (_, id) => Buffer.from(id < 9 ? "a".repeat(id + 1) : "")))
+  const states = Array.from({ length: 600 }, (_, index) =>
+    regexState({ source: `a{${index % 9}}b{${index + 1}}`, flags: "" }),
+  )
+  for (let round = 0; round < 3; round++) {
+    states.forEach((state, index) => expect(maskOf(state, wide)[0]).toBe(2 ** (index % 9) - 1))
+  }
+})
+
 test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %s", async (name) => {
   const tokenizer = await realTokenizer(name)
   const states = [
@@ -62,6 +77,8 @@ test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %
     regexState(/[a-z ]{1,5}"/),
     regexState(/[^.]*\.\s/u),
     regexState(/\p{L}+ \d/u),
+    regexState(/ ?[a-z]{1,6}[A-Z]\w{0,4}-/),
+    regexState(/(?!.*ing)[ \w]+/),
     // More states than the walk has rows for.
     regexState(/.*[aeiou].{12}/u),
     substringState("The quick brown fox, 日本語 and 😀.", "character"),

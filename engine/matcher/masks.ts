@@ -9,7 +9,7 @@ import { clearStateTables } from "./state-table.ts"
 import { childOf, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
 import { addTwins, clearRows, walk } from "./trie-walk.ts"
 
-/** A walk of less work than this is done again rather than kept. */
+/** A walk of less work than this is kept only once it is wanted a second time. */
 const WORTH_KEEPING = 1000
 
 const maskers = new WeakMap<Tokenizer, Masker>()
@@ -71,7 +71,9 @@ class Masker {
       const rest = this.startMask(state)
       return walk(rest, 0, state, this.cache.draft)
     })
-    return work < worthKeeping ? this.cache.draft : this.cache.keepDraft(state.id)
+    return work >= worthKeeping || this.cache.isWantedAgain(state.id)
+      ? this.cache.keepDraft(state.id)
+      : this.cache.draft
   }
 
   maskAfter(prefix: ArrayLike<number>, state: MatchState): Uint32Array {

@@ -50,7 +50,7 @@ class Occurrences extends MatchState {
     this.from = from
     this.end = end
     this.length = length
-    spend((end - from) / 8)
+    spend((end - from) / 3)
     let sorted = true
     for (let index = from, previous = END_OF_TEXT; index < end; index++) {
       const byte = this.byteAt(index)

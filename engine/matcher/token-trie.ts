@@ -33,6 +33,8 @@ export interface Spellings {
 /** Enough for four million tokens. */
 const ID_BITS = 22
 
+/** Where a counting sort puts each byte's tokens. */
+const places = new Int32Array(258)
 const built = new WeakMap<Tokenizer, { spellings: Spellings; trie: TokenTrie }>()
 
 export function trieOf(tokenizer: Tokenizer): TokenTrie {
@@ -65,79 +67,118 @@ export function childOf({ bytes, firstChild }: TokenTrie, node: number, byte: nu
 }
 
 /** A radix sort of some tokens, a level at a time: each run that shares a prefix is a node. */
-export function buildTrie({ bytes: text, starts }: Spellings, included: Int32Array): TokenTrie {
-  const ids = included.filter((id) => starts[id + 1] > starts[id])
-  const count = ids.length
-  const capacity = ids.reduce((sum, id) => sum + starts[id + 1] - starts[id], 2)
-  const bytes = new Uint8Array(capacity)
-  const [tokens, firstChild, runStart, runEnd] = [0, 0, 0, 0].map(() => new Int32Array(capacity))
-  const keys = new Int32Array(count)
-  const twins: number[] = []
-  runEnd[0] = count
-  let nodes = 1
-  for (let node = 0, depth = 0, levelEnd = 1; node < nodes; node++) {
-    if (node === levelEnd) [depth, levelEnd] = [depth + 1, nodes]
-    const end = runEnd[node]
-    let at = runStart[node]
-    // A key is the next byte plus one, or 0 where the token ends, above the id.
-    for (let index = at; index < end; index++) {
-      const place = starts[ids[index]] + depth
-      keys[index] = ((place < starts[ids[index] + 1] ? text[place] + 1 : 0) << ID_BITS) | ids[index]
+export function buildTrie(spellings: Spellings, included: Int32Array): TokenTrie {
+  const builder = new TrieBuilder(spellings, included)
+  for (let node = 0, depth = 0; node < builder.nodes; depth++) {
+    for (const levelEnd = builder.nodes; node < levelEnd; node++) builder.branch(node, depth)
+  }
+  return builder.finish()
+}
+
+class TrieBuilder {
+  nodes = 1
+  private readonly spellings: Spellings
+  /** With room for a node for every byte. */
+  private readonly trie: TokenTrie
+  /** Beside `sorted`: each token's next byte plus one, or 0 where it ends, above its id. */
+  private readonly keys: Int32Array
+
+  constructor(spellings: Spellings, included: Int32Array) {
+    const { starts } = spellings
+    const sorted = new Int32Array(included.length)
+    let count = 0
+    let capacity = 2
+    for (let index = 0; index < included.length; index++) {
+      const length = starts[included[index] + 1] - starts[included[index]]
+      if (length > 0) sorted[count++] = included[index]
+      capacity += length
     }
-    if (end - at > 1) sortRun(keys, ids, at, end)
+    this.spellings = spellings
+    this.keys = new Int32Array(count)
+    this.trie = {
+      bytes: new Uint8Array(capacity),
+      tokens: new Int32Array(capacity),
+      firstChild: new Int32Array(capacity),
+      twins: [],
+      sorted,
+      runStart: new Int32Array(capacity),
+      runEnd: new Int32Array(capacity).fill(count, 0, 1),
+      letters: new Uint8Array(capacity),
+    }
+  }
+
+  /** Sorts a node's run by the byte at `depth`, and adds its children. */
+  branch(node: number, depth: number): void {
+    const { keys } = this
+    const { bytes: text, starts } = this.spellings
+    const { bytes, tokens, firstChild, twins, sorted, runStart, runEnd } = this.trie
+    const from = runStart[node]
+    const end = runEnd[node]
+    for (let at = from; at < end; at++) {
+      const place = starts[sorted[at]] + depth
+      keys[at] = ((place < starts[sorted[at] + 1] ? text[place] + 1 : 0) << ID_BITS) | sorted[at]
+    }
+    if (end - from > 1) sortRun(keys, sorted, from, end)
+    let at = from
     tokens[node] = -1
-    while (at < end && keys[at] >>> ID_BITS === 0) tokens[node] = ids[at++]
-    for (let twin = runStart[node]; twin < at - 1; twin++) twins.push(tokens[node], ids[twin])
-    firstChild[node] = nodes
+    while (at < end && keys[at] >>> ID_BITS === 0) tokens[node] = sorted[at++]
+    for (let twin = from; twin < at - 1; twin++) twins.push(tokens[node], sorted[twin])
     while (at < end) {
       const key = keys[at] >>> ID_BITS
-      bytes[nodes] = key - 1
-      runStart[nodes] = at
+      bytes[this.nodes] = key - 1
+      runStart[this.nodes] = at
       while (at < end && keys[at] >>> ID_BITS === key) at++
-      runEnd[nodes++] = at
+      runEnd[this.nodes++] = at
     }
+    firstChild[node + 1] = this.nodes
   }
-  firstChild[nodes] = nodes
-  return {
-    sorted: ids,
-    runStart: runStart.slice(0, nodes),
-    runEnd: runEnd.slice(0, nodes),
-    letters: lettersBelow(bytes, firstChild, nodes),
-    bytes: bytes.slice(0, nodes),
-    tokens: tokens.slice(0, nodes),
-    firstChild: firstChild.slice(0, nodes + 1),
-    twins,
+
+  finish(): TokenTrie {
+    const { trie, nodes } = this
+    trie.firstChild[0] = 1
+    for (let node = nodes - 1; node >= 0; node--) trie.letters[node] = lettersBelow(trie, node)
+    return {
+      ...trie,
+      bytes: trie.bytes.slice(0, nodes),
+      tokens: trie.tokens.slice(0, nodes),
+      firstChild: trie.firstChild.slice(0, nodes + 1),
+      runStart: trie.runStart.slice(0, nodes),
+      runEnd: trie.runEnd.slice(0, nodes),
+      letters: trie.letters.slice(0, nodes),
+    }
   }
 }
 
-function lettersBelow(bytes: Uint8Array, firstChild: Int32Array, nodes: number): Uint8Array {
-  const letters = new Uint8Array(nodes)
-  for (let node = nodes - 1; node >= 0; node--) {
-    let depth = 0
-    let capitals = 0
-    for (let child = firstChild[node]; child < firstChild[node + 1]; child++) {
-      const small = bytes[child] | 0x20
-      const isLeaf = firstChild[child] === firstChild[child + 1]
-      const onlyLetters = small >= 0x61 && small <= 0x7a && (isLeaf || letters[child] !== 0)
-      depth = Math.max(depth, onlyLetters ? (letters[child] & ~CAPITALS) + 1 : CAPITALS)
-      capitals |= bytes[child] === small ? letters[child] & CAPITALS : CAPITALS
-    }
-    letters[node] = depth < CAPITALS ? depth | capitals : 0
+function lettersBelow({ bytes, firstChild, letters }: TokenTrie, node: number): number {
+  let depth = 0
+  let capitals = 0
+  for (let child = firstChild[node]; child < firstChild[node + 1]; child++) {
+    const small = bytes[child] | 0x20
+    const isLeaf = firstChild[child] === firstChild[child + 1]
+    if (small < 0x61 || small > 0x7a || (!isLeaf && letters[child] === 0)) return 0
+    depth = Math.max(depth, (letters[child] & ~CAPITALS) + 1)
+    capitals |= bytes[child] === small ? letters[child] & CAPITALS : CAPITALS
   }
-  return letters
+  return depth < CAPITALS ? depth | capitals : 0
 }
 
+/** Sorts a run of keys, and puts their ids in `ids`. A short run is sorted by insertion, a long one by counting. */
 function sortRun(keys: Int32Array, ids: Int32Array, from: number, end: number): void {
-  if (end - from > 24) keys.subarray(from, end).sort()
-  else {
-    for (let index = from + 1; index < end; index++) {
-      const key = keys[index]
-      let place = index
+  if (end - from > 32) {
+    places.fill(0)
+    for (let at = from; at < end; at++) places[(keys[at] >>> ID_BITS) + 1]++
+    for (let key = 1; key < places.length; key++) places[key] += places[key - 1]
+    for (let at = from; at < end; at++) ids[from + places[keys[at] >>> ID_BITS]++] = keys[at]
+    for (let at = from; at < end; at++) keys[at] = ids[at]
+  } else {
+    for (let at = from + 1; at < end; at++) {
+      const key = keys[at]
+      let place = at
       for (; place > from && keys[place - 1] > key; place--) keys[place] = keys[place - 1]
       keys[place] = key
     }
   }
-  for (let index = from; index < end; index++) ids[index] = keys[index] & ((1 << ID_BITS) - 1)
+  for (let at = from; at < end; at++) ids[at] = keys[at] & ((1 << ID_BITS) - 1)
 }
 
 function indexOf(tokenizer: Tokenizer): { spellings: Spellings; trie: TokenTrie } {

@@ -57,7 +57,7 @@ function findMatch(start: Term): boolean {
   const others: Term[] = []
   for (let waiting = 0; nearer.length > 0 || waiting < others.length;) {
     const term = nearer.pop() ?? others[waiting++]
-    spend(40)
+    spend(80)
     for (const { target } of allMoves(term)) {
       const live = knownLive(target)
       if (live) {
