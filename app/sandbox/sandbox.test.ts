@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events"
 import { afterEach, describe, expect, test } from "vitest"
 import { EspalierError } from "../../engine/errors.ts"
 import { Kernel } from "../../engine/notebook/kernel.ts"
@@ -5,7 +6,7 @@ import { Recorder } from "../../engine/notebook/recorder.ts"
 import { AppendError, type Runner } from "../../engine/program/runner.ts"
 import { echoRunner } from "../../engine/program/testing/echo-runner.ts"
 import { MAX_MESSAGE_LENGTH, MAX_OPEN_CALLS } from "./protocol.ts"
-import { type Job, MAX_OUTPUTS, MESSAGE_ALLOWANCE, Sandbox } from "./sandbox.ts"
+import { type Job, MAX_OUTPUTS, MAX_REPORTED_LENGTH, MESSAGE_ALLOWANCE, Sandbox } from "./sandbox.ts"
 import { serve } from "./serve.ts"
 
 let sandbox: Sandbox
@@ -14,7 +15,7 @@ let die: () => void
 afterEach(() => sandbox.close())
 
 /** Both ends in this process. The frame itself is tested in e2e/sandbox.spec.ts. */
-function start(worker = (port: MessagePort) => serve(port, new Kernel())) {
+function start(worker = (port: MessagePort) => serve(port, new Kernel()), graceMs?: number) {
   started = 0
   sandbox = new Sandbox(async (onDeath) => {
     const { port1, port2 } = new MessageChannel()
@@ -22,7 +23,7 @@ function start(worker = (port: MessagePort) => serve(port, new Kernel())) {
     die = onDeath
     worker(port2)
     return { port: port1, close: () => port1.close() }
-  })
+  }, graceMs)
 }
 
 async function run(source: string, job: Partial<Job> = {}) {
@@ -35,8 +36,11 @@ async function run(source: string, job: Partial<Job> = {}) {
     runner: echoRunner(),
     host: { ask: () => new Promise(() => {}), search: async () => [] },
     signal: new AbortController().signal,
-    onEvent: (event) => recorder.record(event),
     ...job,
+    onEvent(event) {
+      recorder.record(event)
+      job.onEvent?.(event)
+    },
   })
   const result = recorder.snapshot(status)
   return { ...result, kept: { runId: result.id, saved, nodes: [...result.inherited, ...result.nodes] } }
@@ -72,13 +76,14 @@ test("tokens cross the port once each way, and a later cell's run shares the nod
 })
 
 test("many appends at once wait their turn", async () => {
+  setMaxListeners(MAX_OPEN_CALLS + 1)
   start()
   const { status, nodes } = await run(`await Promise.all(Array.from({ length: 500 }, (_, i) => model.add(i))); 1`)
   expect([status, nodes.length]).toEqual(["done", 500])
 })
 
 test("Stop keeps the tokens so far, and the sandbox", async () => {
-  start()
+  start(undefined, 60_000)
   const stopper = new AbortController()
   const runner: Runner = {
     ...echoRunner(),
@@ -105,11 +110,11 @@ test.each([
     ...echoRunner(),
     append(_, options) {
       options?.onTokens?.({ retract: 1, tokens: [{ text: "bc", origin: "generated" }] })
-      stopper.abort()
       return new Promise(() => {})
     },
   }
-  const { status, nodes } = await run(source, { runner, above: [top.kept], signal: stopper.signal })
+  const onEvent: Job["onEvent"] = ({ type }) => type === "tokens" && stopper.abort()
+  const { status, nodes } = await run(source, { runner, above: [top.kept], signal: stopper.signal, onEvent })
   expect([status, nodes]).toMatchObject(["stopped", [{ segment: { text: "c", retract: 1, tokens: [{ text: "bc" }] } }]])
 })
 
@@ -152,6 +157,7 @@ describe("a sandbox is ended when it sends", () => {
     ["a deep value", () => [event({ type: "output", output: { type: "value", text: "", json: deep } })], "json"],
     ["a question of its own making", () => [event({ type: "output", output: { type: "ask", label: "" } })], "type"],
     ["too much output", () => Array(MAX_OUTPUTS + 1).fill(log), "too much output"],
+    ["too long an output", () => Array(9).fill(log.padEnd(MAX_REPORTED_LENGTH / 8)), "too much output"],
     ["too many messages", () => Array(MESSAGE_ALLOWANCE + 5).fill('{"type":"cancel","callId":1}'), "too many messages"],
     [
       "too many calls",

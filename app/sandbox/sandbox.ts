@@ -67,13 +67,15 @@ interface Active {
 
 export class Sandbox {
   readonly #connect: (onDeath: () => void) => Promise<Connection>
+  readonly #graceMs: number
   #connection: Connection | undefined
   /** The runs whose values the present worker holds. */
   readonly #held = new Set<string>()
   #active: Active | undefined
   #allowance = 0
 
-  constructor(connect: (onDeath: () => void) => Promise<Connection>) {
+  constructor(connect: (onDeath: () => void) => Promise<Connection>, graceMs = GRACE_MS) {
+    this.#graceMs = graceMs
     this.#connect = connect
   }
 
@@ -86,7 +88,7 @@ export class Sandbox {
     const stop = (): void => {
       this.#send({ type: "abort" })
       for (const call of this.#active?.calls.values() ?? []) call.abort()
-      grace = setTimeout(() => this.close(), GRACE_MS)
+      grace = setTimeout(() => this.close(), this.#graceMs)
     }
     job.signal.addEventListener("abort", stop)
     try {

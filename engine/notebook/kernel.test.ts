@@ -7,7 +7,7 @@ import { InputError } from "./input.ts"
 import { type CellHost, type CellResult, Kernel, MAX_INPUTS, notRun } from "./kernel.ts"
 import { createCell } from "./notebook.ts"
 import { Recorder } from "./recorder.ts"
-import { MAX_LOGS, MAX_STATES } from "./reporter.ts"
+import { MAX_LOGGED_LENGTH, MAX_LOGS, MAX_STATES } from "./reporter.ts"
 import { CellError, type NotebookHost, runNotebook, toJson } from "./run-notebook.ts"
 import { MAX_SAVED_LENGTH, restoreDefinitions, saveDefinitions } from "./saved-definitions.ts"
 import type { Definitions } from "./scope.ts"
@@ -197,6 +197,12 @@ test("logs, states and inputs are capped", async () => {
   expect((await outputsOf(MAX_LOGS + 9)).slice(MAX_LOGS)).toMatchObject([
     { text: expect.stringContaining("logs too much") },
   ])
+
+  const full = MAX_LOGGED_LENGTH / MAX_SHOWN_LENGTH
+  const long = await run(
+    `for (let i = 0; i < ${full}; i++) console.log("a".repeat(${MAX_SHOWN_LENGTH})); console.log(1)`,
+  )
+  expect(long.run.outputs.slice(full - 1)).toMatchObject([{ level: "log" }, { level: "warn" }])
 
   for (const [limit, call] of [
     [MAX_STATES, "model.set('a', i)"],
