@@ -48,7 +48,7 @@ async function timeCells(count: number): Promise<{ open: number; key: number }> 
     await cellAt(page, count - 1).waitFor()
     best.open = Math.min(best.open, await busyMs())
 
-    await editCell(page, count / 2)
+    await editCell(page, count - 1)
     await page.keyboard.press("ControlOrMeta+End")
     // Once to warm up.
     await page.keyboard.type(TYPED, { delay: 60 })

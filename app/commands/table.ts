@@ -13,8 +13,9 @@ import { keep } from "../storage/session.ts"
 import { showDialog } from "../ui/dialog-host.tsx"
 import { toast } from "../ui/toast.tsx"
 import type { Command } from "./command.ts"
+// Not lazy: what is typed while it loaded would reach the cells as commands.
+import { Palette } from "./palette.tsx"
 
-const Palette = lazy(async () => ({ default: (await import("./palette.tsx")).Palette }))
 const HelpSheet = lazy(async () => ({ default: (await import("./help-sheet.tsx")).HelpSheet }))
 const Gallery = lazy(async () => ({ default: (await import("../gallery/gallery.tsx")).Gallery }))
 const Settings = lazy(async () => ({ default: (await import("../shell/settings.tsx")).Settings }))

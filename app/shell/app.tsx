@@ -1,5 +1,5 @@
 import "./shell.css"
-import type { ReactNode } from "react"
+import { useLayoutEffect, type ReactNode } from "react"
 import { StorageNotices } from "../library/save-status.tsx"
 import { ModelDialogs } from "../models/index.ts"
 import { NotebookView } from "../notebook/notebook-view.tsx"
@@ -11,6 +11,9 @@ import { Header } from "./header.tsx"
 
 export function App(): ReactNode {
   const opened = useNotebook((state) => state.opened)
+  useLayoutEffect(() => {
+    if (opened > 1) scrollTo(0, 0)
+  }, [opened])
   return (
     <>
       <Header />
