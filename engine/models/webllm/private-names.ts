@@ -75,6 +75,9 @@ function has<Owner>(owner: Owner | undefined, ...methods: (keyof Owner)[]): owne
 /** The address under which WebLLM finds a lent folder. Nothing is ever fetched from it. */
 export const LENT_FOLDER = "https://lent.invalid/resolve/main/"
 
+/** WebLLM insists on a tokenizer of its own, which we never let it use. A real one would cost time and memory. */
+const NO_TOKENIZER = JSON.stringify({ model: { type: "BPE", vocab: {}, merges: [] } })
+
 /**
  * While `action` runs, WebLLM finds the folder's files in what it takes for its own caches. So it downloads and stores
  * nothing itself, and models of every back end share one downloader and one checked store.
@@ -88,6 +91,7 @@ export async function lendFolder(
   const responseFor = (name: string): Pick<Response, "json" | "arrayBuffer"> => ({
     json: () => readJson(folder, name),
     async arrayBuffer() {
+      if (name === "tokenizer.json") return new TextEncoder().encode(NO_TOKENIZER).buffer
       const file = (await folder.open(name)) ?? missingFile(folder, name)
       const bytes = await file.read(0, file.size)
       if (name.endsWith(".bin")) onBytes((read += file.size))

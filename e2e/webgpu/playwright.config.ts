@@ -1,0 +1,25 @@
+import { defineConfig } from "@playwright/test"
+import { fileURLToPath } from "node:url"
+import base from "../../playwright.config.ts"
+
+const root = fileURLToPath(new URL("../..", import.meta.url))
+
+const SOFTWARE_GPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-features=Vulkan"]
+
+export default defineConfig({
+  ...base,
+  testDir: ".",
+  testIgnore: [],
+  outputDir: process.env.ESPALIER_BUILD_DIR ? base.outputDir : `${root}test-results`,
+  globalSetup: ["../support/install-browser.ts", "./library/build.ts"],
+  timeout: 400_000,
+  expect: { timeout: 90_000 },
+  use: {
+    ...base.use,
+    // The software GPU also draws the page, and every frame costs.
+    viewport: { width: 700, height: 600 },
+    contextOptions: { reducedMotion: "reduce" },
+    launchOptions: { ...base.use!.launchOptions, args: SOFTWARE_GPU },
+  },
+  webServer: [base.webServer!].flat().map((server) => ({ ...server, cwd: root })),
+})
