@@ -197,7 +197,7 @@ describe("failures", () => {
 
   test("silence times out, and Stop closes the connection", async () => {
     const stop = new AbortController()
-    let closed
+    let closed: Promise<unknown>
     const silent = (response) => void (closed = new Promise((resolve) => response.on("close", resolve)))
     const { url } = await serve("openai", [(response) => (silent(response), stop.abort()), silent])
     const stopped = await startOnServer({ url, signal: stop.signal })

@@ -32,7 +32,8 @@ function forJson(node: NodeOf<"json">): Structured | undefined {
   return node.schema.includes('"$ref"') ? undefined : wrapped(schema, write)
 }
 
-function wrapped({ $schema: _, ...value }: Schema, write: (value: unknown) => string): Structured {
+function wrapped(schema: Schema, write: (value: unknown) => string): Structured {
+  const value = { ...schema, $schema: undefined }
   return {
     schema: described({ type: "object", properties: { value }, required: ["value"], additionalProperties: false }),
     textOf(answer) {

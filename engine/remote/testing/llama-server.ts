@@ -10,10 +10,8 @@ import { writeGguf } from "./gguf.ts"
 
 /** A real llama-server on loopback, with the test model. Both are fetched on first use. */
 export async function startLlamaServer(key: string): Promise<{ url: string; stop(): void }> {
-  const [tools, folder] = await Promise.all([
-    condaEnvironment("llama.cpp-9222", ["llama.cpp=9222=cpu*"]),
-    testModelFolder(),
-  ])
+  const tools = condaEnvironment("llama.cpp-9222", ["llama.cpp=9222=cpu*"])
+  const folder = await testModelFolder()
   const model = `${folder}.gguf`
   if (!existsSync(model)) {
     await writeGguf(folder, `${model}.${process.pid}`)
