@@ -48,7 +48,7 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
           <Spelled text={spellingOf(replaced)} /> → <Spelled text={candidate.text} />{" "}
           <span className="muted">{formatPercent(Math.exp(candidate.logProb))}</span>
         </span>
-        <Button size="small" disabled={run?.status !== "done"} onClick={leaveBy(keepBranch)}>
+        <Button size="small" disabled={!run || run.status === "running"} onClick={leaveBy(keepBranch)}>
           Keep
         </Button>
         <IconButton size="small" icon="close" label="Discard this branch" onClick={leaveBy(discardBranch)} />

@@ -1,13 +1,13 @@
 import { messageOf } from "../../engine/errors.ts"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
 import type { Candidate } from "../../engine/program/trace.ts"
-import { discardRun, keepRun, runAside, useRuns } from "../run/index.ts"
+import { discardRun, keepRun, runAside, runCells, useRuns } from "../run/index.ts"
 import type { Entry } from "../transcript/timeline.ts"
 import { toast } from "../ui/toast.tsx"
 import { useBranches, type Branch } from "./branch-store.ts"
 import { sampledAt } from "./odds.ts"
 import { replayOf } from "./replay.ts"
-import { whyNotAgain } from "./why-not-again.ts"
+import { unrunAbove, whyNotAgain } from "./why-not-again.ts"
 
 const NOT_REACHED =
   "This time the program did not come to that token. Its code, a value from above or a random number was different."
@@ -16,9 +16,20 @@ let lastId = 0
 
 /** Runs the cell again on the side, with `candidate` in place of the token of `entry`, which is one of `base`'s. */
 export async function startBranch(cellId: string, base: CellRun, entry: Entry, candidate: Candidate): Promise<void> {
-  const owner = useRuns.getState().runs[cellId].id
+  const owner = useRuns.getState().runs[cellId]?.id
+  if (owner === undefined) return
   const refusal = whyNotAgain(cellId, base)
   if (refusal) return toast(refusal, { tone: "warning" })
+
+  const unrun = base.inherited.length > 0 ? unrunAbove(cellId) : []
+  if (unrun.length > 0) {
+    const run = async (): Promise<void> => {
+      await runCells(unrun)
+      if (unrunAbove(cellId).length === 0) await startBranch(cellId, base, entry, candidate)
+    }
+    const action = { label: "Run them and branch", run: () => void run() }
+    return toast("This cell goes on from cells above, which have not run here yet.", { action, sticky: true })
+  }
 
   const id = ++lastId
   const replaced = sampledAt(entry)

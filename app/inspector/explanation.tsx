@@ -42,16 +42,27 @@ function Reasons({ refusal, control }: { refusal: Refusal; control: boolean }): 
           : `leaves the grammar at character ${Array.from(fits).length + 1}.`}
       </p>
       <p>
-        Expected {listOf(expected.map(describePhrase), "or")}
+        Expected{" "}
+        {listOf(
+          expected.map((phrase) => describePhrase(phrase, fits)),
+          "or",
+        )}
         {sources.length > 0 && <>, by {listOf(sources.slice(0, 4).map(describeSource), "and")}</>}.
       </p>
     </>
   )
 }
 
-/** A phrase is words, or a JSON string, a range or a control token, which read better as code. */
-function describePhrase(phrase: string): ReactNode {
-  if (phrase.startsWith('"')) return <samp>{visible(JSON.parse(phrase) as string)}</samp>
+/** A phrase is words, or a JSON string, a range or a control token, which read better as code. Text goes on from `fits`. */
+function describePhrase(phrase: string, fits: string): ReactNode {
+  if (phrase.startsWith('"')) {
+    return (
+      <samp>
+        <span>{visible(fits)}</span>
+        {visible(JSON.parse(phrase) as string)}
+      </samp>
+    )
+  }
   return /^<|^.-.$/.test(phrase) ? <code>{phrase}</code> : phrase
 }
 

@@ -46,7 +46,12 @@ test("where the append may end, a token outside the grammar is not called masked
 })
 
 test("a chosen token outside the best ten is listed after them", async () => {
-  const wish = Object.fromEntries([..."abcdefghij"].map((letter) => [letter, 0.099]).concat([["7", 0.01]]))
+  const wish = Object.fromEntries(
+    "abcdefghij"
+      .split("")
+      .map((letter) => [letter, 0.099])
+      .concat([["7", 0.01]]),
+  )
   const { run, states } = await record(scripted(tokenizer, [wish]), (lm) => lm.add("?", regex(/\d/)))
   expect(rowsOf(states[0].tokens[1])[10]).toBe("7 (chosen) 1.0% 100%")
   expect(remarksOn(layoutsOf(run)[0].entries[1])).toMatchObject([

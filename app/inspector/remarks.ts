@@ -27,6 +27,10 @@ export function remarksOn(entry: Entry): Remark[] {
   const { token, dropped } = entry
   const remarks: Remark[] = []
   if (dropped) remarks.push(DROPPED[dropped])
+  // A branch's token has the figures of its place, but took the model no time.
+  if (token.entropy !== undefined && token.ms === undefined) {
+    remarks.push({ title: "Branched", text: "It was picked from the candidates, in place of the model's choice." })
+  }
   if (isOverruled(token)) {
     const text = `Only ${formatPercent(Math.exp(token.logMass!))} of the model's probability survived the mask. A prompt that leads here more plainly would help.`
     remarks.push({ title: "Overruled", text, warning: true })

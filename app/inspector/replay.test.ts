@@ -5,6 +5,7 @@ import { scripted, toyTokenizer } from "../../engine/testing/scripted.ts"
 import { layoutsOf, record, type Program } from "../transcript/testing/record.ts"
 import { firstDifferences } from "./difference.ts"
 import { oddsOf, sampledAt } from "./odds.ts"
+import { remarksOn } from "./remarks.ts"
 import { replayOf } from "./replay.ts"
 
 const tokenizer = toyTokenizer(["Yes", "No", "ab", "b.", " a"])
@@ -30,6 +31,10 @@ test("a branch replays what came before and beside it, and the program follows t
   expect(backend.calls).toHaveLength(1)
   expect(Math.exp(states[0].info("answer").logProb)).toBeCloseTo(0.25)
   expect(replay.reached()).toBe(true)
+  const branched = layoutsOf(run)[0].entries.filter((entry) =>
+    remarksOn(entry).some(({ title }) => title === "Branched"),
+  )
+  expect(branched.map(({ token }) => token.text)).toEqual(["No"])
   expect([...firstDifferences(base, run)].map(({ text }) => text)).toEqual(["No"])
 })
 

@@ -141,6 +141,9 @@ function Choices({ run, entry, onBranch }: Pick<TokenPanelProps, "run" | "onBran
   return (
     <div className="inspector-choices">
       <Candidates odds={odds} actionFor={actionFor} noteFor={noteFor} />
+      {onBranch && own && run.status === "running" && (
+        <p className="inspector-hint">Once the cell ends or is stopped, you can branch from here.</p>
+      )}
       {onBranch && finished && !own && (
         <p className="inspector-hint">An earlier cell made this token. Branch from it there.</p>
       )}

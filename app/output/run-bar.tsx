@@ -34,7 +34,7 @@ export function RunBar({ run, view, onView, drawer, onDrawer }: RunBarProps): Re
     <div className="output-footer">
       <Legend view={view} counts={counts} />
       {run.recorded ? (
-        <span className="badge" data-tone="warning">
+        <span className="badge">
           Recording{run.model && ` of ${run.model.split("/").at(-1)}`}, seed {run.seed}
         </span>
       ) : (

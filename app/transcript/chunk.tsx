@@ -58,7 +58,7 @@ function renderPiece(piece: Piece, key: number, { view, selected, marked, inert 
       data-odd={(view.boundaries && last % 2 === 1) || undefined}
       data-overruled={(!piece.origin && isOverruled(token)) || undefined}
       data-selected={shows(selected)}
-      data-marked={shows(marked)}
+      data-marked={piece.origin ? undefined : shows(marked)}
       title={inert && token.logProb !== undefined ? formatPercent(Math.exp(token.logProb)) : undefined}
       style={heat === undefined ? undefined : ({ "--heat": heat.toFixed(2) } as CSSProperties)}
     >

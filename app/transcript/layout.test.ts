@@ -73,7 +73,7 @@ describe("a transcript", () => {
       const lm = await model.user`a`.block({ label: "aside", hidden: true }, (inner) => inner.add`b`.assistant`x`)
       return lm.add`bc`
     })
-    expect(shown).toEqual(["|user a{aside |b|assistant x}|user bc"])
+    expect(shown).toEqual(["|user a{aside |user b|assistant x}|user bc"])
   })
 
   test("folds the start that a fork shares, and shows again a state that has nothing new", async () => {

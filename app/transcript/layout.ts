@@ -163,10 +163,8 @@ class Writer implements Layout {
   #open(info: BlockInfo): void {
     // A turn that has no text yet begins inside the block.
     const before = this.#siblings().at(-1)
-    if (before?.type === "passage" && before.chunks[0].length === 0) {
-      this.#siblings().pop()
-      this.#roleShown = false
-    }
+    if (before?.type === "passage" && before.chunks[0].length === 0) this.#siblings().pop()
+    this.#roleShown = false
     const block: Block = { type: "block", ...info, parts: [], from: this.entries.length, to: Infinity }
     this.#siblings().push(block)
     this.#blocks.push(block)
