@@ -6,7 +6,7 @@ export function now(): number {
 }
 
 /** For a busy machine. It counts the threads that compile and collect garbage too, and costs a microsecond a reading. */
-export function useProcessorTime(): void {
+export function countProcessorTime(): void {
   read = () => {
     const { user, system } = process.cpuUsage()
     return user + system

@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util"
 import { createTokenizer } from "../../engine/index.ts"
 import { type RealTokenizerName, tokenizerFiles } from "../../engine/models/testing/real-tokenizers.ts"
-import { now, useProcessorTime } from "./clock.ts"
+import { now, countProcessorTime } from "./clock.ts"
 import { countPasses, STEP_GRAMMARS, timeSteps } from "./decoding.ts"
 import type { Engine } from "./engine.ts"
 import { espalier } from "./espalier.ts"
@@ -47,7 +47,7 @@ if (options.help || !parts.every((part) => PARTS.includes(part)) || !(Number(opt
 }
 
 const processorTime = options["processor-time"]
-if (processorTime) useProcessorTime()
+if (processorTime) countProcessorTime()
 const tries = Number(options.tries)
 const schemas = jsonCases(positionals[0]).slice(0, Number(options.limit))
 const files = tokenizerFiles(options.vocabulary as RealTokenizerName)

@@ -69,8 +69,8 @@ test("masks stay right after they have pushed each other out of the cache", () =
   }
 })
 
-test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %s", async (name) => {
-  const tokenizer = await realTokenizer(name)
+test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %s", (name) => {
+  const tokenizer = realTokenizer(name)
   const states = [
     anyText(),
     regexState(/.{3,7}\n/),
@@ -86,8 +86,8 @@ test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %
   for (const state of states) expect(idsIn(maskOf(state, tokenizer)).join()).toBe(slowMask(state, tokenizer).join())
 })
 
-test("a mask that takes too much work is refused, and the next one is right", async () => {
-  const tokenizer = await realTokenizer("llama3")
+test("a mask that takes too much work is refused, and the next one is right", () => {
+  const tokenizer = realTokenizer("llama3")
   const marked = Array.from("abcdefghijklmnopqrstuvwxyz", (letter) => `[a-z ]*${letter}[a-z ]{30}${letter}`)
   const state = regexState({ source: marked.join("|"), flags: "" })
   expect(() => maskOf(state, tokenizer)).toThrow(expect.objectContaining({ code: "limit" }))

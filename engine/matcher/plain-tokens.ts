@@ -1,6 +1,18 @@
+import { addRange, type ByteSet, noBytes } from "./byte-set.ts"
 import { buildTrie, type Spellings, type TokenTrie } from "./token-trie.ts"
 
 const QUOTE = 0x22
+const PLAIN_STARTS = [
+  [0x20, 0x21],
+  [0x23, 0x5b],
+  [0x5d, 0x7e],
+  [0xc2, 0xef],
+].reduce((set, [from, to]) => addRange(set, from, to), noBytes())
+
+/** Whether some plain character starts with one of `bytes`. */
+export function startsPlain(bytes: ByteSet): boolean {
+  return bytes.some((word, index) => word & PLAIN_STARTS[index])
+}
 
 /** A vocabulary split in two: ready masks of its plain tokens (see PlainText), and a trie of the few others. */
 export class PlainTokens {

@@ -9,7 +9,8 @@ import { acceptsText } from "./testing/walk-bytes.ts"
 function language(state: MatchState, path: number[] = []): string[] {
   const longer = listBytes(state.nextBytes()).flatMap((byte) => language(state.next(byte)!, [...path, byte]))
   expect(state.accepts || longer.length > 0).toBe(true)
-  return (state.accepts ? [Buffer.from(path).toString(), ...longer] : longer).sort()
+  if (state.accepts) longer.push(Buffer.from(path).toString())
+  return longer.sort()
 }
 
 function spans(chunks: string[]) {

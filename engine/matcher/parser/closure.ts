@@ -37,7 +37,7 @@ class Expansion implements Closure {
       if (steps > MAX_PARSER_STEPS) {
         throw new EspalierError("limit", "The grammar is too ambiguous: the text can be read in too many ways at once.")
       }
-      spend(4)
+      spend(10)
       this.#follow(this.#pending.pop()!)
     }
     if (this.#entries) nameEntries([...this.#entries.values()])

@@ -2,6 +2,7 @@
 import type { Tokenizer } from "../../models/tokenizer.ts"
 import type { ByteSet } from "../byte-set.ts"
 import { MatchState, type PlainText } from "../match-state.ts"
+import { startsPlain } from "../plain-tokens.ts"
 import { StateTable } from "../state-table.ts"
 import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
@@ -61,10 +62,14 @@ export class ParseState extends MatchState {
   }
 
   override plainText(): PlainText | undefined {
-    const { threads } = this.#parse
-    const [{ step, state }] = threads
-    if (threads.length === 1 && step.op === "match" && step.sealed) return state!.plainText()
-    return threads.map((thread) => thread.state?.plainText()).find(allowsAll)
+    const readers = this.#parse.threads.filter(({ state }) => state && startsPlain(state.nextBytes()))
+    const known = readers.map(({ state }) => state!.plainText())
+    if (readers.length !== 1 || !known[0] || allowsAll(known[0])) return known.find(allowsAll)
+    // What one automaton says holds for the parse, unless plain text can go on past its end.
+    const [{ step, scope }] = readers
+    return step.op === "match" && (step.sealed || !startsPlain(this.#parse.bytesAfter(step, scope)))
+      ? known[0]
+      : undefined
   }
 }
 

@@ -2,7 +2,7 @@ import { addBytes, noBytes, type ByteSet } from "../byte-set.ts"
 import { closure, type Closure } from "./closure.ts"
 import type { Letter, Match, Step } from "./steps.ts"
 import { Overshoot } from "./stops.ts"
-import { endRepeats, openSpans, type OpenSpan, type Position, type Thread } from "./threads.ts"
+import { endRepeats, openSpans, type OpenSpan, type Position, type Scope, type Thread } from "./threads.ts"
 
 /** A letter has completed a stop of this thread's `gen`, which commits to its parse. */
 export interface Stopped {
@@ -41,7 +41,17 @@ export class Parse {
       if (isStopToken || next instanceof Overshoot) return { stopped: { step, state, scope } }
       if (next) seeds.push({ step, state: next, scope })
     }
-    return seeds.length > 0 ? Parse.#from(seeds, { length: this.at.length + 1, clock: this.at.clock + 1 }) : null
+    if (seeds.length === 0) return null
+    const at = { length: this.at.length + 1, clock: this.at.clock + 1 }
+    // Most letters leave one thread in the middle of its automaton, with no step to follow.
+    const isMidway = seeds.length === 1 && seeds[0].state?.accepts === false
+    return isMidway ? new Parse({ threads: seeds, exits: [] }, at) : Parse.#from(seeds, at)
+  }
+
+  /** The bytes that may follow a thread's automaton, once it has read more and ended. */
+  bytesAfter(step: Match, scope: Scope): ByteSet {
+    const later = { length: this.at.length + 1, clock: this.at.clock + 1 }
+    return Parse.#from([{ step: step.next, state: null, scope }], later).nextBytes()
   }
 
   /** Goes on after a stop, whose last `removed` letters leave the text. */

@@ -2,6 +2,7 @@
 import type { Stop } from "../../grammar/nodes.ts"
 import { addBytes, ALL_BYTES, noBytes, type ByteSet } from "../byte-set.ts"
 import { MatchState, type PlainText } from "../match-state.ts"
+import { startsPlain } from "../plain-tokens.ts"
 import { regexState } from "../regex/index.ts"
 import { StateTable } from "../state-table.ts"
 import { literalsState } from "./literals.ts"
@@ -113,10 +114,11 @@ class StopState extends MatchState {
     return bytes
   }
 
-  /** Stops only add to the tokens that the body allows, which changes nothing if it allows all. */
+  /** Stops only add to the tokens that the body allows: no plain one, if it allows all or no stop is plain. */
   override plainText(): PlainText | undefined {
     const plain = this.place.body?.plainText()
-    return allowsAll(plain) ? plain : undefined
+    const stops = [...this.place.attempts, ...this.fresh]
+    return allowsAll(plain) || !stops.some(({ state }) => startsPlain(state.nextBytes())) ? plain : undefined
   }
 }
 

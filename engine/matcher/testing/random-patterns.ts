@@ -4,11 +4,9 @@ import type { Pattern } from "../../grammar/nodes.ts"
 /** Few enough that random texts match often, and with every kind of trouble: case, line breaks, UTF-8 and UTF-16. */
 export const ALPHABET = ["a", "b", "A", "k", "1", " ", "\n", '"', "é", "É", "\u212a", "日", "😀", "😁"]
 
-const ATOMS = [
-  ...["a", "a", "b", "k", "1", " ", "\\n", '"', "é", "日", "😀", "\\ud83d", "\\ude00"],
-  ...[".", "\\d", "\\w", "\\W", "\\s", "\\S", "[ab]", "[^a]", '[^"]', "[a-z]", "[😀é]", "[^😀]", "[^]", "[]"],
-  ...["\\p{Lu}", "\\P{L}"],
-]
+const LITERALS = ["a", "a", "b", "k", "1", " ", "\\n", '"', "é", "日", "😀", "\\ud83d", "\\ude00"]
+const CLASSES = String.raw`. \d \w \W \s \S [ab] [^a] [^"] [a-z] [😀é] [^😀] [^] [] \p{Lu} \P{L}`.split(" ")
+const ATOMS = [...LITERALS, ...CLASSES]
 const QUANTIFIERS = ["*", "+", "?", "{2}", "{0,2}", "{2,3}", "{2,}", "*?", "{0}"]
 
 function source(depth: number): fc.Arbitrary<string> {
