@@ -75,6 +75,13 @@ test("a token's overshoot past a stop is dropped", () => {
   expect(matcher.canEnd()).toBe(true)
 })
 
+test("a clone has a mask of its own", () => {
+  const matcher = new Matcher(regex(/ab/), tokenizer)
+  const [mask, clone] = [matcher.mask(), matcher.clone()]
+  clone.consume(idOf("a"))
+  expect([idsIn(clone.mask()), idsIn(mask)]).toEqual([[idOf("b")], [idOf("a"), idOf("ab")]])
+})
+
 test("ids that are no tokens are refused", () => {
   const matcher = new Matcher(gen(), tokenizer)
   expect([-1, 0.5, NaN, tokenizer.size, tokenizer.endTokens[0]].some((id) => matcher.consume(id))).toBe(false)

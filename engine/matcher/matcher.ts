@@ -18,6 +18,8 @@ const FINISHED = literalsState([""])
 export class Matcher {
   private readonly tokenizer: Tokenizer
   private state: MatchState
+  /** Its own, so that neither another matcher nor the caller can spoil a mask that is cached. */
+  private buffer?: Uint32Array
 
   /** Throws if the grammar is refused. */
   constructor(grammar: Grammar, tokenizer: Tokenizer) {
@@ -26,15 +28,13 @@ export class Matcher {
     this.state = new ParseAutomaton().stateOf(Parse.of(first))
   }
 
-  /** Bit `id & 31` of word `id >>> 5` is set for each token allowed next. Read-only, and valid until the next call. */
+  /** Bit `id & 31` of word `id >>> 5` is set for each token allowed next. Valid until the next call. */
   mask(): Uint32Array {
-    const mask = maskOf(this.state, this.tokenizer)
-    const controls = this.state instanceof ParseState ? this.state.nextControls() : []
-    if (controls.length === 0) return mask
-    return allowTokens(
-      mask.slice(),
-      controls.map((token) => this.tokenizer.controlId(token)!),
-    )
+    const mask = (this.buffer ??= new Uint32Array((this.tokenizer.size + 31) >>> 5))
+    mask.set(maskOf(this.state, this.tokenizer))
+    if (!(this.state instanceof ParseState)) return mask
+    const controls = this.state.nextControls().map((token) => this.tokenizer.controlId(token)!)
+    return allowTokens(mask, controls)
   }
 
   /** Moves past a token. Gives false, and changes nothing, if it is not allowed. */
@@ -49,7 +49,7 @@ export class Matcher {
   }
 
   clone(): Matcher {
-    return Object.assign(Object.create(Matcher.prototype) as Matcher, this)
+    return Object.assign(Object.create(Matcher.prototype) as Matcher, this, { buffer: undefined })
   }
 
   private after(id: number): MatchState | null {
