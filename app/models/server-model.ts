@@ -6,8 +6,11 @@ import type { ServerAccess } from "./settings.ts"
 import type { Loaded } from "./worker/protocol.ts"
 
 /** A model on a server. Its requests are made by the page, so the key never nears the sandbox. `end` stops them all. */
-export async function connectModel(access: ServerAccess, end: AbortSignal): Promise<Model & { loaded: Loaded }> {
-  const server = await connect(access, end)
+export async function connectModel(
+  { url, key, model, budget }: ServerAccess,
+  end: AbortSignal,
+): Promise<Model & { loaded: Loaded }> {
+  const server = await connect({ url, key, model }, end)
   const { label, continues } = ABILITIES[server.kind]
   const limits = continues ? "" : " It cannot continue a half-written turn."
   const until = (options?: RunOptions): RunOptions => ({
@@ -17,7 +20,7 @@ export async function connectModel(access: ServerAccess, end: AbortSignal): Prom
   return {
     loaded: { contextLength: server.contextLength, detail: `${label} serves it as ${server.model}.${limits}` },
     runner() {
-      const runner = remoteRunner(server, access.budget)
+      const runner = remoteRunner(server, budget)
       return { ...runner, append: (request, options) => runner.append(request, until(options)) }
     },
   }
