@@ -14,7 +14,7 @@ export function nested<Result>(path: string, compute: () => Result): Result {
   if (depth === MAX_DEPTH) throw new EspalierError("limit", `The schema nests too deeply at ${shorten(path)}.`)
   depth++
   try {
-    spend(1, path)
+    spend(6, path)
     return depth === 1 ? withinBudget(compute) : compute()
   } finally {
     depth--

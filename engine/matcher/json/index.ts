@@ -6,6 +6,7 @@ import type { JsonWhitespace } from "../../grammar/nodes.ts"
 import type { MatchState } from "../match-state.ts"
 import { nested } from "./budget.ts"
 import { parseJson } from "./parse.ts"
+import { shapesOf } from "./schema/normalize.ts"
 import { readSchema } from "./schema/read.ts"
 import type { Schema } from "./schema/schema.ts"
 import { END } from "./states/combinators.ts"
@@ -36,5 +37,20 @@ function emptiness(schema: Schema, inhabitants: Inhabitants): EspalierError {
   const reason = needsExtraKeys
     ? "it calls for keys that it does not declare. Declare them, or pass extraKeys: true"
     : "its keywords contradict each other, or it refers to itself with no way out"
-  return new EspalierError("empty-grammar", `No value matches the schema: ${reason}.`)
+  return new EspalierError(
+    "empty-grammar",
+    `No value matches the schema at ${culprit(schema, inhabitants).path || "#"}: ${reason}.`,
+  )
+}
+
+/** Follows required keys down to the schema that has no value. */
+function culprit(root: Schema, inhabitants: Inhabitants): Schema {
+  const trail = new Set([root])
+  for (const schema of trail) {
+    const [shape, ...others] = shapesOf(schema)
+    const properties = shape?.type === "object" && others.length === 0 ? [...shape.properties.values()] : []
+    const empty = properties.find((property) => property.required && !inhabitants.inhabited(property.schema))
+    if (empty?.schema.path) trail.add(empty.schema)
+  }
+  return [...trail].at(-1)!
 }

@@ -163,6 +163,16 @@ describe("combinations", () => {
       '{} | {"a":1,"b":1}',
     )
   })
+  test("a oneOf of many open objects stays exact for ordinary values, wherever it is used", () => {
+    const branch = (key: string) => ({
+      properties: { [key]: INTEGER, [`${key}1`]: STRING, [`${key}2`]: STRING },
+      required: [key],
+    })
+    const many = { type: "object", oneOf: Array.from("abcdefghijkl", branch) }
+    check(many, '{"a":1} | {"l":1,"l2":""} | {"a":1,"b":""}', '{} | {"a":1,"b":1}')
+    const spoilt = { const: { a: 1, b: 1, b1: 0, c: 1, c1: 0, d: 1, d1: 0, e: 1, e1: 0, f: 1, f2: 0 } }
+    check({ properties: { x: { allOf: [spoilt, { not: many }] } } }, "{}", `{"x":${JSON.stringify(spoilt.const)}}`)
+  })
   test("dependencies of both kinds", () =>
     check(
       { dependencies: { a: ["b"], c: { maxProperties: 1 } } },
@@ -247,6 +257,7 @@ describe("refusals", () => {
     ['{\n"type": string}', "invalid-argument", "line 2, column 9"],
     [false, "empty-grammar", ""],
     [{ $ref: "#" }, "empty-grammar", ""],
+    [{ type: "object", properties: { a: { enum: [] } }, required: ["a"] }, "empty-grammar", "#/properties/a"],
     [{ type: "object", properties: { a: { $ref: "#" } }, required: ["a"] }, "empty-grammar", "no way out"],
     [{ type: "integer", minimum: 1, maximum: 6, multipleOf: 7 }, "empty-grammar", ""],
     [{ type: "array", items: { type: "boolean" }, uniqueItems: true, minItems: 3 }, "empty-grammar", ""],

@@ -4,6 +4,7 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { EspalierError } from "../../errors.ts"
 import type { Tokenizer } from "../../models/tokenizer.ts"
+import { toyTokenizer } from "../../testing/scripted.ts"
 import { listBytes } from "../byte-set.ts"
 import { maskOf } from "../masks.ts"
 import { acceptsText, idsIn, slowMask, walkBytes } from "../testing/walk-bytes.ts"
@@ -126,6 +127,16 @@ test("nextBytes, plainText and masks agree with next", () => {
     }
   })
   fc.assert(law, runs(0.5))
+})
+
+test("a pattern's masks are exact both far from its maxLength and near it", () => {
+  const tokenizer = toyTokenizer(["ab", "aaaa", "a.", "a.a.a.a.", ".a", 'a"', "aé"])
+  const schema = { type: "array", items: { pattern: "^(a+\\.bbb)+$|^[aé.]+b$", maxLength: 30 } }
+  const start = compile(schema, { whitespace: "compact", extraKeys: false })!
+  for (let length = 0; length < 30; length++) {
+    const state = walkBytes(start, `["${"a".repeat(length)}`)!
+    expect(idsIn(maskOf(state, tokenizer))).toEqual(slowMask(state, tokenizer))
+  }
 })
 
 test("a number is accepted exactly when it is within its bounds and a multiple of its step", () => {

@@ -6,7 +6,6 @@ import {
   type Bound,
   type Counted,
   not,
-  NOTHING,
   type NumberShape,
   type ObjectShape,
   type Property,
@@ -78,8 +77,8 @@ function failObject(shape: ObjectShape): Partial<ObjectShape>[] {
   const property = (schema: Schema, required: boolean): Property => ({ schema, required, wanted: false })
   const ways: Partial<ObjectShape>[] = failCounts(shape)
   for (const [key, { schema, required }] of shape.properties) {
-    if (required) ways.push({ properties: new Map([[key, property(NOTHING, false)]]) })
-    if (schema !== ANYTHING) ways.push({ properties: new Map([[key, property(not(schema), true)]]) })
+    // A required key fails by its absence or by its value, an optional one only by its value.
+    if (required || schema !== ANYTHING) ways.push({ properties: new Map([[key, property(not(schema), !required)]]) })
   }
   const named = new Map([...shape.properties.keys()].map((key) => [key, property(ANYTHING, false)]))
   for (const { keys, schema } of shape.every) ways.push({ properties: named, some: [{ keys, schema: not(schema) }] })

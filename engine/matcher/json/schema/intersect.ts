@@ -144,6 +144,7 @@ function intersectObjects(a: ObjectShape, b: ObjectShape, isVoid: IsVoid): Objec
       declared: a.declared && b.declared ? merged(a.declared, b.declared) : (a.declared ?? b.declared),
       patterns: merged(a.patterns, b.patterns),
       open: a.open || b.open,
+      phantom: a.phantom ?? b.phantom,
     },
   ]
   for (const source of [a, b]) {

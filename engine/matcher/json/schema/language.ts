@@ -15,6 +15,12 @@ import {
 } from "../../regex/index.ts"
 import { spend, unsupported } from "../budget.ts"
 
+/** How many states of an automaton are explored for facts that only serve speed. */
+const MAX_EXPLORED = 600
+
+const endless = new WeakMap<Term, boolean>()
+const completions = new WeakMap<Term, number>()
+
 /** The strings in which a schema's pattern finds a match. */
 export function patternLanguage(source: string, keyword: string, path: string): Term {
   try {
@@ -93,4 +99,36 @@ export function countStrings(language: Term, enough: number): number {
     prefixes = longer
   }
   return complete
+}
+
+/** True only if every prefix of the language's strings starts infinitely many of them. */
+export function isEndless(language: Term): boolean {
+  if (!endless.has(language))
+    endless.set(language, statesOf(language)?.every((term) => movesOf(term).length > 0) ?? false)
+  return endless.get(language)!
+}
+
+/** No prefix of the language's strings needs more characters than this to become one. */
+export function longestCompletion(language: Term): number {
+  if (!completions.has(language)) {
+    const states = statesOf(language)
+    let waiting = new Set(states?.filter((term) => !term.accepts))
+    let length = states ? 0 : Infinity
+    for (; waiting.size > 0 && length < MAX_EXPLORED; length++) {
+      const before = waiting
+      waiting = new Set([...before].filter((term) => movesOf(term).every(({ target }) => before.has(target))))
+    }
+    completions.set(language, length)
+  }
+  return completions.get(language)!
+}
+
+/** Undefined if there are too many. */
+function statesOf(language: Term): Term[] | undefined {
+  const reached = new Set([language])
+  for (const term of reached) {
+    for (const { target } of movesOf(term)) reached.add(target)
+    if (reached.size > MAX_EXPLORED) return undefined
+  }
+  return [...reached]
 }

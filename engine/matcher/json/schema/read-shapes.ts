@@ -14,6 +14,7 @@ import {
   type ArrayShape,
   both,
   type Bound,
+  EVERY_SHAPE,
   type KeyRule,
   NOTHING,
   type NumberShape,
@@ -51,7 +52,7 @@ export function typeShapes(keywords: Keywords): Shape[] {
   const type = node.get("type") ?? "any"
   const named = type === "any" ? ALL_TYPES : Array.isArray(type) ? [...new Set(type)] : [type]
   const constrains = (kind: keyof typeof KEYWORDS): boolean => KEYWORDS[kind].some((keyword) => node.has(keyword))
-  return named.flatMap((name): Shape | Shape[] => {
+  const shapes = named.flatMap((name): Shape | Shape[] => {
     switch (name) {
       case "object":
         return constrains(name) ? readObject(keywords) : WHOLE.object
@@ -71,6 +72,8 @@ export function typeShapes(keywords: Keywords): Shape[] {
         throw malformed("type", path, `one or more of integer, ${ALL_TYPES.join(", ")}`)
     }
   })
+  const isEverything = shapes.length === EVERY_SHAPE.length && shapes.every((shape) => shape === WHOLE[shape.type])
+  return isEverything ? EVERY_SHAPE : shapes
 }
 
 /** The shapes of exactly these values. */

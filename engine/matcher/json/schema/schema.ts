@@ -14,6 +14,8 @@ export class Schema {
   enteredBy: object | undefined
   /** Whether `shapesOf` is at work on it. */
   unfolding = false
+  /** The latest shapes that it narrowed, and what was left. Shared definitions often get the same again. */
+  latest: { shapes: readonly Shape[]; left: readonly Shape[] } | undefined
   negation: Schema | undefined
   /** What `both` has made of this schema and another. */
   conjunctions: WeakMap<Schema, Schema> | undefined
@@ -107,6 +109,8 @@ export interface ObjectShape extends Placed, Counted {
   patterns: Term[]
   /** Whether the schema speaks of undeclared keys. */
   open: boolean
+  /** Stands for objects that are valid but are never generated, so that other schemas still see the overlap. */
+  phantom?: boolean
 }
 
 export interface Property {
@@ -148,7 +152,7 @@ export const WHOLE = {
 }
 everyShape.push(...Object.values(WHOLE))
 
-export const EVERY_SHAPE: readonly Shape[] = everyShape
+export const EVERY_SHAPE: Shape[] = everyShape
 
 export function union(path: string, shapes: Shape[]): Schema {
   const schema = new Schema(path, { kind: "shapes", shapes })

@@ -1,11 +1,18 @@
 import type { MatchState } from "../../match-state.ts"
 import { parseJson } from "../parse.ts"
+import type { Schema } from "../schema/schema.ts"
 import { type ArrayCursor, type ArrayPlan, type ItemStep, keyOf } from "../values/array-plan.ts"
 import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { twinOf } from "./twins.ts"
 import { type Spelling, unspell } from "./words.ts"
+
+/** The items so far, where they must differ. */
+interface Taken {
+  twin: Deferred
+  count: number
+}
 
 /** The states of one array, which `after` follows. */
 export class ArrayStates {
@@ -25,8 +32,8 @@ export class ArrayStates {
     return this.choice(this.plan.start!, null, true)
   }
 
-  /** The closing bracket or an item, whichever may come. `taken` matches the items so far, if they must differ. */
-  private choice(cursor: ArrayCursor, taken: MatchState | null, isFirst = false): MatchState {
+  /** The closing bracket or an item, whichever may come. */
+  private choice(cursor: ArrayCursor, taken: Taken | null, isFirst = false): MatchState {
     const { plan } = this
     const { spacing } = this.builder
     const { path, unique } = plan.shape
@@ -43,17 +50,27 @@ export class ArrayStates {
     return this.builder.value(schema, this.rests.get(key)!)
   }
 
-  private uniqueItem({ schema, cursor }: ItemStep, taken: MatchState | null): MatchState | null {
+  private uniqueItem({ schema, cursor }: ItemStep, taken: Taken | null): MatchState | null {
+    // A mask tries many ends for the item before, and must not pay for a twin at each.
+    return this.plan.hasSpareValue(schema, taken?.count ?? 0)
+      ? new Deferred(() => this.distinctItem(schema, cursor, taken)!)
+      : this.distinctItem(schema, cursor, taken)
+  }
+
+  private distinctItem(schema: Schema, cursor: ArrayCursor, taken: Taken | null): MatchState | null {
     return distinct(
       this.builder.comparable.value(schema, END),
-      taken,
+      taken?.twin.state ?? null,
       (item) => new Deferred(() => this.choice(cursor, this.adding(item, taken))),
       { path: this.plan.shape.path },
     )
   }
 
-  private adding(item: Spelling, taken: MatchState | null): MatchState {
-    const twin = twinOf(parseJson(unspell(item)), END, this.builder.spacing)
-    return taken ? either([taken, twin]) : twin
+  private adding(item: Spelling, taken: Taken | null): Taken {
+    const twin = new Deferred(() => {
+      const added = twinOf(parseJson(unspell(item)), END, this.builder.spacing)
+      return taken ? either([taken.twin.state, added]) : added
+    })
+    return { twin, count: (taken?.count ?? 0) + 1 }
   }
 }

@@ -4,10 +4,13 @@
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
 import type { MatchState, PlainText } from "../../match-state.ts"
-import { Chained, END } from "./combinators.ts"
-import { JsonState, type Outline } from "./mask.ts"
-import { Inside, QUOTE } from "./strings.ts"
+import { chain, Chained, END } from "./combinators.ts"
+import type { Crossing } from "./crossings.ts"
+import { JsonState, Outline, outlineOf } from "./mask.ts"
+import { BACKSLASH, Inside, QUOTE } from "./strings.ts"
 import type { Spelling } from "./words.ts"
+
+const IN_STRING: Crossing[] = ["value", "key", "twoKeys"]
 
 interface Hints {
   path: string | undefined
@@ -84,10 +87,21 @@ class Distinct extends JsonState {
 
   override outline(parts: Outline): boolean {
     const { value, twin, context } = this
-    if (!context.isFreeKey || !(value instanceof Inside)) return !this.plainText() && super.outline(parts)
-    parts.share(value.body(parts.longestToken))
-    parts.walk(context.afterAnyKey ? standIn(value, twin, context) : this, "key")
-    parts.walk(this, "twoKeys")
+    if (context.isFreeKey && value instanceof Inside) {
+      parts.share(value.body(parts.longestToken))
+      parts.walk(context.afterAnyKey ? standIn(value, twin, context) : this, "key")
+      parts.walk(this, "twoKeys")
+      return true
+    }
+    const own = new Outline(parts.longestToken)
+    if (!outlineOf(value instanceof Inside ? chain(value, END) : value, own)) return false
+    const inString = own.walks.filter(({ kind }) => kind && IN_STRING.includes(kind))
+    if (inString.length === 0) return super.outline(parts)
+    if (twin && (inString.length < own.walks.length || canTrap(value, twin, context))) return false
+    // The value's own tokens are right as far as they stay in the string, and all of them are if there is no twin.
+    for (const shared of own.shared) parts.share(shared)
+    for (const { state, kind } of own.walks) if (!kind) parts.walk(state)
+    for (const kind of IN_STRING) parts.walk(this, kind)
     return true
   }
 
@@ -131,6 +145,19 @@ function canDiffer(value: MatchState, twin: MatchState | null, context: Context)
     }
   }
   for (const key of seen) known.set(key, false)
+  return false
+}
+
+/** Whether the string at hand can go on, short of its end, in a way that leaves only the twin's matches. */
+function canTrap(value: MatchState, twin: MatchState, context: Context): boolean {
+  const waiting = [{ value, twin, isEscaped: false }]
+  for (let at = waiting.pop(); at; at = waiting.pop()) {
+    if (!canDiffer(at.value, at.twin, context)) return true
+    for (const byte of listBytes(at.twin.nextBytes())) {
+      const next = (byte !== QUOTE || at.isEscaped) && at.value.next(byte)
+      if (next) waiting.push({ value: next, twin: at.twin.next(byte)!, isEscaped: byte === BACKSLASH && !at.isEscaped })
+    }
+  }
   return false
 }
 

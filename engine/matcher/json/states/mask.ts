@@ -12,13 +12,22 @@ import { walk } from "../../trie-walk.ts"
 import { type Crossing, crossingTokens } from "./crossings.ts"
 
 /** Collects the parts of one mask. */
-export interface Outline {
-  /** The bytes in the vocabulary's longest token. */
-  readonly longestToken: number
+export class Outline {
+  readonly shared: MatchState[] = []
+  readonly walks: { state: MatchState; kind: Crossing | undefined }[] = []
+
+  /** `longestToken` is in bytes. */
+  constructor(readonly longestToken: number) {}
+
   /** Adds every token that a much-used state allows. */
-  share(state: MatchState): void
+  share(state: MatchState): void {
+    if (!this.shared.includes(state)) this.shared.push(state)
+  }
+
   /** Adds the tokens of one kind, or of any, that `state` allows. */
-  walk(state: MatchState, kind?: Crossing): void
+  walk(state: MatchState, kind?: Crossing): void {
+    this.walks.push({ state, kind })
+  }
 }
 
 /** A state that has the rest of the document behind it. */
@@ -77,23 +86,16 @@ class Assembler {
   }
 
   private assemble(state: JsonState): Uint32Array | undefined {
-    const { mask, tokenizer, longestToken } = this
-    const shared: MatchState[] = []
-    const walks: [MatchState, TokenTrie][] = []
-    const parts: Outline = {
-      longestToken,
-      share: (part) => void (shared.includes(part) || shared.push(part)),
-      walk: (part, kind) => void walks.push([part, kind ? this.tries[kind] : trieOf(tokenizer)]),
-    }
+    const { mask, tokenizer } = this
+    const parts = new Outline(this.longestToken)
     if (!state.outline(parts)) return undefined
 
     this.latest = -1
-    if (shared.length === 0) mask.fill(0)
-    else mask.set(maskOf(shared[0], tokenizer))
-    for (const part of shared.slice(1)) addMask(mask, maskOf(part, tokenizer))
-    for (const [part, trie] of walks) {
-      walk(trie, 0, part, mask)
-    }
+    const first = parts.shared.pop()
+    if (first) mask.set(maskOf(first, tokenizer))
+    else mask.fill(0)
+    for (const shared of parts.shared) addMask(mask, maskOf(shared, tokenizer))
+    for (const part of parts.walks) walk(part.kind ? this.tries[part.kind] : trieOf(tokenizer), 0, part.state, mask)
     this.latest = state.id
     return mask
   }

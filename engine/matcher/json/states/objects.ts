@@ -1,10 +1,11 @@
 import type { MatchState } from "../../match-state.ts"
 import { isEmpty } from "../../regex/index.ts"
+import { isEndless } from "../schema/language.ts"
 import type { MemberStep, NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
 import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
-import { isEndless, stringInside } from "./strings.ts"
+import { stringInside } from "./strings.ts"
 import { spell, type Spelling, unspell, words } from "./words.ts"
 
 /** A plan's named keys as they are written. */
@@ -77,7 +78,7 @@ export class ObjectStates {
     const isFree = isEndless(language)
     const anonymous = isFree ? plan.afterAnyExtra(cursor) : undefined
     return distinct(
-      new Punctuation('"', () => stringInside(language, false)),
+      new Punctuation('"', () => stringInside({ language, min: 0, max: Infinity }, false)),
       twin,
       (key) => this.afterKey(() => plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)),
       { path, isFreeKey: isFree, afterAnyKey: anonymous && this.afterKey(() => [anonymous]) },

@@ -1,13 +1,15 @@
 import { addByte, type ByteSet, hasByte, listBytes, noBytes } from "../../byte-set.ts"
 import { MatchState, type PlainText } from "../../match-state.ts"
-import { lengthBetween, movesOf, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
+import { lengthBetween, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
 import { StateTable } from "../../state-table.ts"
+import { longestCompletion, sized } from "../schema/language.ts"
 import { chain, END } from "./combinators.ts"
+import type { Counted } from "../schema/schema.ts"
 import { Lexeme } from "./mask.ts"
 import { words } from "./words.ts"
 
 export const QUOTE = 0x22
-const BACKSLASH = 0x5c
+export const BACKSLASH = 0x5c
 
 /** The characters that JSON must escape. */
 const ESCAPED: ByteSet = addByte(addByte(noBytes().with(0, -1), QUOTE), BACKSLASH)
@@ -23,8 +25,13 @@ const ANY_ESCAPE =
     "[0-9a-fA-F]",
   )
 
-/** How many states of a language's automaton are searched to show that its strings can always grow. */
-const MAX_ENDLESS_STATES = 200
+/** A language that is only cut short by `maxLength`, so that far from that bound it can stand in for the strings. */
+interface Uncut {
+  language: Term
+  text: MatchState
+  /** No more than the characters that may still come. */
+  room: number
+}
 
 /** With `everyEscape`, a character may be spelled in any way. Without `closes`, the string never ends. */
 interface Manner {
@@ -33,33 +40,23 @@ interface Manner {
 }
 
 const insides = new StateTable<number, Inside>()
-const endless = new WeakMap<Term, boolean>()
+
 let anyEscape: MatchState | undefined
 
 /**
- * What follows an opening quote: a string of `language`, which must not be empty, and the closing quote. Each character
+ * What follows an opening quote: one of some strings, and the closing quote. Each character
  * has one spelling, that of `JSON.stringify`, so that fixed parts of a pattern can be fast-forwarded. A language that
  * only bounds the length may ask for every escape.
  */
-export function stringInside(language: Term, everyEscape: boolean): MatchState {
-  return inside(utf8State(language), { everyEscape, closes: true })
+export function stringInside({ language, min, max }: Counted & { language?: Term }, everyEscape: boolean): MatchState {
+  const isCut = language && language.minLength >= min && language.maxLength > max
+  const uncut = isCut ? { language, text: utf8State(language), room: max } : undefined
+  return inside(utf8State(sized(language, min, max)), { everyEscape, closes: true }, uncut)
 }
 
-/** True only if every prefix of the language's strings starts infinitely many of them. */
-export function isEndless(language: Term): boolean {
-  if (!endless.has(language)) {
-    const reached = new Set([language])
-    for (const term of reached) {
-      if (reached.size <= MAX_ENDLESS_STATES) for (const { target } of movesOf(term)) reached.add(target)
-    }
-    endless.set(language, reached.size <= MAX_ENDLESS_STATES && [...reached].every((term) => movesOf(term).length > 0))
-  }
-  return endless.get(language)!
-}
-
-function inside(text: MatchState, manner: Manner): Inside {
+function inside(text: MatchState, manner: Manner, uncut?: Uncut): Inside {
   const key = text.id * 4 + Number(manner.everyEscape) * 2 + Number(manner.closes)
-  return insides.get(key) ?? insides.add(key, new Inside(text, manner))
+  return insides.get(key) ?? insides.add(key, new Inside(text, manner, uncut))
 }
 
 export class Inside extends Lexeme {
@@ -72,6 +69,7 @@ export class Inside extends Lexeme {
     /** The automaton over the string's own UTF-8. */
     private readonly text: MatchState,
     private readonly manner: Manner,
+    private readonly uncut: Uncut | undefined,
   ) {
     super()
     const bytes = text.nextBytes()
@@ -96,6 +94,10 @@ export class Inside extends Lexeme {
 
   override body(longestToken: number): MatchState {
     const { everyEscape } = this.manner
+    const { uncut } = this
+    if (uncut && uncut.room >= longestToken && uncut.room >= longestToken + longestCompletion(uncut.language)) {
+      return inside(uncut.text, { everyEscape, closes: false })
+    }
     // No token that stays inside can tell a lower bound on the length, or an upper one that is out of its reach.
     const room = everyEscape ? this.plainText()?.maxCharacters : undefined
     const text = room === undefined ? this.text : utf8State(lengthBetween(0, room < longestToken ? room : Infinity))
@@ -108,7 +110,9 @@ export class Inside extends Lexeme {
 
   private after(byte: number): MatchState {
     const text = this.text.next(byte)!
-    return text === this.text ? this : inside(text, this.manner)
+    if (text === this.text) return this
+    const { uncut } = this
+    return inside(text, this.manner, uncut && { ...uncut, text: uncut.text.next(byte)!, room: uncut.room - 1 })
   }
 
   private afterBackslash(): MatchState {

@@ -1,5 +1,5 @@
 import type { MatchState } from "../../match-state.ts"
-import { sized } from "../schema/language.ts"
+
 import type { ArrayShape, NumberShape, ObjectShape, Schema, Shape, StringShape } from "../schema/schema.ts"
 import { ArrayPlan } from "../values/array-plan.ts"
 import type { Inhabitants } from "../values/inhabitants.ts"
@@ -71,13 +71,14 @@ export class ValueBuilder implements Builder {
     return (after) => chain(numberLexeme(shape, this.isComparable), after, path)
   }
 
-  private string({ language, min, max, excluded }: StringShape, path: string): Recipe {
+  private string(shape: StringShape, path: string): Recipe {
+    const { language, excluded } = shape
     const everyEscape = !language && excluded.length === 0 && !this.isComparable
-    const strings = sized(language, min, max)
+
     if (excluded.length === 0)
-      return (after) => new Punctuation('"', () => chain(stringInside(strings, everyEscape), after, path), path)
+      return (after) => new Punctuation('"', () => chain(stringInside(shape, everyEscape), after, path), path)
     const twin = words(excluded.map(spell), () => END)
-    return (after) => distinct(new Punctuation('"', () => stringInside(strings, false)), twin, () => after, { path })!
+    return (after) => distinct(new Punctuation('"', () => stringInside(shape, false)), twin, () => after, { path })!
   }
 
   private array(shape: ArrayShape, path: string): Recipe {

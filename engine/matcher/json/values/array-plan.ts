@@ -4,6 +4,9 @@ import { nested, spend } from "../budget.ts"
 import { type ArrayShape, both, itemAt, not, type Schema } from "../schema/schema.ts"
 import type { Oracle } from "./oracle.ts"
 
+/** How far the values of unique items are counted. */
+const PLENTY = 2000
+
 export interface ArrayCursor {
   /** The items so far, as far as their number still matters. */
   index: number
@@ -23,6 +26,7 @@ export class ArrayPlan {
   /** From this index on, all items are treated alike. */
   private readonly tail: number
   private readonly feasible = new Map<string, boolean>()
+  private readonly counts = new Map<Schema, number>()
 
   constructor(
     readonly shape: ArrayShape,
@@ -43,6 +47,12 @@ export class ArrayPlan {
   /** The ways to add an item. */
   steps(cursor: ArrayCursor): ItemStep[] {
     return this.candidates(cursor).filter((step) => this.isFeasible(step.cursor))
+  }
+
+  /** True only if the schema has more than `taken` values. */
+  hasSpareValue(schema: Schema, taken: number): boolean {
+    if (!this.counts.has(schema)) this.counts.set(schema, this.oracle.count(schema, PLENTY).atLeast)
+    return taken < this.counts.get(schema)!
   }
 
   /** One step for each set of `contains` towards which the item may count. */

@@ -131,7 +131,7 @@ export class Inhabitants implements Oracle {
       case "array":
         return new ArrayPlan(shape, this).start !== undefined
       case "object":
-        return this.findObject(shape)
+        return !shape.phantom && this.findObject(shape)
       default:
         return true
     }

@@ -15,7 +15,7 @@ import {
   union,
 } from "../../regex/index.ts"
 import { nested, spend } from "../budget.ts"
-import { common, countStrings } from "../schema/language.ts"
+import { common, countStrings, outside } from "../schema/language.ts"
 import {
   ANYTHING,
   both,
@@ -200,15 +200,19 @@ export class ObjectPlan {
 
   /** Those of `keys` for which some value suits both `schema` and the `every` rules that cover the key. */
   private keysWith(keys: Term, schema: Schema, rules = this.shape.every): Term {
-    if (keys === NO_KEY || !this.oracle.inhabited(schema)) return NO_KEY
-    const rule = rules.find((each) => each.schema === NOTHING || !each.keys) ?? rules[0]
-    if (!rule || this.oracle.inhabited(rules.reduce((all, each) => both(all, each.schema), schema))) return keys
-    const others = rules.filter((other) => other !== rule)
-    const part = (language: Term, values: Schema): Term =>
-      values === NOTHING || isEmpty(language) ? NO_KEY : this.keysWith(language, values, others)
+    if (isEmpty(keys) || !this.oracle.inhabited(schema)) return NO_KEY
+    const isCompatible = (rule: KeyRule): boolean => this.oracle.inhabited(both(schema, rule.schema))
+    const [rule, ...others] = rules.filter(isCompatible)
+    const ruledOut = rules.filter((each) => !isCompatible(each)).map((each) => each.keys ?? ANY_KEY)
+    const left = intersection([keys, outside(ruledOut)])
+    if (!rule || this.oracle.inhabited(others.reduce((all, each) => both(all, each.schema), both(schema, rule.schema))))
+      return left
+    // The rules that are left clash only with each other, so the keys are split by the first.
     return nested(rule.schema.path, () => {
-      const covered = part(common(keys, rule.keys)!, both(schema, rule.schema))
-      return rule.keys ? union([covered, part(intersection([keys, complement(rule.keys)]), schema)]) : covered
+      const covered = this.keysWith(common(left, rule.keys)!, both(schema, rule.schema), others)
+      return rule.keys
+        ? union([covered, this.keysWith(intersection([left, complement(rule.keys)]), schema, others)])
+        : covered
     })
   }
 }
