@@ -1,7 +1,7 @@
 import { test as base, expect, type Locator, type Page, type Worker } from "@playwright/test"
 import { mkdirSync } from "node:fs"
 import { startMirror, type Mirror } from "../../engine/models/testing/mirror.ts"
-import type { Appended } from "../../engine/program/trace.ts"
+import type { Appended, Token } from "../../engine/program/trace.ts"
 import { allowDownload, untilIdle } from "../support/model.ts"
 import { cellAt, runAll } from "../support/notebook.ts"
 import { PLAIN, writeHub } from "./hub.ts"
@@ -46,10 +46,14 @@ function overhearAppends() {
     override postMessage(call: any, ...rest: []) {
       super.postMessage(call, ...rest)
       if (call?.method !== "append") return
-      this.addEventListener("message", ({ data }) => {
-        const segment = data.id === call.id && (data.value ?? data.failure?.segment)
-        if (data.id === call.id && data.type === "tokens") (window as any).streamed++
-        if (segment) appends.push({ before: call.request.context.ids, segment })
+      const tokens: Token[] = []
+      this.addEventListener("message", ({ data: { id, delta, value, failure } }) => {
+        if (id !== call.id) return
+        const segment = value ?? failure?.segment
+        if (segment) appends.push({ before: call.request.context.ids, segment: { ...segment, tokens } })
+        if (!delta) return
+        tokens.splice(Math.max(0, tokens.length - delta.retract), Infinity, ...delta.tokens)
+        ;(window as any).streamed++
       })
     }
   }

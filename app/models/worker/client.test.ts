@@ -20,15 +20,24 @@ afterEach(() => void vi.useRealTimers().unstubAllGlobals())
 
 const reply = (data) => worker.dispatchEvent(new MessageEvent("message", { data: structuredClone(data) }))
 
+test("a segment's tokens cross once, as deltas, which may reach into the parent's", async () => {
+  const appending = client.append({})
+  reply({ type: "tokens", id: 1, delta: { retract: 2, tokens: ["a", "b"] } })
+  reply({ type: "tokens", id: 1, delta: { retract: 1, tokens: ["c"] } })
+  reply({ type: "result", id: 1, value: { text: "ac", tokens: [] } })
+  expect(await appending).toEqual({ text: "ac", tokens: ["a", "c"] })
+})
+
 test("a failed append keeps its code and its segment", async () => {
   const appending = client.append({})
   const failure = toFailure(new AppendError(new EspalierError("max-tokens", "Too long."), { text: "so far" }))
+  reply({ type: "tokens", id: 1, delta: { retract: 0, tokens: ["so"] } })
   reply({ type: "failure", id: 1, failure })
   await expect(appending).rejects.toBeInstanceOf(AppendError)
   await expect(appending).rejects.toMatchObject({
     code: "max-tokens",
     message: "Too long.",
-    segment: { text: "so far" },
+    segment: { text: "so far", tokens: ["so"] },
   })
 })
 

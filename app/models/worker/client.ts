@@ -1,6 +1,6 @@
 import { EspalierError, throwIfAborted } from "../../../engine/errors.ts"
 import type { AppendRequest, Runner, RunOptions, ScoreRequest } from "../../../engine/program/runner.ts"
-import type { Appended } from "../../../engine/program/trace.ts"
+import type { Appended, Token, TokenDelta } from "../../../engine/program/trace.ts"
 import type { LoadPlan } from "../selection.ts"
 import { fromFailure, type Call, type FromWorker, type Loaded, type Progress, type ToWorker } from "./protocol.ts"
 
@@ -14,6 +14,8 @@ interface ClientOptions {
 interface PendingCall extends RunOptions {
   resolve: (value: unknown) => void
   reject: (error: unknown) => void
+  /** What its deltas add up to. */
+  tokens: Token[]
 }
 
 /** How long a stopped call waits for the text so far. A pass of the model may take longer, and cannot be broken off. */
@@ -49,8 +51,9 @@ export class WorkerClient implements Runner {
     return loaded
   }
 
-  append(request: AppendRequest, options?: RunOptions): Promise<Appended> {
-    return this.#call({ method: "append", request }, options)
+  async append(request: AppendRequest, options?: RunOptions): Promise<Appended> {
+    const tokens: Token[] = []
+    return { ...(await this.#call<Appended>({ method: "append", request }, options, tokens)), tokens }
   }
 
   score(request: ScoreRequest, options?: RunOptions): Promise<number[]> {
@@ -61,7 +64,7 @@ export class WorkerClient implements Runner {
     return this.#contextLength
   }
 
-  async #call<Result>(call: Call, { signal, onTokens }: RunOptions = {}): Promise<Result> {
+  async #call<Result>(call: Call, { signal, onTokens }: RunOptions = {}, tokens: Token[] = []): Promise<Result> {
     this.#options.signal.throwIfAborted()
     throwIfAborted(signal)
     const id = ++this.#lastId
@@ -72,7 +75,7 @@ export class WorkerClient implements Runner {
     signal?.addEventListener("abort", stop)
     try {
       return (await new Promise<unknown>((resolve, reject) => {
-        this.#calls.set(id, { resolve, reject, onTokens })
+        this.#calls.set(id, { resolve, reject, onTokens, tokens })
         this.#send({ id, ...call })
       })) as Result
     } finally {
@@ -87,6 +90,7 @@ export class WorkerClient implements Runner {
 
   #receive(message: FromWorker): void {
     const { signal, onBroken } = this.#options
+    const call = "id" in message ? this.#calls.get(message.id) : undefined
     switch (message.type) {
       case "alive":
         // A worker that the browser ends sends no event, but its locks come free.
@@ -94,13 +98,19 @@ export class WorkerClient implements Runner {
       case "progress":
         return this.#onProgress?.(message.progress)
       case "tokens":
-        return this.#calls.get(message.id)?.onTokens?.(message.delta)
+        return call && stream(call, message.delta)
       case "result":
-        return this.#calls.get(message.id)?.resolve(message.value)
+        return call?.resolve(message.value)
       case "failure":
-        return this.#calls.get(message.id)?.reject(fromFailure(message.failure))
+        return call?.reject(fromFailure(message.failure, call.tokens))
       case "broken":
         return onBroken(message.message)
     }
   }
+}
+
+function stream({ tokens, onTokens }: PendingCall, delta: TokenDelta): void {
+  tokens.length = Math.max(0, tokens.length - delta.retract)
+  for (const token of delta.tokens) tokens.push(token)
+  onTokens?.(delta)
 }

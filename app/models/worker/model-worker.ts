@@ -4,7 +4,7 @@ import { EspalierError, messageOf } from "../../../engine/errors.ts"
 import type { Backend } from "../../../engine/models/backend.ts"
 import type { Runner } from "../../../engine/program/runner.ts"
 import { loadBackend } from "./load-backend.ts"
-import { toFailure, type Call, type FromWorker, type ToWorker } from "./protocol.ts"
+import { toFailure, withoutTokens, type Call, type FromWorker, type ToWorker } from "./protocol.ts"
 
 const calls = new Map<number, AbortController>()
 let runner: Runner
@@ -46,7 +46,9 @@ async function perform(id: number, call: Call, signal: AbortSignal): Promise<unk
       return { ...about, contextLength: backend.contextLength }
     }
     case "append":
-      return runner.append(call.request, { signal, onTokens: (delta) => send({ type: "tokens", id, delta }) })
+      return withoutTokens(
+        await runner.append(call.request, { signal, onTokens: (delta) => send({ type: "tokens", id, delta }) }),
+      )
     case "score":
       return runner.score(call.request, { signal })
   }

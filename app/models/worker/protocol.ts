@@ -1,7 +1,7 @@
 // What the page and the model worker say to each other. Logits and masks never leave the worker.
 import { EspalierError, messageOf, type ErrorCode } from "../../../engine/errors.ts"
 import { AppendError, type AppendRequest, type ScoreRequest } from "../../../engine/program/runner.ts"
-import type { Appended, TokenDelta } from "../../../engine/program/trace.ts"
+import type { Appended, Token, TokenDelta } from "../../../engine/program/trace.ts"
 import type { LoadPlan } from "../selection.ts"
 
 export type Call =
@@ -42,15 +42,20 @@ export interface Failure {
   segment?: Appended
 }
 
+/** The page already has a segment's tokens, from its deltas. To copy thousands again at once would stall it. */
+export function withoutTokens(segment: Appended): Appended {
+  return { ...segment, tokens: [] }
+}
+
 export function toFailure(error: unknown): Failure {
   return {
     code: error instanceof EspalierError ? error.code : "model",
     message: messageOf(error),
-    segment: error instanceof AppendError ? error.segment : undefined,
+    segment: error instanceof AppendError ? withoutTokens(error.segment) : undefined,
   }
 }
 
-export function fromFailure({ code, message, segment }: Failure): EspalierError {
+export function fromFailure({ code, message, segment }: Failure, tokens: Token[]): EspalierError {
   const error = new EspalierError(code, message)
-  return segment ? new AppendError(error, segment) : error
+  return segment ? new AppendError(error, { ...segment, tokens }) : error
 }
