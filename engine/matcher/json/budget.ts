@@ -10,11 +10,11 @@ const STEP = 3
 let depth = 0
 
 /** Runs one level of a recursive computation. */
-export function nested<Result>(path: string, compute: () => Result): Result {
+export function nested<Result>(path: string, compute: () => Result, steps = 6): Result {
   if (depth === MAX_DEPTH) throw new EspalierError("limit", `The schema nests too deeply at ${shorten(path)}.`)
   depth++
   try {
-    spend(6, path)
+    spend(steps, path)
     return depth === 1 ? withinBudget(compute) : compute()
   } finally {
     depth--

@@ -150,6 +150,12 @@ describe("arrays", () => {
     expect(allowedAfter(schema, '[{"on":true},{"on":', { extraKeys: false })).toBe("f")
     expect(allowedAfter(schema, '[{"on":true},{"on":false}', { extraKeys: false })).toBe("]")
   })
+  test("the values of an array that holds itself can be counted", () =>
+    check(
+      { type: ["array", "boolean"], items: { $ref: "#" }, uniqueItems: true, minItems: 2 },
+      "[true,[true,false]]",
+      "[true,true]",
+    ))
   test("the last place is kept for what must be contained", () =>
     expect(allowedAfter({ contains: { const: 7 }, maxItems: 2 }, "[1,")).toBe("7"))
 })
@@ -296,6 +302,12 @@ describe("limits", () => {
     check(chain(250), "1", "[]")
     expect(() => compile(chain(301))).toThrow(refusal("limit", "too deeply"))
   })
+  test("values nest freely, but unique arrays only 300 deep", () => {
+    expect(walkBytes(compile({}), "[".repeat(5000))).not.toBeNull()
+    const unique = compile({ uniqueItems: true, items: { $ref: "#" } })
+    expect(walkBytes(unique, "[".repeat(290))).not.toBeNull()
+    expect(() => walkBytes(unique, "[".repeat(302))).toThrow(refusal("limit", "too deeply"))
+  })
   test("numbers have up to 400 digits", () => {
     check('{"maximum":1e400}', "1", "x")
     expect(() => compile('{"maximum":1e401}')).toThrow(refusal("limit", "400"))
@@ -303,5 +315,8 @@ describe("limits", () => {
   test("cases that multiply are refused", () => {
     const allOf = times(40, (index) => ({ anyOf: [{ required: [`a${index}`] }, { required: [`b${index}`] }] }))
     expect(() => compile({ allOf })).toThrow(refusal("limit", "too many cases"))
+    expect(() => compile({ anyOf: times(10_001, (index) => ({ const: index })) })).toThrow(
+      refusal("limit", "too many cases"),
+    )
   })
 })

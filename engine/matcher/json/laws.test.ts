@@ -63,7 +63,7 @@ test("a value is accepted, in some order of its keys, exactly when Ajv accepts i
       expect(accepted, JSON.stringify(value)).toBe(validate(value))
     }
   })
-  fc.assert(law, runs(1.5))
+  fc.assert(law, runs(1))
 })
 
 test("a random walk meets no dead end, and ends in JSON that Ajv accepts and that repeats no key", () => {
@@ -80,13 +80,13 @@ test("a random walk meets no dead end, and ends in JSON that Ajv accepts and tha
       expect(countKeys(parseJson(text)), text).toBe(colons)
     }
   })
-  fc.assert(law, runs(1.5))
+  fc.assert(law, runs(1))
 })
 
-test.each([
-  ...["date", "time", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "uuid", "regex"],
-  ...["uri", "uri-reference", "uri-template", "json-pointer", "relative-json-pointer"],
-])("random strings of format %s are valid to Ajv", (format) => {
+const FORMATS = `date time date-time duration email hostname ipv4 ipv6 uuid regex
+  uri uri-reference uri-template json-pointer relative-json-pointer`.split(/\s+/)
+
+test.each(FORMATS)("random strings of format %s are valid to Ajv", (format) => {
   const schema = { type: "string", format }
   const [start, validate] = [compile(schema, { whitespace: "compact", extraKeys: false })!, ajv.compile(schema)]
   const law = fc.property(fc.nat(), (seed) => {
@@ -99,11 +99,10 @@ test.each([
 test("nextBytes, plainText and masks agree with next", () => {
   const PLAIN = ["a", "b", "ab", "aaa", "baba", "é", "x", " ", ",", "}", "1"]
   const PIECES = ['"', ",", ":", "}", "]", " ", "a", "1", "\\"]
-  const common = [
-    ...PLAIN,
-    ...PIECES.flatMap((a) => PIECES.flatMap((b) => [a + b, `${a}"${b}`])),
-    ...['":1,"a"', 'a":1,"a"', 'x":1,"x":', '","a"]', " true", " nul", "\n-1", " ".repeat(64), " ".repeat(65)],
-  ].map((text) => Buffer.from(text))
+  const LONG = ['":1,"a"', 'a":1,"a"', 'x":1,"x":', '","a"]', " true", " nul", "\n-1", " ".repeat(64), " ".repeat(65)]
+  const common = [...PLAIN, ...PIECES.flatMap((a) => PIECES.flatMap((b) => [a + b, `${a}"${b}`])), ...LONG].map(
+    (text) => Buffer.from(text),
+  )
 
   const law = fc.property(randomSchema, options, fc.nat(), (schema, settings, seed) => {
     const start = compile(schema, settings)

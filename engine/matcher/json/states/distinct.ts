@@ -4,6 +4,7 @@
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
 import type { MatchState, PlainText } from "../../match-state.ts"
+import { nested } from "../budget.ts"
 import { chain, Chained, END } from "./combinators.ts"
 import type { Crossing } from "./crossings.ts"
 import { JsonState, Outline, outlineOf } from "./mask.ts"
@@ -58,7 +59,11 @@ class Distinct extends JsonState {
   }
 
   next(byte: number): MatchState | null {
-    const value = this.value.next(byte)
+    // Unique arrays inside unique arrays are the one case where a step goes as deep as the document.
+    const value =
+      this.value instanceof Inside
+        ? this.value.next(byte)
+        : nested(this.context.path ?? "#", () => this.value.next(byte), 0)
     if (!value) return this.after?.next(byte) ?? null
     const twin = this.twin?.next(byte) ?? null
     if (!canDiffer(value, twin, this.context)) return null

@@ -12,7 +12,7 @@ import {
   itemAt,
   not,
   type ObjectShape,
-  type Schema,
+  Schema,
   type Shape,
   type StringShape,
 } from "../schema/schema.ts"
@@ -24,29 +24,31 @@ import type { Count, Oracle } from "./oracle.ts"
 /** How many levels of properties and items are looked into when values are counted. */
 const COUNTING_DEPTH = 4
 
+type Subject = Schema | Shape
+
 /** One pass of the search for the least fixed point. */
 interface Round {
-  visited: Set<Schema>
-  /** Whether a schema was met again before it was known to have a value, and was taken to have none. */
+  visited: Set<Subject>
+  /** Whether a subject was met again before it was known to have a value, and was taken to have none. */
   assumed: boolean
   found: boolean
 }
 
 export class Inhabitants implements Oracle {
-  private readonly known = new WeakMap<Schema | Shape, boolean>([[ANYTHING, true]])
+  private readonly known = new WeakMap<Subject, boolean>([[ANYTHING, true]])
   private round: Round | undefined
   private isExplored = false
 
   constructor(readonly extraKeys: boolean) {}
 
-  inhabited(schema: Schema): boolean {
-    const known = this.known.get(schema)
+  inhabited(subject: Subject): boolean {
+    const known = this.known.get(subject)
     if (known !== undefined) return known
-    if (this.round) return this.search(schema, this.round)
+    if (this.round) return this.search(subject, this.round)
     try {
       for (;;) {
-        const round = (this.round = { visited: new Set<Schema>(), assumed: false, found: false })
-        const result = this.search(schema, round)
+        const round = (this.round = { visited: new Set<Subject>(), assumed: false, found: false })
+        const result = this.search(subject, round)
         const isSettled = !round.assumed || !round.found
         if (isSettled) for (const visited of round.visited) this.known.set(visited, this.known.has(visited))
         if (result || isSettled) return result
@@ -58,7 +60,7 @@ export class Inhabitants implements Oracle {
 
   /** The shapes of a schema that have a value. */
   shapesOf(schema: Schema): Shape[] {
-    return shapesOf(schema).filter((shape) => this.holdsValue(shape))
+    return shapesOf(schema).filter((shape) => this.inhabited(shape))
   }
 
   /** Works through every schema that a value of `root` can lead to, so that what is refused is refused now. */
@@ -95,23 +97,17 @@ export class Inhabitants implements Oracle {
     return { atLeast: Math.min(atLeast, enough), exact }
   }
 
-  private search(schema: Schema, round: Round): boolean {
-    if (round.visited.has(schema)) {
+  private search(subject: Subject, round: Round): boolean {
+    if (round.visited.has(subject)) {
       round.assumed = true
       return false
     }
-    round.visited.add(schema)
-    const result = nested(schema.path, () => shapesOf(schema).some((shape) => this.holdsValue(shape)))
-    if (result) this.known.set(schema, (round.found = true))
-    return result
-  }
-
-  private holdsValue(shape: Shape): boolean {
-    let result = this.known.get(shape)
-    if (result === undefined) {
-      result = this.findValue(shape)
-      if (result || !this.round) this.known.set(shape, result)
-    }
+    round.visited.add(subject)
+    const result =
+      subject instanceof Schema
+        ? nested(subject.path, () => shapesOf(subject).some((shape) => this.inhabited(shape)))
+        : this.findValue(subject)
+    if (result) this.known.set(subject, (round.found = true))
     return result
   }
 
