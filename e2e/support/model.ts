@@ -6,10 +6,14 @@ import { TEST_MODEL } from "../../engine/models/testing/test-model.ts"
 export const MODEL_TIMEOUT = 400_000
 
 /** A test that names `realModel` has a page set to SmolLM2, from a hub on loopback. */
-export const test = base.extend<{ realModel: Mirror }>({
-  realModel: [
-    async ({ context }, use, testInfo) => {
-      testInfo.setTimeout(2 * MODEL_TIMEOUT)
+export const test = base.extend<{ realModel: Mirror; modelMirror: Mirror }>({
+  // Within a fixture that has a timeout of its own, `setTimeout` would change that and not the test's.
+  realModel: async ({ modelMirror }, use, testInfo) => {
+    testInfo.setTimeout(2 * MODEL_TIMEOUT)
+    await use(modelMirror)
+  },
+  modelMirror: [
+    async ({ context }, use) => {
       const mirror = await startMirror()
       const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: TEST_MODEL }, mirror: mirror.url })
       await context.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
