@@ -11,10 +11,10 @@ const PROGRAM = 'const lm = await model.user`Count.`.assistant`${regex(/\\d{3}/,
 
 const test = base.extend<{ folder: string; mirror: Mirror }>({
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-  folder: ({}, use, { outputDir }) => use(writeFolder(`${outputDir}/tiny`, tinyModel().files)),
-  async mirror({ folder }, use) {
+  folder: ({}, provide, { outputDir }) => provide(writeFolder(`${outputDir}/tiny`, tinyModel().files)),
+  async mirror({ folder }, provide) {
     const mirror = await startMirror({ folders: { "orchard/tiny": folder } })
-    await use(mirror)
+    await provide(mirror)
     await mirror.close()
   },
 })

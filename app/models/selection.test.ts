@@ -9,7 +9,7 @@ const GOOD_LIMITS = {
   maxStorageBufferBindingSize: 2 ** 31,
 }
 
-async function select({ adapter = {}, limits = {}, settings = {}, suggestion = undefined }) {
+async function select({ adapter = {}, limits = {}, settings = {}, suggestion = "" }) {
   const found = adapter && { features: new Set(["shader-f16"]), limits: { ...GOOD_LIMITS, ...limits }, ...adapter }
   const gpu = await detectGpu({ requestAdapter: async () => found })
   return selectModel({ gpu, settings: { contextLength: 4096, ...settings }, suggestion })

@@ -15,7 +15,7 @@ test("a lost GPU device, and then a worker that dies", async ({ page }) => {
   await runAndCheck(page, { cell: 0, download: true })
   await startEndless(page, 1)
   await modelWorker(page).evaluate(() => {
-    const { createCommandEncoder } = GPUDevice.prototype
+    const createCommandEncoder = Reflect.get(GPUDevice.prototype, "createCommandEncoder")
     GPUDevice.prototype.createCommandEncoder = function () {
       this.destroy()
       return createCommandEncoder.call(this)
