@@ -7,9 +7,9 @@ import { startStaticHost, weightOf, type StaticHost } from "./support/static-hos
 
 const test = base.extend<{ host: StaticHost }>({
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-  host: async ({}, use) => {
+  host: async ({}, provide) => {
     const host = await startStaticHost()
-    await use(host)
+    await provide(host)
     await host.close()
   },
 })

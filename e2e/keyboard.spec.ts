@@ -14,6 +14,9 @@ async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key)
 }
 
+// However slow the machine, the two keys of a pair come at the same moment.
+test.beforeEach(({ page }) => page.clock.setFixedTime(Date.now()))
+
 test("Jupyter's keys insert, move, delete, restore, copy and change cells", async ({ page }) => {
   await openCells(page, "'one'", "'two'", "'three'")
   await selectCell(page, 0)

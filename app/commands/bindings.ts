@@ -24,13 +24,13 @@ function dispatch(event: KeyboardEvent): void {
   if (!(target instanceof Element) || target.closest("dialog, [role=menu]")) return
 
   const key = spell(event)
-  const pair = !event.repeat && event.timeStamp - previous.at < PAIR_MS ? `${previous.key} ${key}` : key
+  const pair = !event.repeat && Date.now() - previous.at < PAIR_MS ? `${previous.key} ${key}` : key
   // With nothing focused the arrows scroll the page, and stray typing must not edit it.
   const onCell = target.matches("[data-cell]") || (target === document.body && key === "?")
   const command = COMMANDS.find(
     ({ keys = [], anywhere }) => (onCell || anywhere) && (keys.includes(key) || keys.includes(pair)),
   )
-  previous = { key: command || !onCell ? "" : key, at: event.timeStamp }
+  previous = { key: command || !onCell ? "" : key, at: Date.now() }
   if (!command || !isEnabled(command)) return
 
   event.preventDefault()

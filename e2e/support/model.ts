@@ -8,16 +8,16 @@ export const MODEL_TIMEOUT = 400_000
 /** A test that names `realModel` has a page set to SmolLM2, from a hub on loopback. */
 export const test = base.extend<{ realModel: Mirror; modelMirror: Mirror }>({
   // Within a fixture that has a timeout of its own, `setTimeout` would change that and not the test's.
-  realModel: async ({ modelMirror }, use, testInfo) => {
+  realModel: async ({ modelMirror }, provide, testInfo) => {
     testInfo.setTimeout(2 * MODEL_TIMEOUT)
-    await use(modelMirror)
+    await provide(modelMirror)
   },
   modelMirror: [
-    async ({ context }, use) => {
+    async ({ context }, provide) => {
       const mirror = await startMirror()
       const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: TEST_MODEL }, mirror: mirror.url })
       await context.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
-      await use(mirror)
+      await provide(mirror)
       await mirror.close()
     },
     { timeout: 900_000 },
