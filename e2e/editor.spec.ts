@@ -37,13 +37,13 @@ test("the editor knows the API, Zod and the names above", async ({ page }) => {
   })
 
   await test.step("hover help is the engine's own comments", async () => {
-    await replaceSource(page, 4, "model.system")
+    await replaceSource(page, 4, "substring")
     await expect(async () => {
       await page.mouse.move(0, 0)
       await cellAt(page, 4)
         .locator(".view-line")
-        .hover({ position: { x: 70, y: 10 } })
-      await expect(page.locator(".monaco-hover:visible")).toContainText("opens a system turn", { timeout: 3000 })
+        .hover({ position: { x: 30, y: 10 } })
+      await expect(page.locator(".monaco-hover:visible")).toContainText("@example", { timeout: 3000 })
     }).toPass()
   })
   expect(failures).toEqual([])

@@ -3,14 +3,14 @@ import { initialize } from "monaco-editor/internal/common/initialize"
 import { TypeScriptWorker, type Diagnostic } from "monaco-editor/languages/features/typescript/tsWorker"
 import { DECLARATIONS } from "virtual:declarations"
 import { OUTLINE_FILE, type OutlineCell } from "../outline.ts"
-import { globalsFor } from "./globals.ts"
+import { API_PATH, withGlobals } from "./globals.ts"
 import { createLinker } from "./link-cells.ts"
 
-const GLOBALS_FILE = "file:///globals.d.ts"
+const GLOBALS_FILE = `file:///${API_PATH}`
 
 const LIBRARY = new Map([
   ...Object.entries(DECLARATIONS).map(([path, text]) => [`file:///${path}`, text] as const),
-  [GLOBALS_FILE, globalsFor(DECLARATIONS)],
+  [GLOBALS_FILE, withGlobals(DECLARATIONS[API_PATH])],
 ])
 
 const ES_NEXT = 99
