@@ -8,7 +8,7 @@ import { MatchState, type PlainText } from "../../match-state.ts"
 import { JsonState, Lexeme, type Outline, outlineOf } from "./mask.ts"
 
 const NO_BYTES = noBytes()
-const SINGLE_BYTES = Array.from({ length: 128 }, (_, byte) => addByte(noBytes(), byte))
+export const SINGLE_BYTES = Array.from({ length: 256 }, (_, byte) => addByte(noBytes(), byte))
 
 class End extends MatchState {
   readonly accepts = true
@@ -116,6 +116,7 @@ export function chain(lexeme: MatchState, after: MatchState, path?: string): Mat
 
 export class Chained extends JsonState implements Stacked {
   readonly accepts: boolean
+  private successor: Chained | undefined = undefined
 
   constructor(
     readonly head: MatchState,
@@ -138,6 +139,9 @@ export class Chained extends JsonState implements Stacked {
   at(head: MatchState): MatchState {
     if (head === this.head) return this
     if (head === END) return this.after
+    // Whitespace has one successor and never loops, so it is spared a table.
+    if (this.head instanceof Lexeme && this.head.crossing === "gap")
+      return (this.successor ??= new Chained(head, this.after, this.place))
     this.siblings ??= new Map([[this.head, this]])
     let state = this.siblings.get(head)
     if (!state) this.siblings.set(head, (state = new Chained(head, this.after, this.place, this.siblings)))
@@ -180,6 +184,7 @@ const unions = new WeakMap<MatchState, Map<string, MatchState>>()
  */
 export function either(states: readonly MatchState[]): MatchState {
   if (states.length === 1) return states[0]
+  if (states.length === 2 && areUnrelated(states[0], states[1])) return new Either(states)
   const alike = new Map<object, MatchState[]>()
   for (const state of states) {
     for (const member of state instanceof Either ? state.members : [state]) {
@@ -194,6 +199,11 @@ export function either(states: readonly MatchState[]): MatchState {
     return group.length === 1 ? group[0] : stacks[0].followedBy(either(stacks.map(({ after }) => after)))
   })
   return members.length === 1 ? members[0] : new Either(members)
+}
+
+/** The usual case, such as a comma or a closing bracket, in which there is nothing to merge. */
+function areUnrelated(a: MatchState, b: MatchState): boolean {
+  return a !== b && !(a instanceof Either || b instanceof Either || a instanceof Chained || a instanceof Call)
 }
 
 export class Either extends JsonState {
@@ -220,6 +230,9 @@ export class Either extends JsonState {
     if (!moved) return this
     if (states.length < 2) return states[0] ?? null
 
+    // Only lexemes loop, so other pairs need not be looked up.
+    if (states.length === 2 && !(youngest instanceof Chained) && areUnrelated(states[0], states[1]))
+      return new Either(states)
     let known = unions.get(youngest)
     if (!known) unions.set(youngest, (known = new Map()))
     const key = states.map(({ id }) => id).join()

@@ -1,6 +1,6 @@
 import { addByte, type ByteSet, hasByte, noBytes } from "../../byte-set.ts"
 import { MatchState } from "../../match-state.ts"
-import { either } from "./combinators.ts"
+import { either, SINGLE_BYTES } from "./combinators.ts"
 
 /** UTF-8, one character for each byte. */
 export type Spelling = string
@@ -25,9 +25,11 @@ export function words(
   return new Words(spellings, 0, exit, path)
 }
 
-export class Words extends MatchState {
+class Words extends MatchState {
   readonly accepts = false
-  private readonly bytes = noBytes()
+  private readonly bytes: ByteSet
+  /** Most nodes have one child. Others are kept by byte. */
+  private child: MatchState | undefined = undefined
   private children: Map<number, MatchState> | undefined = undefined
 
   constructor(
@@ -37,13 +39,22 @@ export class Words extends MatchState {
     private readonly place: string | undefined,
   ) {
     super()
-    for (const spelling of spellings) addByte(this.bytes, spelling.charCodeAt(depth))
+    const first = spellings.at(0)?.charCodeAt(depth)
+    if (first !== undefined && spellings.every((spelling) => spelling.charCodeAt(depth) === first)) {
+      this.bytes = SINGLE_BYTES[first]
+    } else {
+      this.bytes = spellings.reduce((bytes, spelling) => addByte(bytes, spelling.charCodeAt(depth)), noBytes())
+    }
   }
 
   next(byte: number): MatchState | null {
+    if (this.bytes === SINGLE_BYTES[byte]) return (this.child ??= this.descend(this.spellings))
     if (!hasByte(this.bytes, byte)) return null
     let child = this.children?.get(byte)
-    if (!child) (this.children ??= new Map()).set(byte, (child = this.childOf(byte)))
+    if (!child) {
+      child = this.descend(this.spellings.filter((spelling) => spelling.charCodeAt(this.depth) === byte))
+      ;(this.children ??= new Map()).set(byte, child)
+    }
     return child
   }
 
@@ -55,17 +66,13 @@ export class Words extends MatchState {
     return this.place
   }
 
-  private childOf(byte: number): MatchState {
-    const { depth, exit } = this
-    const longer: Spelling[] = []
-    let finished: Spelling | undefined
-    for (const spelling of this.spellings) {
-      if (spelling.charCodeAt(depth) !== byte) continue
-      if (spelling.length > depth + 1) longer.push(spelling)
-      else finished = spelling
-    }
-    if (longer.length === 0) return exit(finished!)
-    const rest = new Words(longer, depth + 1, exit, this.place)
-    return finished ? either([rest, exit(finished)]) : rest
+  /** The state after the byte that `spellings` share. */
+  private descend(spellings: readonly Spelling[]): MatchState {
+    const depth = this.depth + 1
+    const finished = spellings.find(({ length }) => length === depth)
+    if (finished === undefined) return new Words(spellings, depth, this.exit, this.place)
+    const longer = spellings.filter(({ length }) => length > depth)
+    const after = this.exit(finished)
+    return longer.length === 0 ? after : either([new Words(longer, depth, this.exit, this.place), after])
   }
 }
