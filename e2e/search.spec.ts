@@ -12,19 +12,19 @@ import { startStaticHost } from "./support/static-host.ts"
 const test = base.extend<object, { wiki: MediaWiki }>({
   wiki: [
     // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
+    async ({}, provide) => {
       const wiki = await startMediaWiki()
-      await use(wiki)
+      await provide(wiki)
       await wiki.close()
     },
     { scope: "worker", timeout: 600_000 },
   ],
   // `npm run preview`, with the function pointed at that wiki.
-  async baseURL({ wiki }, use) {
+  async baseURL({ wiki }, provide) {
     process.env.WIKIPEDIA_API_URL = wiki.apiUrl
     const server = await preview({ build: { outDir: resolve(BUILD_DIR) }, preview: { host: "127.0.0.1", port: 0 } })
     delete process.env.WIKIPEDIA_API_URL
-    await use(server.resolvedUrls!.local[0])
+    await provide(server.resolvedUrls!.local[0])
     await server.close()
   },
 })

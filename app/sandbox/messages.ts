@@ -54,4 +54,5 @@ const message: Shape<FromSandbox> = v.variant("type", [
   v.object({ type: v.literal("call"), callId: count, call }),
   v.object({ type: v.literal("cancel"), callId: count }),
   v.object({ type: v.literal("ended"), failed: v.boolean(), saved: text }),
+  v.object({ type: v.literal("broken") }),
 ])

@@ -37,3 +37,5 @@ export type FromSandbox =
   | { type: "call"; callId: number; call: Call }
   | { type: "cancel"; callId: number }
   | { type: "ended"; failed: boolean; saved: string }
+  /** The code that runs cells has itself failed, and is of no more use. */
+  | { type: "broken" }

@@ -153,6 +153,8 @@ export class Sandbox {
         return void this.#answer(active, message.callId, message.call)
       case "cancel":
         return active.calls.get(message.callId)?.abort()
+      case "broken":
+        throw new EspalierError("unsupported", "it broke the sandbox, perhaps by changing something built in")
       case "ended": {
         const { runId, signal } = active.job
         this.#held.add(runId)

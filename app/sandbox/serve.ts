@@ -21,6 +21,9 @@ interface HeldRun {
   nodeIds: Set<string>
 }
 
+/** Written out beforehand, since what a cell has broken may be JSON itself. */
+const BROKEN = JSON.stringify({ type: "broken" } satisfies FromSandbox)
+
 export function serve(port: MessagePort, kernel: Kernel): void {
   const runs = new Map<string, HeldRun>()
   const calls = new Map<number, OpenCall>()
@@ -32,7 +35,7 @@ export function serve(port: MessagePort, kernel: Kernel): void {
   port.onmessage = ({ data: message }: MessageEvent<ToSandbox>) => {
     switch (message.type) {
       case "run":
-        return void run(message)
+        return void run(message).catch(() => port.postMessage(BROKEN))
       case "abort":
         return running?.abort()
       case "forget":

@@ -7,6 +7,11 @@ const kernel = new Kernel()
 // A deep chain of helpers would push the cell's own line off the stack.
 Error.stackTraceLimit = 100
 
+// A worker that closes itself tells nobody, and its cell would seem to run for ever.
+self.close = () => {
+  throw new TypeError("A cell cannot close its sandbox.")
+}
+
 addEventListener("message", ({ ports: [port] }) => serve(port, kernel), { once: true })
 addEventListener("error", (event) => report(event, event.error))
 addEventListener("unhandledrejection", (event) => report(event, event.reason))

@@ -35,5 +35,5 @@ export async function startStandIn(owner: string, replies: Reply[] | ((body: any
   }).listen(0, "127.0.0.1")
   await once(server, "listening")
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`
-  return { url, requests, close: () => void server.close().closeAllConnections() }
+  return { url, requests, close: () => server.close().closeAllConnections() }
 }
