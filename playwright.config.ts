@@ -1,5 +1,6 @@
 import { defineConfig } from "@playwright/test"
-import { BUILD_DIR, findChromium, PORT } from "./e2e/support/settings.ts"
+import { findChromium } from "./e2e/support/browser.ts"
+import { BUILD_DIR, PORT } from "./e2e/support/settings.ts"
 
 const build = process.env.ESPALIER_SKIP_BUILD ? "" : "npx vite build --logLevel warn && "
 
@@ -9,7 +10,7 @@ export default defineConfig({
   // The WebGPU tests have a command of their own.
   testIgnore: "webgpu/**",
   outputDir: process.env.ESPALIER_BUILD_DIR ? `${BUILD_DIR}-results` : "test-results",
-  globalSetup: "./e2e/support/install-browser.ts",
+  globalSetup: "./e2e/support/browser.ts",
   workers: 1,
   timeout: 180_000,
   expect: { timeout: 45_000 },

@@ -1,4 +1,5 @@
-// How often the two example agents answer rightly, on the test wiki. Usage: npx tsx bench/agents.ts MODEL [EXAMPLE]
+// How often the two example agents answer rightly, on the test wiki: `npm run bench:agents -- MODEL [EXAMPLE]`.
+// MODEL is a hub name or a folder, for the CPU back end, or the address of a server.
 import { readFileSync } from "node:fs"
 import { loadCpuModel } from "../cli/models/cpu.ts"
 import { startMediaWiki } from "../e2e/support/mediawiki.ts"
@@ -7,6 +8,7 @@ import { localRunner } from "../engine/decode/local-runner.ts"
 import { parseNotebook } from "../engine/notebook/format.ts"
 import { runNotebook } from "../engine/notebook/run-notebook.ts"
 import { State } from "../engine/program/index.ts"
+import { connect, remoteRunner } from "../engine/remote/index.ts"
 
 /** An answer is right if it matches. */
 const QUESTIONS: Record<string, [question: string, right: RegExp][]> = {
@@ -31,9 +33,11 @@ const QUESTIONS: Record<string, [question: string, right: RegExp][]> = {
 }
 
 const [model, only] = process.argv.slice(2)
-const backend = await loadCpuModel(model, { contextLength: 4096 })
+const runner = URL.canParse(model)
+  ? remoteRunner(await connect({ url: model }), 1e8)
+  : localRunner(await loadCpuModel(model, { contextLength: 4096 }))
 const wiki = await startMediaWiki()
-const host = { runner: localRunner(backend), search: directSearch({ WIKIPEDIA_API_URL: wiki.apiUrl }) }
+const host = { runner, search: directSearch({ WIKIPEDIA_API_URL: wiki.apiUrl }) }
 try {
   for (const [example, questions] of Object.entries(QUESTIONS)) {
     if (only && only !== example) continue
@@ -48,5 +52,7 @@ try {
     console.log(`${example}: ${score} of ${questions.length}\n`)
   }
 } finally {
-  await Promise.all([wiki.close(), backend.dispose()])
+  await wiki.close()
 }
+// The CPU back end's threads would keep the process alive.
+process.exit()

@@ -1,4 +1,4 @@
-// Times the CPU back end: `npx tsx bench/cpu.ts MODEL [THREADS]`.
+// Times the CPU back end: `npm run bench:cpu -- MODEL [THREADS]`.
 import { loadCpuModel } from "../cli/models/cpu.ts"
 
 const PROMPT_TOKENS = 256

@@ -1,15 +1,15 @@
 // What the built app weighs, and what 200 cells cost it. Run `npm run build` first. See docs/benchmarks.md.
-import { chromium, type Page } from "@playwright/test"
+import type { Page } from "@playwright/test"
 import { cellAt, editCell, linkTo } from "../e2e/support/notebook.ts"
 import { recordedTourLink } from "../e2e/support/recorded-tour.ts"
-import { findChromium } from "../e2e/support/settings.ts"
+import { launchChromium } from "../e2e/support/browser.ts"
 import { startStaticHost, weightOf } from "../e2e/support/static-host.ts"
 
 const ROUNDS = 3
 const TYPED = " // the quick brown fox jumps over the lazy dog"
 
 const host = await startStaticHost()
-const browser = await chromium.launch({ channel: "chromium", executablePath: findChromium() })
+const browser = await launchChromium()
 
 console.table({
   "A link, until readable": await weigh(notebookOf(3), "[data-cell]"),

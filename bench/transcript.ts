@@ -1,9 +1,9 @@
 // How long the page's main thread is held while 20,000 tokens stream through the built app. Run `npm run build` first.
-import { chromium, type Browser, type Page } from "@playwright/test"
+import type { Browser, Page } from "@playwright/test"
 import { statSync } from "node:fs"
 import { installScriptedModel } from "../e2e/support/scripted-model.ts"
 import { linkTo } from "../e2e/support/notebook.ts"
-import { findChromium } from "../e2e/support/settings.ts"
+import { launchChromium } from "../e2e/support/browser.ts"
 import { startStaticHost } from "../e2e/support/static-host.ts"
 
 const TOKENS = 20_000
@@ -21,7 +21,7 @@ interface TraceEvent {
 }
 
 const host = await startStaticHost()
-const browser = await chromium.launch({ channel: "chromium", executablePath: findChromium() })
+const browser = await launchChromium()
 try {
   for (const appends of APPENDS) await measure(browser, appends)
 } finally {

@@ -1,5 +1,4 @@
 // The package as its users get it: installed outside the checkout, from a tarball and from a git URL.
-import { chromium } from "@playwright/test"
 import { execFile, spawn } from "node:child_process"
 import { once } from "node:events"
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
@@ -8,7 +7,7 @@ import { join, resolve } from "node:path"
 import { promisify } from "node:util"
 import { build, preview } from "vite"
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
-import { findChromium } from "../e2e/support/settings.ts"
+import { launchChromium } from "../e2e/support/browser.ts"
 import { tinyModel, writeFolder } from "../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror } from "../engine/models/testing/mirror.ts"
 import { testModelFolder } from "../engine/models/testing/test-model.ts"
@@ -120,7 +119,7 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
     await build(config)
     const server = await preview(config)
     onTestFinished(() => server.close())
-    const browser = await chromium.launch({ executablePath: findChromium() })
+    const browser = await launchChromium()
     onTestFinished(() => browser.close())
 
     const page = await browser.newPage()

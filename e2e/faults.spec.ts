@@ -5,7 +5,7 @@ import { attach, heapsOf } from "./support/devtools.ts"
 import { allowDownload, untilIdle } from "./support/model.ts"
 import { cellAt, expectSources, openCells, outputAt, runAll } from "./support/notebook.ts"
 import { installScriptedModel } from "./support/scripted-model.ts"
-import { findChromium } from "./support/settings.ts"
+import { findChromium } from "./support/browser.ts"
 import { expectPhase, retitle, titleOf } from "./support/storage.ts"
 
 // A heap that a cell can fill in a moment.

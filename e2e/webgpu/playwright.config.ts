@@ -11,7 +11,7 @@ export default defineConfig({
   testDir: ".",
   testIgnore: [],
   outputDir: process.env.ESPALIER_BUILD_DIR ? base.outputDir : `${root}test-results`,
-  globalSetup: ["../support/install-browser.ts", "./library/build.ts"],
+  globalSetup: ["../support/browser.ts", "./library/build.ts"],
   timeout: 400_000,
   expect: { timeout: 90_000 },
   use: {
