@@ -91,14 +91,18 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
       "main.ts",
       `import { regex, start, type State } from "espalier"
       import { loadCpuModel } from "espalier/cpu"
+      import { startOnServer } from "espalier/remote"
+      import { directSearch } from "espalier/search"
       import type { loadWebLlm } from "espalier/webllm"
       // @ts-expect-error -- so the types are not "any"
       export const wrong: Parameters<typeof loadWebLlm>[0] | Parameters<typeof regex>[0] | State = 1
+      const refusals = await Promise.allSettled([startOnServer({ url: "" }), directSearch()("")])
+      console.log(refusals.map((each) => each.status === "rejected" && each.reason.code).join())
       const backend = await loadCpuModel(${JSON.stringify(writeFolder(join(root, "tiny"), tinyModel().files))})
       console.log((await start(backend).add("n=", regex(/\\d{3}/))).text)`,
     )
     await sh(project, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "main.ts")
-    expect(await sh(project, process.execPath, "main.js")).toMatch(/^n=\d{3}\n$/)
+    expect(await sh(project, process.execPath, "main.js")).toMatch(/^invalid-argument,invalid-argument\nn=\d{3}\n$/)
   })
 
   test("another Vite app runs a model on two threads, and caches it", async () => {

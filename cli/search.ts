@@ -1,16 +1,15 @@
 import { createHash } from "node:crypto"
 import { readdir, readFile, rm } from "node:fs/promises"
 import { join } from "node:path"
-import { searchProvider } from "../edge/providers.ts"
-import type { Settings } from "../edge/settings.ts"
-import { createCache, createClient, type CacheStore, type SearchClient } from "../engine/search/index.ts"
-import { cacheFolder, writeWhole } from "./models/disk.ts"
+import { directSearch, type Settings } from "../edge/direct.ts"
+import { createCache, type CacheStore, type SearchClient } from "../engine/search/index.ts"
+import { cacheFolder, writeWhole } from "./disk.ts"
 
 /** The edge function's providers, called directly, with a cache on disk. */
 export function diskSearch(settings: Settings): SearchClient {
   // The same query means something else to another wiki or instance.
   const folder = cacheFolder("search", digest([settings.WIKIPEDIA_API_URL, settings.SEARXNG_URL].join()))
-  return createClient((query, signal) => searchProvider(settings, query, signal), createCache(fileStore(folder)))
+  return directSearch(settings, createCache(fileStore(folder)))
 }
 
 /** One file of `[key, entry]` for each search. */

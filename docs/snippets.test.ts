@@ -35,7 +35,13 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
 
 describe("docs/library.md", () => {
   const [tokenizerJson, tokenizerConfig] = tokenizerFiles("qwen3")
-  const modules = { espalier, vite, "espalier/cpu": { loadCpuModel: async () => terse() } }
+  const modules = {
+    espalier,
+    vite,
+    "espalier/cpu": { loadCpuModel: async () => terse() },
+    "espalier/remote": { startOnServer: async () => espalier.start(terse()) },
+    "espalier/search": { directSearch: () => async () => [] },
+  }
   const given = {
     tokenizerJson,
     tokenizerConfig,

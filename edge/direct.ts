@@ -1,8 +1,12 @@
-import { createClient, type SearchClient } from "../engine/search/client.ts"
+// `espalier/search`: the edge function's providers without the HTTP in between, for a program that holds the keys.
+import { createClient, type SearchCache, type SearchClient } from "../engine/search/index.ts"
 import { searchProvider } from "./providers.ts"
 import type { Settings } from "./settings.ts"
 
-/** The edge function's providers without the HTTP in between, for a program that holds the keys itself. */
-export function directSearch(settings: Settings): SearchClient {
-  return createClient((query, signal) => searchProvider(settings, query, signal))
+export type { SearchOptions, SearchResult } from "../engine/search/index.ts"
+export type { Settings }
+
+/** A notebook's `search`, with its providers switched on by `settings`, such as `process.env`. */
+export function directSearch(settings: Settings = {}, cache?: SearchCache): SearchClient {
+  return createClient((query, signal) => searchProvider(settings, query, signal), cache)
 }

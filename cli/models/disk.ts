@@ -1,14 +1,9 @@
 import { createHash } from "node:crypto"
-import { mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises"
-import { homedir } from "node:os"
+import { open, readFile, rm, stat } from "node:fs/promises"
 import { join } from "node:path"
 import type { ModelCache } from "../../engine/models/hub/cache.ts"
 import type { ModelFolder } from "../../engine/models/hub/folder.ts"
-
-/** Where everything that can be fetched again is kept. */
-export function cacheFolder(...path: string[]): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", ...path)
-}
+import { cacheFolder, writeWhole } from "../disk.ts"
 
 /** Keeps each downloaded model in a folder of its own under `root`. */
 export function diskCache(root = cacheFolder("models")): ModelCache {
@@ -24,18 +19,6 @@ export function diskCache(root = cacheFolder("models")): ModelCache {
     get: (model, entry) => readFile(join(folderOf(model), entry)).catch(() => undefined),
     put: (model, entry, bytes) => writeWhole(folderOf(model), entry, bytes),
     delete: (model) => rm(folderOf(model), { recursive: true, force: true }),
-  }
-}
-
-/** Writes a file so that another process sees all of it or none. */
-export async function writeWhole(folder: string, name: string, content: Uint8Array | string): Promise<void> {
-  const partial = join(folder, `${name}.${crypto.randomUUID()}.partial`)
-  await mkdir(folder, { recursive: true })
-  try {
-    await writeFile(partial, content)
-    await rename(partial, join(folder, name))
-  } finally {
-    await rm(partial, { force: true })
   }
 }
 

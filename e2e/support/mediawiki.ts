@@ -3,8 +3,9 @@
 import { execFileSync, execSync, spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
 import { appendFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs"
-import { homedir, tmpdir } from "node:os"
+import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { cacheFolder } from "../../cli/disk.ts"
 import { ARTICLES } from "./articles.ts"
 
 export interface MediaWiki {
@@ -14,7 +15,7 @@ export interface MediaWiki {
 
 const PHP_PACKAGES = ["php-cli", "php-intl", "php-mbstring", "php-sqlite3", "php-xml"]
 const PHP_MODULES = ["intl", "mbstring", "pdo_sqlite", "xml"]
-const UNPACKED = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "espalier", "mediawiki-1")
+const UNPACKED = cacheFolder("mediawiki-1")
 const SOURCE = join(UNPACKED, "usr/share/mediawiki")
 
 /** Whether this machine has MediaWiki and PHP, or can be given them. */

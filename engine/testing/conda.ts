@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process"
 import { existsSync, rmSync, writeFileSync } from "node:fs"
-import { homedir } from "node:os"
 import { join } from "node:path"
+import { cacheFolder } from "../../cli/disk.ts"
 
 /** The folder of an environment with these packages from conda-forge, installed into the cache on first use. */
 export function condaEnvironment(name: string, packages: string[]): string {
-  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", name)
+  const folder = cacheFolder(name)
   const finished = join(folder, "installed")
   if (existsSync(finished)) return folder
   rmSync(folder, { recursive: true, force: true })

@@ -12,9 +12,9 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs"
-import { homedir } from "node:os"
 import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
+import { cacheFolder } from "../../../cli/disk.ts"
 import { condaEnvironment } from "../../../engine/testing/conda.ts"
 
 const EMSCRIPTEN = "emscripten=4.0.9"
@@ -23,7 +23,7 @@ const WHEELS = ["apache-tvm==0.27.0.post1", "apache-tvm-ffi==0.1.16"]
 const FLAGS = ["-std=c++17", "-O0", "-w", "--no-entry"]
 
 const HERE = dirname(fileURLToPath(import.meta.url))
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", "webgpu")
+const CACHE = cacheFolder("webgpu")
 
 /** Files that TVM's web runtime includes, left empty: stand-ins.h replaces the headers, and the rest is not needed. */
 const BLANKS = [

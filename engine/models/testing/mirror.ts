@@ -1,8 +1,6 @@
-import { once } from "node:events"
 import { createReadStream, statSync } from "node:fs"
-import { createServer } from "node:http"
-import type { AddressInfo } from "node:net"
 import { join } from "node:path"
+import { listenOnLoopback } from "../../testing/loopback.ts"
 import { TEST_MODEL, testModelFolder } from "./test-model.ts"
 
 export interface Mirror {
@@ -12,6 +10,8 @@ export interface Mirror {
   readonly requests: string[]
   /** While set, spoils downloads of weights: they break off or stall halfway, or get this HTTP status. */
   fault?: "cut" | "stall" | number
+  /** Whether it answers a `Range` header, as the hub does. A `fault` then spoils each reply after 1 MiB. */
+  ranges?: boolean
   close(): Promise<void>
 }
 
@@ -24,7 +24,7 @@ export interface MirrorOptions {
 /** A model hub on loopback, open to any origin. */
 export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Promise<Mirror> {
   const served = folders ?? { [TEST_MODEL]: await testModelFolder() }
-  const server = createServer((request, response) => {
+  const { url, close } = await listenOnLoopback((request, response) => {
     const [, model, name] = /^\/(.+?)(?:\/resolve\/main)?\/([\w.-]+)$/.exec(request.url ?? "") ?? []
     mirror.requests.push(`${request.method} ${name}`)
     response.setHeader("access-control-allow-origin", "*")
@@ -35,20 +35,13 @@ export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Pr
 
     const fault = /\.(safetensors|bin)$/.test(name) ? mirror.fault : undefined
     if (typeof fault === "number") return void response.writeHead(fault).end()
-    const file = createReadStream(path, { end: fault ? size >> 1 : size, highWaterMark: 1 << 20 })
-    file.pipe(response.writeHead(200, { "content-length": size }), { end: !fault })
-    if (fault === "cut") file.on("end", () => response.socket?.end())
+    const start = Number((mirror.ranges && /\d+/.exec(request.headers.range ?? "")?.[0]) || 0)
+    const end = !fault ? size : mirror.ranges ? start + 2 ** 20 : size >> 1
+    const file = createReadStream(path, { start, end, highWaterMark: 1 << 20 })
+    file.pipe(response.writeHead(start ? 206 : 200, { "content-length": size - start }), { end: end >= size })
+    if (fault === "cut" && end < size) file.on("end", () => response.socket?.end())
     response.on("close", () => file.destroy())
-  })
-  await once(server.listen(port, "127.0.0.1"), "listening")
-
-  const mirror: Mirror = {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    requests: [],
-    async close() {
-      server.close().closeAllConnections()
-      await once(server, "close")
-    },
-  }
+  }, port)
+  const mirror: Mirror = { url, requests: [], close }
   return mirror
 }

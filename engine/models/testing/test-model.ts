@@ -1,8 +1,8 @@
 import { createWriteStream, existsSync } from "node:fs"
 import { mkdir, rename, rm, stat } from "node:fs/promises"
-import { homedir } from "node:os"
 import { join } from "node:path"
 import { pipeline } from "node:stream/promises"
+import { cacheFolder } from "../../../cli/disk.ts"
 
 /** The smallest real chat model that gives sensible answers. */
 export const TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -12,7 +12,7 @@ const ATTEMPTS = 3
 
 /** The folder that holds the test model's files, downloaded on first use (270 MB). */
 export async function testModelFolder(): Promise<string> {
-  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", "test-models", TEST_MODEL)
+  const folder = cacheFolder("test-models", TEST_MODEL)
   await mkdir(folder, { recursive: true })
   for (const name of FILES) {
     const url = `${process.env.HF_ENDPOINT || "https://huggingface.co"}/${TEST_MODEL}/resolve/main/${name}`

@@ -1,10 +1,9 @@
 import { spawn } from "node:child_process"
-import { once } from "node:events"
 import { existsSync } from "node:fs"
 import { rename } from "node:fs/promises"
-import { createServer, type AddressInfo } from "node:net"
 import { join } from "node:path"
 import { condaEnvironment } from "../../testing/conda.ts"
+import { listenOnLoopback } from "../../testing/loopback.ts"
 import { testModelFolder } from "../../models/testing/test-model.ts"
 import { writeGguf } from "./gguf.ts"
 
@@ -18,23 +17,15 @@ export async function startLlamaServer(key: string): Promise<{ url: string; stop
     await rename(`${model}.${process.pid}`, model)
   }
 
-  const port = await freePort()
+  const { port, url, close: freePort } = await listenOnLoopback()
+  await freePort()
   const options = `--host 127.0.0.1 --port ${port} --ctx-size 2048 --threads 1 --parallel 1 --alias test-model --api-key ${key}`
   const server = spawn(join(tools, "bin", "llama-server"), ["--model", model, ...options.split(" ")])
   let log = ""
   for (const stream of [server.stdout, server.stderr]) stream.on("data", (chunk) => (log = (log + chunk).slice(-4000)))
-  const url = `http://127.0.0.1:${port}`
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
     if (server.exitCode !== null || server.signalCode) throw new Error(`llama-server did not start:\n${log}`)
     await new Promise((resolve) => setTimeout(resolve, 100))
   }
   return { url, stop: () => server.kill("SIGKILL") }
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1")
-  await once(probe, "listening")
-  const { port } = probe.address() as AddressInfo
-  await new Promise((resolve) => probe.close(resolve))
-  return port
 }

@@ -1,7 +1,6 @@
-import { once } from "node:events"
-import { createServer, type ServerResponse } from "node:http"
-import type { AddressInfo } from "node:net"
+import type { ServerResponse } from "node:http"
 import { text } from "node:stream/consumers"
+import { listenOnLoopback } from "../../testing/loopback.ts"
 
 /** Tokens to stream before a plain end, or a function that answers in its own way. */
 export type Reply = string[] | ((response: ServerResponse, body: any) => void)
@@ -20,7 +19,7 @@ export function stream(response: ServerResponse, tokens: string[], finish: strin
 /** An OpenAI-compatible server on loopback that gives these replies in turn. `owner` tells which kind it is. */
 export async function startStandIn(owner: string, replies: Reply[] | ((body: any) => Reply)) {
   const requests: { path: string; authorization?: string; body: any }[] = []
-  const server = createServer((request, response) => {
+  const { url, close } = await listenOnLoopback((request, response) => {
     response
       .setHeader("Access-Control-Allow-Origin", "*")
       .setHeader("Access-Control-Allow-Headers", "authorization, content-type")
@@ -32,8 +31,6 @@ export async function startStandIn(owner: string, replies: Reply[] | ((body: any
       if (Array.isArray(reply)) stream(response, reply)
       else reply(response, body)
     })
-  }).listen(0, "127.0.0.1")
-  await once(server, "listening")
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`
-  return { url, requests, close: () => server.close().closeAllConnections() }
+  })
+  return { url: `${url}/v1`, requests, close: () => void close() }
 }
