@@ -1,5 +1,5 @@
 import { localRunner } from "../engine/decode/local-runner.ts"
-import { isHubName } from "../engine/models/hub/http.ts"
+import { isHubName } from "../engine/models/hub/address.ts"
 import type { Notebook } from "../engine/notebook/notebook.ts"
 import { deferredRunner } from "../engine/program/deferred-runner.ts"
 import type { Runner } from "../engine/program/runner.ts"

@@ -1,6 +1,6 @@
 // The page's view of the models that are stored in this browser. The worker does the downloading.
 import { browserCache, listBrowserCache } from "../../engine/models/hub/cache.ts"
-import { folderUrl } from "../../engine/models/hub/http.ts"
+import { folderUrl } from "../../engine/models/hub/address.ts"
 import { StoredModel } from "../../engine/models/hub/stored-model.ts"
 import { hubNameOf } from "../../engine/models/webllm/catalog.ts"
 import type { Plan } from "./selection.ts"

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterEach, beforeEach, expect, test, vi } from "vitest"
 import { tinyModel, writeFolder } from "../../engine/models/cpu/testing/tiny-model.ts"
-import { download, STALL_MILLISECONDS } from "../../engine/models/hub/http.ts"
+import { download, SILENCE_MS } from "../../engine/models/hub/download.ts"
 import { startMirror, type Mirror } from "../../engine/models/testing/mirror.ts"
 import { cpuDownloadSize, deleteCpuModel, diskCache, isCpuModelCached, loadCpuModel } from "./cpu.ts"
 import type { CpuOptions, CpuProgress } from "./cpu.ts"
@@ -81,6 +81,12 @@ test.each([
   expect(await logitsOf("tiny/whole")).toEqual(await logitsOf(join(root, "whole")))
 })
 
+test("a download that keeps breaking off goes on from where it was, if the server can", async () => {
+  Object.assign(mirror, { fault: "cut", ranges: true })
+  expect(await logitsOf("tiny/whole")).toEqual(await logitsOf(join(root, "whole")))
+  expect(mirror.requests.filter((request) => request === "GET model.safetensors").length).toBeGreaterThan(2)
+})
+
 test("a file that the server itself holds cut short is not kept", async () => {
   truncateSync(join(root, "whole", "model.safetensors"), 100_000)
   await expect(logitsOf("tiny/whole")).rejects.toThrow("model.safetensors is cut short")
@@ -102,7 +108,7 @@ test("a server that falls silent is given up on", async () => {
   for (let received = 0; received < sent;) received += (await chunks.next()).value.length
   vi.useFakeTimers({ toFake: ["setTimeout"] })
   const waiting = chunks.next()
-  vi.advanceTimersByTime(STALL_MILLISECONDS)
+  vi.advanceTimersByTime(SILENCE_MS)
   await expect(waiting).rejects.toThrow("sent nothing for 120 seconds")
 })
 

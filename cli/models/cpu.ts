@@ -5,7 +5,7 @@ import { EspalierError } from "../../engine/errors.ts"
 import * as cpu from "../../engine/models/cpu/index.ts"
 import type { CpuBackend, CpuOptions, CpuSource, HubOptions } from "../../engine/models/cpu/index.ts"
 import { defaultThreads } from "../../engine/models/cpu/runtime.ts"
-import { isHubName } from "../../engine/models/hub/http.ts"
+import { isHubName } from "../../engine/models/hub/address.ts"
 import { diskCache, diskFolder } from "./disk.ts"
 
 export * from "../../engine/models/cpu/index.ts"

@@ -1,5 +1,5 @@
 import { useRef, type ReactNode } from "react"
-import { isHubName } from "../../../engine/models/hub/http.ts"
+import { isHubName } from "../../../engine/models/hub/address.ts"
 import { Button } from "../../ui/button.tsx"
 import { ADDRESS_RULE, isAddress } from "../settings.ts"
 import { chooseFolder, chooseModel, useModels } from "../store.ts"

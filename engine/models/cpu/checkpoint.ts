@@ -1,7 +1,7 @@
 import { EspalierError } from "../../errors.ts"
 import { createTokenizer } from "../create-tokenizer.ts"
 import { missingFile, readJson, readText, type ModelFolder } from "../hub/folder.ts"
-import { download, sizeAt } from "../hub/http.ts"
+import { download, sizeAt } from "../hub/download.ts"
 import { StoredModel } from "../hub/stored-model.ts"
 import type { Tokenizer } from "../tokenizer.ts"
 import { readArchitecture, type Architecture } from "./architecture.ts"

@@ -1,7 +1,7 @@
 import { EspalierError } from "../../errors.ts"
 import type { ModelCache } from "../hub/cache.ts"
 import { pickedFolder, type ModelFolder } from "../hub/folder.ts"
-import { folderUrl } from "../hub/http.ts"
+import { folderUrl } from "../hub/address.ts"
 import { withRemoteFolder } from "../hub/remote-folder.ts"
 import { StoredModel } from "../hub/stored-model.ts"
 import { checkpointSize, openCheckpoint } from "./checkpoint.ts"

@@ -1,6 +1,6 @@
 import type { ModelCache } from "./cache.ts"
 import type { ModelFolder } from "./folder.ts"
-import { download } from "./http.ts"
+import { download } from "./download.ts"
 import { DamagedCache, StoredModel } from "./stored-model.ts"
 
 export interface RemoteOptions {

@@ -12,8 +12,6 @@ export interface Vocabulary {
   readonly size: number
   /** Whether pieces spell bytes with stand-in characters (`Ġ` for a space), or text as SentencePiece does (`▁`). */
   readonly byteLevel: boolean
-  /** Each id's spelling in tokenizer.json. */
-  readonly pieces: readonly (string | undefined)[]
   /** The added tokens that are ordinary text. */
   readonly addedText: readonly AddedToken[]
   readonly controlIds: ReadonlyMap<string, number>
@@ -26,7 +24,7 @@ export interface Vocabulary {
 export const MAX_VOCABULARY = 1 << 22
 
 /** SentencePiece's token for a byte that no other token covers, such as `<0x0A>`. */
-export const BYTE_PIECE = /^<0x[0-9A-F]{2}>$/i
+const BYTE_PIECE = /^<0x[0-9A-F]{2}>$/i
 
 /** The character that stands for each byte in a byte-level vocabulary: itself if printable, else one past 255. */
 export const STAND_INS: readonly string[] = (() => {
@@ -69,7 +67,6 @@ export function readVocabulary(file: TokenizerFile, config: TokenizerConfig, end
   return {
     size,
     byteLevel,
-    pieces,
     addedText,
     controlNames,
     controlIds: new Map(Array.from(controlNames, ([id, name]) => [name, id])),

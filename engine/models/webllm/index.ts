@@ -3,9 +3,9 @@ import { EspalierError, messageOf } from "../../errors.ts"
 import type { Backend } from "../backend.ts"
 import type { ModelCache } from "../hub/cache.ts"
 import type { ModelFolder } from "../hub/folder.ts"
-import { folderUrl } from "../hub/http.ts"
+import { folderUrl } from "../hub/address.ts"
 import { withRemoteFolder } from "../hub/remote-folder.ts"
-import { hubNameOf } from "./catalog.ts"
+import { buildOf, findGpuModel, hubNameOf, RECOMMENDED_GPU_MODELS } from "./catalog.ts"
 import { watchNextDevice } from "./device.ts"
 import { openModelFiles, type ModelFiles } from "./model-files.ts"
 import { LENT_FOLDER, lendFolder, privateRoute } from "./private-names.ts"
@@ -14,8 +14,8 @@ import { LogitTap, publicRoute } from "./route.ts"
 import { checkSplitRead, PROBE_TEXT } from "./self-check.ts"
 
 export interface WebLlmOptions {
-  /** In tokens. Lowered to what the model was built for. */
-  contextLength: number
+  /** In tokens: 4,096 by default, 256 at least, and never more than the model was built for. */
+  contextLength?: number
   cache?: ModelCache
   /** A host laid out like huggingface.co. */
   mirror?: string
@@ -34,16 +34,25 @@ export interface WebLlmBackend extends Backend {
   readonly warning?: string
 }
 
+const DEFAULT_CONTEXT = 4096
+/** The check at load needs room, and past its window WebLLM's runtime aborts. */
+const MIN_CONTEXT = 256
 const PROGRESS_STEP_BYTES = 500_000
 
 /**
  * Loads one of WebLLM's prebuilt models, by its id. It takes a worker to itself: it wraps some of the worker's globals,
  * and ending the worker is what cancels it and frees the GPU.
  */
-export async function loadWebLlm(id: string, options: WebLlmOptions): Promise<WebLlmBackend> {
-  const { cache, mirror, libraryMirror = modelLibURLPrefix, onProgress } = options
+export async function loadWebLlm(id: string, options: WebLlmOptions = {}): Promise<WebLlmBackend> {
+  const { contextLength = DEFAULT_CONTEXT, cache, mirror, libraryMirror = modelLibURLPrefix, onProgress } = options
+  if (!(Number.isInteger(contextLength) && contextLength >= MIN_CONTEXT)) {
+    throw new EspalierError("invalid-argument", `contextLength must be a whole number from ${MIN_CONTEXT} up.`)
+  }
   const record = prebuiltAppConfig.model_list.find(({ model_id }) => model_id === id)
-  if (!record) throw new EspalierError("invalid-argument", `WebLLM has no model named ${id}.`)
+  if (!record) {
+    const example = buildOf(findGpuModel(id) ?? RECOMMENDED_GPU_MODELS[0], true)!.id
+    throw new EspalierError("invalid-argument", `WebLLM has no build named ${id}. Its ids read like ${example}.`)
+  }
   const library = record.model_lib.slice(modelLibURLPrefix.length)
   const elsewhere = new Map([[library, libraryMirror.replace(/\/*$/, "/") + library]])
 
@@ -72,7 +81,7 @@ async function startEngine(
 ): Promise<WebLlmBackend> {
   const id = record.model_id
   const builtFor = Math.max(config.context_window_size ?? 0, record.overrides?.context_window_size ?? 0)
-  const contextLength = Math.min(options.contextLength, builtFor)
+  const contextLength = Math.min(options.contextLength ?? DEFAULT_CONTEXT, builtFor)
   const tap = new LogitTap()
   const engine = new MLCEngine({ appConfig: { model_list: [record] }, logitProcessorRegistry: new Map([[id, tap]]) })
   const device = watchNextDevice()

@@ -1,0 +1,85 @@
+// Requests to other people's servers: model hubs, search providers and chat APIs. Each may be slow, cut or endless.
+import { throwIfAborted } from "../errors.ts"
+
+export type Fault = "unreachable" | "cut" | "timeout" | "too-large"
+
+export interface Terms {
+  signal?: AbortSignal
+  /** How long the server may stay silent. */
+  silenceMs?: number
+  /** How long the whole exchange may take, body included. */
+  totalMs?: number
+  maxBytes?: number
+  /** Words a failure for whoever reads it. A stop through `signal` is none: it throws "aborted". */
+  explain(fault: Fault, cause?: unknown): Error
+}
+
+/** Its body has to be read or discarded. */
+export interface Reply extends Pick<Response, "ok" | "status" | "headers"> {
+  /** Leaving the loop closes the connection, which stops the server's work. */
+  chunks(): AsyncGenerator<Uint8Array>
+  text(): Promise<string>
+  discard(): void
+}
+
+/** A `fetch` of which every step can be stopped, can time out, and fails with a plain message. */
+export async function request(url: URL | string, init: RequestInit, terms: Terms): Promise<Reply> {
+  const { signal, silenceMs = Infinity, totalMs = Infinity, maxBytes = Infinity } = terms
+  const deadline = Date.now() + totalMs
+  const connection = new AbortController()
+  const close = (): void => connection.abort()
+
+  async function step<Result>(work: () => Promise<Result>, fault: Fault): Promise<Result> {
+    const timer = setTimeout(close, Math.min(silenceMs, deadline - Date.now(), LONGEST_TIMER_MS))
+    signal?.addEventListener("abort", close)
+    try {
+      throwIfAborted(signal)
+      return await work()
+    } catch (cause) {
+      const isLate = connection.signal.aborted
+      close()
+      throwIfAborted(signal)
+      throw terms.explain(isLate ? "timeout" : fault, cause)
+    } finally {
+      clearTimeout(timer)
+      signal?.removeEventListener("abort", close)
+    }
+  }
+
+  const send = (): Promise<Response> => fetch(url, { ...init, signal: connection.signal })
+  const { ok, status, headers, body } = await step(send, "unreachable")
+
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    const reader = body?.getReader()
+    let size = 0
+    try {
+      while (reader) {
+        const { done, value } = await step(() => reader.read(), "cut")
+        if (done) return
+        if ((size += value.length) > maxBytes) throw terms.explain("too-large")
+        yield value
+      }
+    } finally {
+      close()
+    }
+  }
+
+  async function text(): Promise<string> {
+    const decoder = new TextDecoder()
+    let decoded = ""
+    for await (const chunk of chunks()) decoded += decoder.decode(chunk, { stream: true })
+    return decoded + decoder.decode()
+  }
+
+  return { ok, status, headers, chunks, text, discard: close }
+}
+
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** The wait that a server asks for, which it gives in seconds or as a date. */
+export function retryAfterSeconds(headers: Headers): number | undefined {
+  const header = headers.get("Retry-After") ?? ""
+  const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000
+  return Number.isFinite(seconds) ? Math.max(0, seconds) : undefined
+}

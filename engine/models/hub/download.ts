@@ -1,0 +1,70 @@
+import { EspalierError } from "../../errors.ts"
+import { request, type Fault, type Reply } from "../../http/request.ts"
+
+/** A mirror that fetches a file on first request can take a while. */
+export const SILENCE_MS = 120_000
+
+/** A file's size: undefined if there is no such file, 0 if the server does not say. */
+export async function sizeAt(url: string, signal?: AbortSignal): Promise<number | undefined> {
+  const reply = await ask(url, { method: "HEAD" }, signal)
+  if (isMissing(reply)) return undefined
+  return reply.ok ? lengthOf(reply) : 0
+}
+
+/** A file's bytes as they arrive, or undefined if there is no such file. Throws if fewer come than were announced. */
+export async function download(url: string, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array> | undefined> {
+  const reply = await ask(url, {}, signal)
+  if (reply.ok && !isMissing(reply)) return wholeBody(url, reply, signal)
+  reply.discard()
+  if (isMissing(reply)) return undefined
+  throw new EspalierError("model", `The download failed: ${url} answered with status ${reply.status}.`)
+}
+
+/** Where a connection breaks or falls silent, another goes on from there, as long as each brings something. */
+async function* wholeBody(url: string, first: Reply, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+  const size = lengthOf(first)
+  let received = 0
+  for (let reply = first; ;) {
+    const before = received
+    try {
+      for await (const chunk of reply.chunks()) {
+        received += chunk.length
+        yield chunk
+      }
+      if (received < size) throw failure(url, "cut")
+      return
+    } catch (error) {
+      if (received === before || received >= size) throw error
+      reply = await ask(url, { headers: { Range: `bytes=${received}-` } }, signal)
+      const isSameFile = reply.headers.get("ETag") === first.headers.get("ETag")
+      if (reply.status === 206 && isSameFile && lengthOf(reply) === size - received) continue
+      reply.discard()
+      throw error
+    }
+  }
+}
+
+function ask(url: string, init: RequestInit, signal?: AbortSignal): Promise<Reply> {
+  const explain = (fault: Fault, cause: unknown): Error => failure(url, fault, cause)
+  return request(url, { ...init, cache: "no-store" }, { signal, silenceMs: SILENCE_MS, explain })
+}
+
+function failure(url: string, fault: Fault, cause?: unknown): EspalierError {
+  const message =
+    fault === "unreachable"
+      ? `Could not reach ${new URL(url).host} to download the model. Check the connection.`
+      : fault === "timeout"
+        ? `${url} sent nothing for ${SILENCE_MS / 1000} seconds.`
+        : `The download of ${url} was cut short. Nothing of it was kept; try again.`
+  return new EspalierError("model", message, { cause })
+}
+
+/** The hub says 401 for a name that it does not know, buckets say 403, and single-page hosts send their page. */
+function isMissing({ ok, status, headers }: Reply): boolean {
+  return [401, 403, 404].includes(status) || (ok && Boolean(headers.get("Content-Type")?.startsWith("text/html")))
+}
+
+/** 0 where it is not known, as for a compressed body. */
+function lengthOf({ headers }: Reply): number {
+  return headers.has("Content-Encoding") ? 0 : Number(headers.get("Content-Length"))
+}
