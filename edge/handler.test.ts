@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest"
-import { MAX_REPLY_BYTES } from "../engine/search/http.ts"
-import { MAX_SNIPPET_LENGTH } from "../engine/search/results.ts"
+import { MAX_REPLY_BYTES } from "../engine/search/call.ts"
+import { MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH } from "../engine/search/results.ts"
 import { standIn, wikiReply } from "../engine/search/testing/stand-in.ts"
 import { directSearch } from "./direct.ts"
 import { handleSearch, type Environment } from "./handler.ts"
@@ -91,6 +91,15 @@ describe.each([
   })
 })
 
+test.each([
+  ["0, 900", "1"],
+  ["0, 0", "86400"],
+])("with %s of Brave's requests left, the wait is %s s", async (left, retryAfter) => {
+  const headers = { "X-RateLimit-Remaining": left, "X-RateLimit-Reset": "1, 86400" }
+  standIn(() => new Response("", { status: 429, headers }))
+  expect(await get("q=a&provider=brave")).toMatchObject({ status: 429, retryAfter })
+})
+
 test("SearXNG with its engines down has failed, not found nothing", async () => {
   standIn(() => Response.json({ results: [], unresponsive_engines: [["bing", "timeout"]] }))
   expect(await get("q=a&provider=searxng")).toMatchObject({
@@ -119,6 +128,10 @@ describe("wikipedia", () => {
     [wikiReply(), { status: 200, results: [] }],
     [{ error: { code: "busy", info: "Too busy." } }, { status: 502, error: "Wikipedia refused the search: Too busy." }],
     [{ error: { code: "ratelimited" } }, { status: 429, retryAfter: "60" }],
+    [
+      { batchcomplete: true, warnings: { query: { warnings: 'Unrecognized value for parameter "prop": extracts' } } },
+      { status: 502, error: expect.stringContaining("TextExtracts") },
+    ],
     [{ unrelated: true }, { status: 502 }],
   ])("%j", async (body, expected) => {
     standIn(() => Response.json(body))
@@ -135,7 +148,12 @@ describe("wikipedia", () => {
     ])
   })
 
-  test("the terminal searches without the handler", async () => {
+  test("so is a title", async () => {
+    standIn(() => Response.json(wikiReply("a".repeat(MAX_TITLE_LENGTH), "a".repeat(MAX_TITLE_LENGTH + 1))))
+    expect((await get("q=a")).results.map(({ title }: any) => title.slice(MAX_TITLE_LENGTH - 1))).toEqual(["a", "…"])
+  })
+
+  test("a program searches without the handler", async () => {
     standIn(() => Response.json(wikiReply("Tea")))
     expect(await directSearch({})("tea")).toEqual([
       { title: "Tea", url: "https://wiki.test/Tea", snippet: "About Tea." },
@@ -155,6 +173,11 @@ describe.each(["wikipedia", "serper", "brave", "tavily", "searxng"])("when %s go
     ["is down", () => new Response("<h1>Oops</h1>", { status: 503 }), { status: 502 }],
     ["sends a page", () => new Response("<h1>Hello</h1>"), { status: 502 }],
     ["sends null", () => Response.json(null), { status: 502 }],
+    [
+      "sends hits that are no list",
+      () => Response.json({ query: { pages: "a" }, organic: "a", web: { results: "a" }, results: "a" }),
+      { status: 502 },
+    ],
     [
       "is unreachable",
       () => Promise.reject(new TypeError(KEY)),
@@ -207,6 +230,23 @@ describe("limits", () => {
     expect(await get("q=a")).toMatchObject({ status: 502, error: "Wikipedia answered with more than 2 MiB." })
   })
 
+  test("a provider has ten seconds in all, however steadily it trickles", async () => {
+    vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] })
+    onTestFinished(() => void vi.useRealTimers())
+    standIn(({ signal }) => {
+      const start = (body) => signal.addEventListener("abort", () => body.error(signal.reason))
+      const pull = (body) =>
+        new Promise((resolve) => setTimeout(resolve, 900)).then(() => body.enqueue(Uint8Array.of(32)))
+      return new Response(new ReadableStream({ start, pull }))
+    })
+    let reply
+    void get("q=a").then((value) => (reply = value))
+    await vi.advanceTimersByTimeAsync(9_999)
+    expect(reply).toBeUndefined()
+    await vi.advanceTimersByTimeAsync(1)
+    await vi.waitFor(() => expect(reply).toMatchObject({ status: 504, error: "Wikipedia did not answer in 10 s." }))
+  })
+
   test("each client has 60 searches a minute", async () => {
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 120_000 })
     onTestFinished(() => void vi.useRealTimers())
@@ -220,7 +260,7 @@ describe("limits", () => {
     expect((await get("q=a", {}, {}, "busy")).status).toBe(200)
   })
 
-  test.each([{ WIKIPEDIA_API_URL: "wiki.test" }, { SEARCH_RATE_LIMIT: "lots" }])(
+  test.each([{ WIKIPEDIA_API_URL: "wiki.test" }, { SEARCH_RATE_LIMIT: "lots" }, { SEARCH_CONTACT: "Łucja" }])(
     "%j is named as a mistake",
     async (settings) => {
       standIn(() => Response.json(wikiReply()))

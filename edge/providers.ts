@@ -1,17 +1,10 @@
 import { decodeHTMLStrict } from "entities/decode"
-import { bodyOf, call, unexpectedReply, type CallOptions } from "../engine/search/http.ts"
+import { listAt, pick } from "../engine/http/json.ts"
+import { asList, bodyOf, call, rateLimited, type CallOptions } from "../engine/search/call.ts"
 import { PROVIDERS, SearchError, type Provider, type Query, type SearchResult } from "../engine/search/query.ts"
-import {
-  isWebAddress,
-  listAt,
-  MAX_SNIPPET_LENGTH,
-  MAX_TITLE_LENGTH,
-  pick,
-  tidy,
-  toResults,
-} from "../engine/search/results.ts"
+import { MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH, tidy, toResults } from "../engine/search/results.ts"
 import { searchWikipedia, WIKIPEDIA_API_URL } from "../engine/search/wikipedia.ts"
-import { numberSetting, type Settings } from "./settings.ts"
+import { numberSetting, textSetting, type Settings } from "./settings.ts"
 
 /** `setting` is the provider's key or address. */
 type Adapter = (setting: string, query: Query, options: CallOptions) => Promise<SearchResult[]>
@@ -27,14 +20,11 @@ const ADAPTERS = {
 /** Asks the query's provider. Where it goes depends on `settings` alone, never on the query. */
 export async function searchProvider(settings: Settings, query: Query, signal?: AbortSignal): Promise<SearchResult[]> {
   const { setting, search } = ADAPTERS[query.provider]
-  const value = settings[setting]?.trim() || (query.provider === "wikipedia" ? WIKIPEDIA_API_URL : "")
+  const value = textSetting(settings, setting) || (query.provider === "wikipedia" ? WIKIPEDIA_API_URL : "")
   if (!value) throw new SearchError(400, `${PROVIDERS[query.provider].label} is switched off: ${setting} is not set.`)
-  if (setting.endsWith("_URL") && !(isWebAddress(value) && URL.canParse(value))) {
-    throw new SearchError(500, `The server's ${setting} must be an http or https address.`)
-  }
 
   // Wikipedia allows far fewer requests to a client that does not say who runs it.
-  const contact = settings.SEARCH_CONTACT?.trim()
+  const contact = textSetting(settings, "SEARCH_CONTACT")
   const headers = { Accept: "application/json", "User-Agent": contact ? `Espalier (${contact})` : "Espalier" }
   return search(value, query, { signal, headers, timeoutMs: numberSetting(settings, "SEARCH_TIMEOUT_MS") })
 }
@@ -43,23 +33,30 @@ async function searchSerper(key: string, { query, count }: Query, options: CallO
   const request = post({ q: query, num: count }, { "X-API-KEY": key }, options)
   const reply = await call("Serper", "https://google.serper.dev/search", request)
   const body = bodyOf("Serper", reply, without(key, pick(reply.json, "message")))
-  return toResults(listAt(body, "organic"), count, { url: "link" }).map(withoutMarkup)
+  return toResults(asList("Serper", pick(body, "organic") ?? []), count, { url: "link" }).map(withoutMarkup)
 }
 
 async function searchBrave(key: string, { query, count }: Query, options: CallOptions): Promise<SearchResult[]> {
   const parameters = new URLSearchParams({ q: query, count: `${count}`, text_decorations: "false" })
   const url = `https://api.search.brave.com/res/v1/web/search?${parameters}`
   const reply = await call("Brave", url, { ...options, headers: { ...options.headers, "X-Subscription-Token": key } })
+  if (reply.status === 429 && !reply.headers.has("Retry-After")) throw rateLimited("Brave", braveWait(reply.headers))
   const body = bodyOf("Brave", reply, without(key, pick(reply.json, "error", "detail")))
-  return toResults(listAt(body, "web", "results"), count, { snippet: "description" }).map(withoutMarkup)
+  const hits = asList("Brave", pick(body, "web", "results") ?? [])
+  return toResults(hits, count, { snippet: "description" }).map(withoutMarkup)
+}
+
+/** Brave lists its windows, a second's and a month's: what is left of each, and the seconds until each starts anew. */
+function braveWait(headers: Headers): number | undefined {
+  const [left, reset] = ["Remaining", "Reset"].map((name) => headers.get(`X-RateLimit-${name}`)?.split(",").map(Number))
+  return reset?.findLast((seconds, window) => left?.[window] === 0 && Number.isFinite(seconds))
 }
 
 async function searchTavily(key: string, { query, count }: Query, options: CallOptions): Promise<SearchResult[]> {
   const request = post({ query, max_results: count }, { Authorization: `Bearer ${key}` }, options)
   const reply = await call("Tavily", "https://api.tavily.com/search", request)
   const body = bodyOf("Tavily", reply, without(key, pick(reply.json, "detail", "error")))
-  if (!("results" in body)) throw unexpectedReply("Tavily")
-  return toResults(listAt(body, "results"), count, { snippet: "content" }).map(withoutMarkup)
+  return toResults(asList("Tavily", pick(body, "results")), count, { snippet: "content" }).map(withoutMarkup)
 }
 
 async function searchSearxng(base: string, { query, count }: Query, options: CallOptions): Promise<SearchResult[]> {
@@ -69,10 +66,9 @@ async function searchSearxng(base: string, { query, count }: Query, options: Cal
   const reply = await call("SearXNG", url, options)
   const hint = reply.status === 403 ? "add json to search.formats in its settings.yml." : pick(reply.json, "error")
   const body = bodyOf("SearXNG", reply, hint)
-  if (!("results" in body)) throw unexpectedReply("SearXNG")
 
   // With its engines down it reports no hits, and that answer would be cached.
-  const results = listAt(body, "results")
+  const results = asList("SearXNG", pick(body, "results"))
   const failures = listAt(body, "unresponsive_engines").map((failure) => listAt(failure).join(": "))
   if (results.length === 0 && failures.length > 0) {
     throw new SearchError(502, `SearXNG's engines failed (${tidy(failures.join("; "), 300)}).`)
@@ -80,7 +76,7 @@ async function searchSearxng(base: string, { query, count }: Query, options: Cal
   return toResults(results, count, { snippet: "content" }).map(withoutMarkup)
 }
 
-function post(body: object, headers: Record<string, string>, options: CallOptions): Parameters<typeof call>[2] {
+function post(body: object, headers: Record<string, string>, options: CallOptions): CallOptions {
   const allHeaders = { ...options.headers, ...headers, "Content-Type": "application/json" }
   return { ...options, method: "POST", headers: allHeaders, body: JSON.stringify(body) }
 }

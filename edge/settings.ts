@@ -1,4 +1,5 @@
 import { SearchError } from "../engine/search/query.ts"
+import { isWebAddress } from "../engine/search/results.ts"
 
 /** The environment: a Worker's variables and secrets, or `process.env`. docs/search.md describes each. */
 export interface Settings {
@@ -12,9 +13,23 @@ export interface Settings {
   SEARCH_TIMEOUT_MS?: string | number
 }
 
-export function numberSetting(settings: Settings, name: "SEARCH_RATE_LIMIT" | "SEARCH_TIMEOUT_MS"): number | undefined {
+type NumberName = "SEARCH_RATE_LIMIT" | "SEARCH_TIMEOUT_MS"
+
+/** An address, or a value for a header. Empty if it is not set. */
+export function textSetting(settings: Settings, name: Exclude<keyof Settings, NumberName>): string {
+  const value = settings[name]?.trim() ?? ""
+  if (!name.endsWith("_URL")) return /^[ -~]*$/.test(value) ? value : malformed(name, "plain ASCII")
+  return !value || (isWebAddress(value) && URL.canParse(value)) ? value : malformed(name, "an http or https address")
+}
+
+export function numberSetting(settings: Settings, name: NumberName): number | undefined {
   const value = settings[name]
   if (value === undefined || value === "") return undefined
-  if (Number.isInteger(Number(value)) && Number(value) > 0) return Number(value)
-  throw new SearchError(500, `The server's ${name} must be a whole number above 0.`)
+  return Number.isInteger(Number(value)) && Number(value) > 0
+    ? Number(value)
+    : malformed(name, "a whole number above 0")
+}
+
+function malformed(name: string, wanted: string): never {
+  throw new SearchError(500, `The setting ${name} must be ${wanted}.`)
 }

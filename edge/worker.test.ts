@@ -81,7 +81,7 @@ test("a redirect is not followed", async () => {
   const response = await get("/api/search?q=a&provider=brave")
   expect([response.status, await response.json(), asked]).toEqual([
     502,
-    { error: "Brave answered 302." },
+    { error: "Brave answered 302: a redirect, which is not followed." },
     ["api.search.brave.com"],
   ])
 })

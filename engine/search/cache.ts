@@ -1,7 +1,7 @@
+import { listAt, pick } from "../http/json.ts"
 import { isProvider, PROVIDERS, type Query, type SearchResult } from "./query.ts"
-import { listAt, pick } from "./results.ts"
 
-export const CACHE_VERSION = 1
+const CACHE_VERSION = 1
 export const MAX_AGE_MS = 30 * 24 * 60 * 60 * 1000
 export const MAX_ENTRIES = 500
 /** In characters of JSON. */
@@ -14,7 +14,7 @@ export interface CacheEntry extends Query {
   fetchedAt: number
 }
 
-/** Where entries are kept: IndexedDB in the page. */
+/** Where entries are kept: IndexedDB in the page, files in the terminal. */
 export interface CacheStore {
   get(key: string): Promise<unknown>
   set(key: string, entry: CacheEntry): Promise<void>

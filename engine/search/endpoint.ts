@@ -1,8 +1,9 @@
+import { pick } from "../http/json.ts"
+import { asList, bodyOf, call, type JsonReply } from "./call.ts"
 import type { Source } from "./client.ts"
-import { bodyOf, call, unexpectedReply, type Reply } from "./http.ts"
 import { PROVIDERS, SearchError } from "./query.ts"
 import { createRateLimit } from "./rate-limit.ts"
-import { pick, tidy, toResults } from "./results.ts"
+import { tidy, toResults } from "./results.ts"
 import { searchWikipedia, WIKIPEDIA_API_URL } from "./wikipedia.ts"
 
 const WHO = "The search function"
@@ -36,14 +37,12 @@ export function endpointSource(endpoint: URL | string): Source {
  * For a file that it lacks, a static host says 404 (403, if it is a bucket) or serves the app's page. An outage is
  * not taken for that: queries meant for a private wiki must not go to Wikipedia.
  */
-function isFromStaticHost({ status, json }: Reply): boolean {
+function isFromStaticHost({ status, json }: JsonReply): boolean {
   return status === 404 || (json === undefined && (status === 200 || status === 403))
 }
 
-function resultsOf(reply: Reply): unknown[] {
+function resultsOf(reply: JsonReply): unknown[] {
   const error = tidy(pick(reply.json, "error"), 500)
   if (error) throw new SearchError(reply.status, error)
-  const results = pick(bodyOf(WHO, reply), "results")
-  if (!Array.isArray(results)) throw unexpectedReply(WHO)
-  return results
+  return asList(WHO, pick(bodyOf(WHO, reply), "results"))
 }

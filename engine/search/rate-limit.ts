@@ -1,6 +1,6 @@
 import { SearchError } from "./query.ts"
 
-export const SEARCHES_A_MINUTE = 60
+const SEARCHES_A_MINUTE = 60
 const WINDOW_MS = 60_000
 
 /** Counts searches by client, in fixed windows of a minute. The function that it returns throws past `limit`. */

@@ -1,4 +1,4 @@
-// Replies come from other people's servers: nothing about their shape is taken on trust.
+import { pick } from "../http/json.ts"
 import type { SearchResult } from "./query.ts"
 
 export const MAX_TITLE_LENGTH = 300
@@ -26,16 +26,6 @@ export function toResults(items: unknown[], count: number, fields: Fields = {}):
 
 export function isWebAddress(url: unknown): url is string {
   return typeof url === "string" && url.length <= MAX_URL_LENGTH && /^https?:\/\/[^\s\p{Cc}]+$/iu.test(url)
-}
-
-/** What lies at `path` in parsed JSON, if anything does. */
-export function pick(value: unknown, ...path: string[]): unknown {
-  return path.reduce((at, key) => (typeof at === "object" && at !== null ? Reflect.get(at, key) : undefined), value)
-}
-
-export function listAt(value: unknown, ...path: string[]): unknown[] {
-  const list = pick(value, ...path)
-  return Array.isArray(list) ? list : []
 }
 
 /** Single spaces and line breaks, no control characters, no half of a surrogate pair. */

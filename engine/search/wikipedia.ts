@@ -1,6 +1,8 @@
-import { bodyOf, call, rateLimited, unexpectedReply, type CallOptions } from "./http.ts"
+import { pick } from "../http/json.ts"
+import { retryAfterSeconds } from "../http/request.ts"
+import { asList, bodyOf, call, rateLimited, unexpectedReply, type CallOptions } from "./call.ts"
 import { MAX_COUNT, SearchError, type Query, type SearchResult } from "./query.ts"
-import { listAt, pick, tidy, toResults } from "./results.ts"
+import { tidy, toResults } from "./results.ts"
 
 export const WIKIPEDIA_API_URL = "https://en.wikipedia.org/w/api.php"
 
@@ -40,11 +42,14 @@ export async function searchWikipedia(
   const reply = await call("Wikipedia", url, options)
   const reason = pick(reply.json, "error", "info") ?? pick(reply.json, "error", "code")
   const body = bodyOf("Wikipedia", reply, reason)
-  if (pick(body, "error", "code") === "ratelimited") throw rateLimited("Wikipedia", reply.headers)
+  if (pick(body, "error", "code") === "ratelimited") throw rateLimited("Wikipedia", retryAfterSeconds(reply.headers))
   if ("error" in body) throw new SearchError(502, `Wikipedia refused the search: ${tidy(reason, 300)}`)
   if (!("batchcomplete" in body || "query" in body)) throw unexpectedReply("Wikipedia")
+  if (/Unrecognized value.*extracts/.test(JSON.stringify(pick(body, "warnings")))) {
+    throw new SearchError(502, "This wiki gives no introductions: it needs the TextExtracts extension.")
+  }
 
-  const pages = listAt(body, "query", "pages")
+  const pages = asList("Wikipedia", pick(body, "query", "pages") ?? [])
     .filter((page) => pick(page, "pageprops", "disambiguation") === undefined)
     .sort((a, b) => Number(pick(a, "index")) - Number(pick(b, "index")))
   return toResults(pages, count, { url: "fullurl", snippet: "extract" })
