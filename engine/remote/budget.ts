@@ -12,6 +12,7 @@ export class Budget {
   #spent = 0
 
   constructor(total = DEFAULT_BUDGET) {
+    if (!(total >= 1)) throw new EspalierError("invalid-argument", `A budget must be at least 1 token, not ${total}.`)
     this.#total = total
   }
 

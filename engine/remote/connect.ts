@@ -1,5 +1,6 @@
 import { EspalierError } from "../errors.ts"
-import { fetchJson, HttpError, type Access } from "./http.ts"
+import { listAt, pick } from "../http/json.ts"
+import { fetchJson, HttpError, type Access } from "./api-client.ts"
 import { llamaCppApi } from "./llama-cpp.ts"
 import { openaiApi } from "./openai-api.ts"
 import type { Server, ServerKind } from "./server.ts"
@@ -30,19 +31,13 @@ const ASSUMED_CONTEXT = { ollama: 4096, other: 128_000 }
 
 /** Finds out what the server is and what it serves. */
 export async function connect(settings: ServerSettings, signal?: AbortSignal): Promise<Server> {
-  if (!URL.canParse(settings.url) || !/^https?:/.test(settings.url)) {
-    throw new EspalierError("invalid-argument", "A server's address must start with http:// or https://.")
-  }
-  const access =
-    new URL(settings.url).pathname === "/" ? { ...settings, url: new URL("/v1", settings.url).href } : settings
+  const access = { ...settings, url: apiAddress(settings.url), key: settings.key?.trim() }
   const listed = await listModels(access, signal)
   const model = settings.model || (listed.length === 1 ? listed[0].id : "")
   if (!model) {
     const names = listed.slice(0, 8).map(({ id }) => id)
-    throw new EspalierError(
-      "invalid-argument",
-      `Name one of the server's models, such as ${names.join(", ") || "its default"}.`,
-    )
+    const advice = names.length > 0 ? `, such as ${names.join(", ")}` : ". It lists none"
+    throw new EspalierError("invalid-argument", `Name one of the server's models${advice}.`)
   }
 
   const kind = settings.kind ?? listed.map(({ owned_by }) => OWNERS.get(owned_by)).find(Boolean) ?? "openai"
@@ -58,14 +53,27 @@ export async function connect(settings: ServerSettings, signal?: AbortSignal): P
   }
 }
 
+/** The base of a server's API, from its bare address or from that of a route. */
+export function apiAddress(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new EspalierError("invalid-argument", "A server's address must start with http:// or https://.")
+  }
+  if (url.username || url.password) {
+    throw new EspalierError("invalid-argument", "A server's address cannot hold a password. Give it as the key.")
+  }
+  return url.origin + (url.pathname.replace(/(\/chat)?(\/completions|\/models)?\/*$/, "") || "/v1")
+}
+
 async function listModels(access: ServerSettings, signal?: AbortSignal): Promise<Listed[]> {
   try {
-    const { data } = await fetchJson<{ data?: Listed[] }>(access, "models", undefined, signal)
-    return Array.isArray(data) ? data : []
+    const reply = await fetchJson(access, "models", undefined, signal)
+    return listAt(reply, "data").filter((entry): entry is Listed => typeof pick(entry, "id") === "string")
   } catch (error) {
     // Some gateways, and some keys, can chat but not list.
-    if (access.model && error instanceof HttpError && [403, 404, 405].includes(error.status)) return []
-    throw error
+    if (!(error instanceof HttpError && [403, 404, 405].includes(error.status))) throw error
+    if (access.model) return []
+    throw new EspalierError("model", `${error.message} Check the address, or name a model: ${access.url} lists none.`)
   }
 }
 

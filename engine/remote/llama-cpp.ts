@@ -1,7 +1,8 @@
 // llama.cpp's own completion route. Unlike its chat route, it continues any turn from exactly the text that it is given.
 import { EspalierError } from "../errors.ts"
-import { fetchEvents, fetchJson, type Access } from "./http.ts"
-import { tokensIn, type Job, type Logprob, type Server } from "./server.ts"
+import { fetchEvents, fetchJson, type Access } from "./api-client.ts"
+import { tokensIn, type Logprob } from "./logprobs.ts"
+import type { Job, Server } from "./server.ts"
 
 interface Chunk {
   content?: string

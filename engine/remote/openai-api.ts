@@ -1,15 +1,8 @@
 // OpenAI's chat completions, as OpenAI, vLLM and Ollama each serve them.
 import { EspalierError } from "../errors.ts"
-import { fetchEvents, HttpError, type Access } from "./http.ts"
-import {
-  tokensIn,
-  type Finished,
-  type Job,
-  type Logprob,
-  type Server,
-  type ServerKind,
-  type ServerToken,
-} from "./server.ts"
+import { fetchEvents, HttpError, type Access } from "./api-client.ts"
+import type { Finished, Job, Server, ServerKind, ServerToken } from "./server.ts"
+import { tokensIn, type Logprob } from "./logprobs.ts"
 
 interface Chunk {
   choices?: {
@@ -20,57 +13,70 @@ interface Chunk {
   }[]
 }
 
+/** What a request can do without. Whether a model takes these is only learnt by asking. */
+type Extra = "logprobs" | "temperature" | "strict"
+
 export function openaiApi(access: Access, kind: ServerKind, model: string): Server["generate"] {
-  /** Some models take no log probabilities or no temperature, which is only learnt by asking. */
-  const refused = new Set<string>()
+  const refusedByModel = new Set<Extra>()
 
   return async function* generate(job, signal) {
-    const isChat = job.turns.at(-1)!.role !== null
-    for (;;) {
-      const extras = {
-        ...(isChat && !refused.has("logprobs") && { logprobs: true, top_logprobs: 10 }),
-        ...(!refused.has("temperature") && { temperature: 0 }),
-      }
-      const body = { model, stream: true, ...extras, ...fieldsFor(job, kind) }
+    const path = isChat(job) ? "chat/completions" : "completions"
+    for (const refused = new Set(refusedByModel); ;) {
+      const body = { model, stream: true, ...commonFields(job, refused), ...OWN_FIELDS[kind]?.(job) }
       try {
-        for await (const chunk of fetchEvents<Chunk>(
-          access,
-          isChat ? "chat/completions" : "completions",
-          body,
-          signal,
-        )) {
-          yield* eventsIn(chunk)
-        }
+        for await (const chunk of fetchEvents<Chunk>(access, path, body, signal)) yield* eventsIn(chunk)
         return
       } catch (error) {
-        const field = error instanceof HttpError ? error.field?.replace("top_logprobs", "logprobs") : undefined
-        if (!field || !Object.hasOwn(extras, field)) throw error
-        refused.add(field)
+        const extra = refusedExtra(error, job)
+        if (!extra || refused.has(extra)) throw error
+        refused.add(extra)
+        // Strictness was refused for this schema alone.
+        if (extra !== "strict") refusedByModel.add(extra)
       }
     }
   }
 }
 
-function fieldsFor({ turns, gbnf, schema, maxTokens, sampling }: Job, kind: ServerKind): object {
-  const { role, content } = turns.at(-1)!
-  const { temperature, topP, topK, minP, seed } = sampling
-  const common = {
-    ...(role === null ? { prompt: content } : { messages: content ? turns : turns.slice(0, -1) }),
-    [kind === "openai" ? "max_completion_tokens" : "max_tokens"]: maxTokens,
-    ...(temperature !== undefined && { temperature }),
-    top_p: topP,
-    seed,
-    response_format: schema && { type: "json_schema", json_schema: { name: "answer", ...schema } },
-  }
-  if (kind !== "vllm") return common
+function isChat({ turns }: Job): boolean {
+  return turns.at(-1)!.role !== null
+}
+
+function commonFields(job: Job, refused: ReadonlySet<Extra>): object {
+  const { turns, schema, sampling } = job
+  const { content } = turns.at(-1)!
+  const strict = schema?.strict && !refused.has("strict")
   return {
-    ...common,
-    top_k: topK || undefined,
-    min_p: minP,
-    structured_outputs: gbnf && { grammar: gbnf },
-    ...(role !== null && { chat_template_kwargs: { enable_thinking: false } }),
-    ...(role !== null && content && { continue_final_message: true, add_generation_prompt: false }),
+    ...(isChat(job) ? { messages: content ? turns : turns.slice(0, -1) } : { prompt: content }),
+    ...(isChat(job) && !refused.has("logprobs") && { logprobs: true, top_logprobs: 10 }),
+    temperature: sampling.temperature ?? (refused.has("temperature") ? undefined : 0),
+    top_p: sampling.topP,
+    seed: sampling.seed,
+    response_format: schema && { type: "json_schema", json_schema: { name: "answer", schema: schema.schema, strict } },
   }
+}
+
+const OWN_FIELDS: Partial<Record<ServerKind, (job: Job) => object>> = {
+  openai: ({ maxTokens }) => ({ max_completion_tokens: maxTokens }),
+  // Left to itself, a reasoning model would spend the span's tokens on a thought.
+  ollama: ({ maxTokens }) => ({ max_tokens: maxTokens, reasoning_effort: "none" }),
+  vllm: (job) => ({
+    // It refuses a limit that passes the end of its context, and only it knows where that is. Hanging up ends its work.
+    max_tokens: null,
+    top_k: job.sampling.topK || undefined,
+    min_p: job.sampling.minP,
+    structured_outputs: job.gbnf && { grammar: job.gbnf },
+    ...(isChat(job) && { chat_template_kwargs: { enable_thinking: false } }),
+    ...(isChat(job) && job.turns.at(-1)!.content && { continue_final_message: true, add_generation_prompt: false }),
+  }),
+}
+
+/** OpenAI usually names the field that it objects to. Other servers mention it in their message. */
+function refusedExtra(error: unknown, { schema, sampling }: Job): Extra | undefined {
+  if (!(error instanceof HttpError) || ![400, 403, 422].includes(error.status)) return undefined
+  const complaint = `${error.field} ${error.message}`
+  if (complaint.includes("logprobs")) return "logprobs"
+  if (complaint.includes("temperature") && sampling.temperature === undefined) return "temperature"
+  return complaint.includes("response_format") && schema?.strict ? "strict" : undefined
 }
 
 function* eventsIn({ choices }: Chunk): Generator<ServerToken | Finished> {

@@ -1,11 +1,12 @@
 // Against stand-ins that answer as OpenAI, vLLM and Ollama do.
 import { readdirSync, readFileSync } from "node:fs"
-import { describe, expect, onTestFinished, test } from "vitest"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
 import { gen, json, oneOrMore, regex, select, sequence, special, substring, think } from "../index.ts"
 import { parseNotebook } from "../notebook/format.ts"
 import { runNotebook } from "../notebook/run-notebook.ts"
-import { MAX_REPLY_BYTES } from "./http.ts"
+import { MAX_REPLY_BYTES } from "./api-client.ts"
+import { apiAddress } from "./connect.ts"
 import { connect, remoteRunner, startOnServer } from "./index.ts"
 import { startStandIn, stream } from "./testing/stand-in.ts"
 
@@ -87,6 +88,16 @@ describe("a chat-only API", () => {
     await expect(asked.assistant(gen({ temperature: 0.5 }))).rejects.toThrow("No temperature.")
   })
 
+  test("so is one that only the message names, and a schema that cannot be strict is sent as advice", async () => {
+    const picky = (body) => {
+      if (body.logprobs) return fails(403, { message: "You may not request logprobs.", param: null })
+      const { strict } = body.response_format.json_schema
+      return strict ? fails(400, { message: "No uniqueItems.", param: "response_format" }) : ['{"value":[1,2]}']
+    }
+    const { asked } = await serve("openai", picky)
+    expect((await asked.assistant(json({ type: "array", uniqueItems: true }))).text).toBe("Hi[1, 2]")
+  })
+
   test.each([
     [(lm) => lm.add("Once"), /text outside any role/],
     [(lm) => lm.user(gen()), /generate in a user turn/],
@@ -128,6 +139,15 @@ test("Ollama continues a turn, one grammar a request", async () => {
   const lm = await asked.assistant`It is ${gen({ stop: "," })}, in ${select(["Asia", "Europe"])}.`
   expect(lm.messages.at(-1).content).toBe("It is Paris, in Europe.")
   expect(requests.map(({ body }) => body.messages.at(-1).content)).toEqual(["It is", "It is ", "It is Paris, in "])
+  expect(requests[0].body.reasoning_effort).toBe("none")
+})
+
+test.each([
+  ["http://a.test", "http://a.test/v1"],
+  [" http://a.test/v1/ ", "http://a.test/v1"],
+  ["https://a.test/api/v1/chat/completions", "https://a.test/api/v1"],
+])("the address %j is that of the API at %s", (given, base) => {
+  expect(apiAddress(given)).toBe(base)
 })
 
 describe("vLLM", () => {
@@ -137,6 +157,7 @@ describe("vLLM", () => {
     expect(lm.messages.at(-1).content).toBe("List: a;b;.")
     expect(requests.map(({ body }) => body.messages.at(-1).content)).toEqual(["List:", "List: a;b"])
     expect(requests[0].body).toMatchObject({
+      max_tokens: null,
       continue_final_message: true,
       add_generation_prompt: false,
       structured_outputs: { grammar: expect.stringContaining('root ::= " " start\nstart ::= [a-b] s0') },
@@ -199,15 +220,18 @@ describe("failures", () => {
     const stop = new AbortController()
     let closed: Promise<unknown>
     const silent = (response) => void (closed = new Promise((resolve) => response.on("close", resolve)))
-    const { url } = await serve("openai", [(response) => (silent(response), stop.abort()), silent])
+    const { url } = await serve("openai", [
+      (response) => (silent(response), stop.abort()),
+      () => vi.advanceTimersByTime(120_000),
+    ])
     const stopped = await startOnServer({ url, signal: stop.signal })
     await expect(stopped.assistant(gen())).rejects.toMatchObject({ code: "aborted" })
     await closed
 
-    const access = { url, timeoutMs: 60_000 }
-    const model = await startOnServer(access)
-    access.timeoutMs = 50
-    await expect(model.assistant(gen())).rejects.toThrow(/silent for 0.05 seconds/)
+    const model = await startOnServer({ url })
+    vi.useFakeTimers({ toFake: ["setTimeout"] })
+    onTestFinished(() => void vi.useRealTimers())
+    await expect(model.assistant(gen())).rejects.toThrow(/silent for 120 seconds/)
   })
 
   test("a run has a budget, for prompts and answers together", async () => {

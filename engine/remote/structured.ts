@@ -2,6 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import type { GrammarNode, NodeOf } from "../grammar/nodes.ts"
 import { isPlainObject } from "../grammar/parts.ts"
+import { parseJson } from "../http/json.ts"
 import type { Job } from "./server.ts"
 
 type Schema = Record<string, unknown>
@@ -82,9 +83,7 @@ function spell(value: unknown, schema: unknown, space: string): string {
 }
 
 function parse(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    throw new EspalierError("model", `The server's answer is not JSON: ${JSON.stringify(text.slice(0, 80))}`)
-  }
+  const value = parseJson(text)
+  if (value !== undefined) return value
+  throw new EspalierError("model", `The server's answer is not JSON: ${JSON.stringify(text.slice(0, 80))}`)
 }
