@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url"
 import { allowDownload, MODEL_TIMEOUT, test } from "./support/model.ts"
 import { openCells, outputAt, replaceSource, runAll, runCommand } from "./support/notebook.ts"
 import { installScriptedModel } from "./support/scripted-model.ts"
+import { upload } from "./support/storage.ts"
 
 const PEAR = `let lm = await model.user\`A \${input("fruit", "pear")} 🍐\`.assistant\`Ripe? \${select(["Yes", "No"], { name: "ripe" })}\`
 lm = await lm.add\`. \${lm.get("ripe") === "Yes" ? "Eat" : "Wait"} \${gen({ name: "when", stop: "." })}\`
@@ -152,7 +153,7 @@ await told.assistant\`Ripe?\`.rank([" No", " Yes"])`,
   const trace = await save(page, () => button(output, "Trace as JSON").click(), testInfo.outputPath("run.json"))
   expect(JSON.parse(readFileSync(trace, "utf8"))).toMatchObject({ format: "espalier-trace", version: 1 })
   await button(output, "Changes").click()
-  await output.locator("input[type=file]").setInputFiles(trace)
+  await upload(page, () => button(output, "Compare with a trace…").click(), trace)
   await expect(output).toContainText("The output is the same.")
 
   await button(output, "Run N times").click()

@@ -6,6 +6,7 @@ import { startMirror, type Mirror } from "../engine/models/testing/mirror.ts"
 import { allowDownload } from "./support/model.ts"
 import { linkTo, openCells, outputAt, runAll } from "./support/notebook.ts"
 import { startStaticHost } from "./support/static-host.ts"
+import { upload } from "./support/storage.ts"
 
 const PROGRAM = 'const lm = await model.user`Count.`.assistant`${regex(/\\d{3}/, { name: "n" })}`\n"got " + lm.get("n")'
 
@@ -59,7 +60,8 @@ test("a model opens from a folder, and from an address", async ({ page, folder, 
   await openCells(page, PROGRAM)
   await picker(page).click()
   await page.getByText("Another model").click()
-  await page.locator("dialog input[type=file]").setInputFiles(folder)
+  await upload(page, () => page.getByRole("button", { name: "Open a folder" }).click(), folder)
+  await expect(page.getByText("The next run uses tiny.")).toBeVisible()
   await page.keyboard.press("Escape")
   await runAll(page)
   await expect(outputAt(page, 0)).toContainText(/got \d{3}/)

@@ -3,8 +3,8 @@ import { useId, useState, type KeyboardEvent, type ReactNode } from "react"
 import { flushSync } from "react-dom"
 import { Dialog } from "../ui/dialog.tsx"
 import type { Command } from "./command.ts"
+import { findCommands } from "./find.ts"
 import { display } from "./keys.ts"
-import { search } from "./search.ts"
 
 interface PaletteProps {
   commands: Command[]
@@ -16,7 +16,7 @@ export function Palette({ commands, onRun, onClose }: PaletteProps): ReactNode {
   const [query, setQuery] = useState("")
   const [active, setActive] = useState(0)
   const listId = useId()
-  const found = search(commands, query)
+  const found = findCommands(commands, query)
 
   function choose(command: Command): void {
     // The focus goes back first, since the command may move it.

@@ -3,14 +3,15 @@ import { createElement, lazy } from "react"
 import { messageOf } from "../../engine/errors.ts"
 import type { CellKind } from "../../engine/notebook/notebook.ts"
 import * as library from "../library/commands.ts"
-import { showModelDialog } from "../models/index.ts"
+import { showModelDialog } from "../models/model-picker.tsx"
 import * as cells from "../notebook/actions.ts"
 import { selectNeighbour } from "../notebook/focus.ts"
 import { selectedCell, useNotebook } from "../notebook/store.ts"
-import { clearRuns, runAll, runStale, stop, useRuns } from "../run/index.ts"
-import { scheme, setTheme } from "../shell/theme.ts"
+import { clearRuns, runAll, runStale, stop } from "../run/queue.ts"
+import { useRuns } from "../run/store.ts"
 import { keep } from "../storage/session.ts"
 import { showDialog } from "../ui/dialog-host.tsx"
+import { scheme, setTheme } from "../ui/theme.ts"
 import { toast } from "../ui/toast.tsx"
 import type { Command } from "./command.ts"
 // Not lazy: what is typed while it loaded would reach the cells as commands.
@@ -59,8 +60,8 @@ export const COMMANDS: Command[] = [
   { group: "Notebook", id: "open-file", title: "Open a file", icon: "upload", run: library.chooseAndOpen },
   { group: "Notebook", id: "save", title: "Keep in this browser", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
   { group: "Notebook", id: "share", title: "Share a link", icon: "link", run: library.share },
-  { group: "Notebook", id: "download", title: "Download as a .ts file", icon: "download", run: library.downloadNotebook },
-  { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../inspector/save.ts")).savePage() },
+  { group: "Notebook", id: "download", title: "Download as a .ts file", icon: "download", run: library.downloadOpenNotebook },
+  { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../export/downloads.ts")).downloadPage() },
 
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },
   { group: "View", id: "help", title: "Keyboard shortcuts", icon: "keyboard", keys: ["?", "h"], run: showHelp },

@@ -1,6 +1,7 @@
 // What the list can do to a kept notebook. Each throws if it cannot.
 import { EspalierError } from "../../engine/errors.ts"
 import { createId } from "../../engine/notebook/notebook.ts"
+import { BLANK, nameOf } from "../notebook/contents.ts"
 import { setTitle } from "../notebook/store.ts"
 import { addNotebook, deleteNotebook, readText, withOutputs, writeText } from "../storage/database.ts"
 import { isOpenAnywhere } from "../storage/lock.ts"
@@ -18,14 +19,14 @@ export async function rename(id: string, title: string): Promise<void> {
 export async function duplicate(id: string): Promise<void> {
   await flush()
   const { notebook, outputs } = await withOutputs(await readText(id))
-  await addNotebook(createId(), { notebook: { ...notebook, title: `${notebook.title || "Untitled"} (copy)` }, outputs })
+  await addNotebook(createId(), { notebook: { ...notebook, title: `${nameOf(notebook)} (copy)` }, outputs })
 }
 
 /** Returns a function that undoes it. */
 export async function remove(id: string): Promise<() => Promise<void>> {
   if (await isEditedHere(id)) {
     history.replaceState(null, "", "#new")
-    openDraft({ notebook: { title: "", cells: [] } }, "new")
+    openDraft(BLANK, "new")
     await flush()
   }
   return deleteNotebook(id)

@@ -1,7 +1,7 @@
 // The commands for notebooks and files. Their dialogs and readers load at first use.
 import { lazy } from "react"
 import { currentContents } from "../storage/autosave.ts"
-import { saveFile } from "../storage/download.ts"
+import { downloadNotebook } from "../storage/download.ts"
 import type { Report } from "../storage/files.ts"
 import { useSession } from "../storage/session.ts"
 import { showDialog } from "../ui/dialog-host.tsx"
@@ -14,11 +14,10 @@ const loadFiles = (): Promise<typeof import("../storage/files.ts")> => import(".
 export const showLibrary = (): void => showDialog(Library)
 export const share = (): void => showDialog(ShareDialog)
 export const newNotebook = (): void => location.assign("#new")
-export const downloadNotebook = (): void => saveFile(currentContents())
+export const downloadOpenNotebook = (): void => downloadNotebook(currentContents())
 
 export async function chooseAndOpen(): Promise<void> {
-  const { chooseFiles, openFiles } = await loadFiles()
-  announce(await openFiles(await chooseFiles()))
+  announce(await (await loadFiles()).importFiles())
 }
 
 /** Call once. The listeners capture, so that an editor under the pointer does not take the file for text. */
@@ -27,9 +26,8 @@ export function acceptDrops(): void {
 }
 
 function onDrag(event: DragEvent): void {
-  const { type, dataTransfer, target } = event
-  const overFileField = target instanceof HTMLInputElement && target.type === "file"
-  if (!dataTransfer?.types.includes("Files") || overFileField) return
+  const { type, dataTransfer } = event
+  if (!dataTransfer?.types.includes("Files")) return
   event.preventDefault()
   event.stopPropagation()
   document.body.toggleAttribute("data-dropping", type === "dragover")

@@ -1,12 +1,14 @@
 import "./library.css"
-import { type ReactNode, useEffect, useRef, useState } from "react"
+import { useEffect, useRef, useState, type ReactNode } from "react"
+import { nameOf } from "../notebook/contents.ts"
 import { explainFailure, listNotebooks, type Stored, type Unreadable } from "../storage/database.ts"
-import { download, saveFile } from "../storage/download.ts"
-import { chooseFiles, exportAll, openFiles, type Report } from "../storage/files.ts"
+import { downloadNotebook } from "../storage/download.ts"
+import { exportAll, importFiles, type Report } from "../storage/files.ts"
 import { flush } from "../storage/session.ts"
 import { Alert } from "../ui/alert.tsx"
 import { Button } from "../ui/button.tsx"
 import { Dialog } from "../ui/dialog.tsx"
+import { download } from "../ui/files.ts"
 import { duplicate, remove, rename } from "./actions.ts"
 import { NotebookRow, UnreadableRow } from "./rows.tsx"
 
@@ -57,7 +59,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
       onClose={onClose}
       actions={
         <>
-          <Button icon="upload" onClick={() => act(async () => openFiles(await chooseFiles()))}>
+          <Button icon="upload" onClick={() => act(importFiles)}>
             Import
           </Button>
           <Button icon="download" disabled={!notebooks?.length} onClick={() => act(exportAll)}>
@@ -108,8 +110,8 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
               onOpen={onClose}
               onRename={(title) => act(() => rename(stored.id, title))}
               onDuplicate={() => act(() => duplicate(stored.id))}
-              onDownload={() => saveFile(stored)}
-              onDelete={() => onDelete(stored.id, stored.notebook.title || "Untitled")}
+              onDownload={() => downloadNotebook(stored)}
+              onDelete={() => onDelete(stored.id, nameOf(stored.notebook))}
             />
           ))}
           {unreadable.map(({ id, problem: why, record }) => (

@@ -1,9 +1,9 @@
-import { type ReactNode, useRef, useState } from "react"
+import { useRef, useState, type ReactNode } from "react"
+import { MAX_TITLE_LENGTH, nameOf } from "../notebook/contents.ts"
 import type { Stored } from "../storage/database.ts"
 import { addressOf, useSession } from "../storage/session.ts"
 import { IconButton } from "../ui/button.tsx"
-
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" })
+import { formatCount, formatDate } from "../ui/format.ts"
 
 interface RowActions {
   onDownload: () => void
@@ -29,8 +29,7 @@ export function NotebookRow({
   const isOpen = useSession((session) => session.id === id)
   const [renaming, setRenaming] = useState(false)
   const renameButton = useRef<HTMLButtonElement>(null)
-  const title = notebook.title || "Untitled"
-  const { length } = notebook.cells
+  const title = nameOf(notebook)
 
   return (
     <li className="library-row">
@@ -39,7 +38,7 @@ export function NotebookRow({
           className="input"
           aria-label="New title"
           autoFocus
-          maxLength={200}
+          maxLength={MAX_TITLE_LENGTH}
           defaultValue={notebook.title}
           onFocus={({ target }) => target.select()}
           onBlur={({ target }) => {
@@ -58,7 +57,7 @@ export function NotebookRow({
           <strong>{title}</strong>
           <span className="muted">
             {isOpen && "Open · "}
-            {length} {length === 1 ? "cell" : "cells"} · {DATE.format(updatedAt)}
+            {formatCount(notebook.cells.length, "cell")} · {formatDate(updatedAt)}
           </span>
         </a>
       )}

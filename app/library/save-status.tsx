@@ -3,7 +3,7 @@ import type { ReactNode } from "react"
 import { keep, takeOver, useSession } from "../storage/session.ts"
 import { Alert } from "../ui/alert.tsx"
 import { Button, IconButton } from "../ui/button.tsx"
-import { downloadNotebook } from "./commands.ts"
+import { downloadOpenNotebook } from "./commands.ts"
 
 const WORDS = { draft: "", saving: "Saving…", saved: "Saved", failed: "Not saved", elsewhere: "Read-only" }
 
@@ -48,7 +48,7 @@ export function StorageNotices(): ReactNode {
           tone="danger"
           actions={
             <>
-              <Button size="small" icon="download" onClick={downloadNotebook}>
+              <Button size="small" icon="download" onClick={downloadOpenNotebook}>
                 Download the notebook
               </Button>
               <Button size="small" onClick={() => void keep()}>

@@ -1,7 +1,7 @@
+import "./loading.css"
 import type { ReactNode } from "react"
 import { Button } from "../ui/button.tsx"
-import { formatBytes } from "./format-bytes.ts"
-import "./loading.css"
+import { formatBytes } from "../ui/format.ts"
 import type { Selection } from "./selection.ts"
 import type { Progress } from "./worker/protocol.ts"
 

@@ -1,7 +1,7 @@
+import "./model-picker.css"
 import { lazy, useEffect, type ReactNode } from "react"
 import { Button } from "../ui/button.tsx"
 import { showDialog } from "../ui/dialog-host.tsx"
-import "./model-picker.css"
 import { currentSelection, useModels } from "./store.ts"
 
 const ModelDialog = lazy(async () => ({ default: (await import("./dialog/model-dialog.tsx")).ModelDialog }))

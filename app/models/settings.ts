@@ -1,3 +1,5 @@
+import { setting } from "../storage/setting.ts"
+
 /** A model as the user named it. For `cpu`, `name` is a hub name or the address of a folder. */
 export interface ModelChoice {
   kind: "webllm" | "cpu" | "server"
@@ -27,32 +29,18 @@ export interface ModelSettings {
 
 export const CONTEXT_LENGTH = { min: 256, default: 4096, max: 131_072 }
 
-const KEY = "espalier.models"
 const VERSION = 1
 
-export function loadSettings(): ModelSettings {
-  try {
-    return parseSettings(JSON.parse(localStorage.getItem(KEY)!))
-  } catch {
-    return parseSettings(undefined)
-  }
-}
+export const storedSettings = setting("models", parseSettings)
 
 export function saveSettings(settings: ModelSettings): void {
-  try {
-    localStorage.setItem(KEY, JSON.stringify({ version: VERSION, ...settings }))
-  } catch {
-    // Where storage is blocked or full, the settings last as long as the page.
-  }
+  storedSettings.write({ version: VERSION, ...settings })
 }
 
 /** Keeps each field that makes sense. A later version's record is read for the fields that this one knows. */
 export function parseSettings(stored: unknown): ModelSettings {
-  const { choice, contextLength, mirror, libraryMirror, always32Bit, server } = Object(stored) as Record<
-    string,
-    unknown
-  >
-  const { kind, name } = Object(choice) as Record<string, unknown>
+  const { choice, contextLength, mirror, libraryMirror, always32Bit, server } = fieldsOf(stored)
+  const { kind, name } = fieldsOf(choice)
   return {
     choice:
       (kind === "webllm" || kind === "cpu" || kind === "server") && typeof name === "string"
@@ -67,7 +55,7 @@ export function parseSettings(stored: unknown): ModelSettings {
 }
 
 export function parseServer(stored: unknown): ServerAccess | undefined {
-  const { url, key, model, budget } = Object(stored) as Record<string, unknown>
+  const { url, key, model, budget } = fieldsOf(stored)
   const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined
   if (!isAddress(url)) return undefined
   return {
@@ -89,4 +77,8 @@ export function isAddress(value: unknown): value is string {
   if (typeof value !== "string" || !URL.canParse(value)) return false
   const { protocol, hostname } = new URL(value)
   return protocol === "https:" || (protocol === "http:" && ["localhost", "127.0.0.1"].includes(hostname))
+}
+
+function fieldsOf(value: unknown): Record<string, unknown> {
+  return Object(value) as Record<string, unknown>
 }

@@ -2,7 +2,7 @@ import { create } from "zustand"
 import { shallow } from "zustand/shallow"
 import { detectGpu, type GpuSupport } from "./gpu-support.ts"
 import { selectModel, type Folder, type Selection } from "./selection.ts"
-import { loadSettings, saveSettings, type ModelChoice, type ModelSettings } from "./settings.ts"
+import { saveSettings, storedSettings, type ModelChoice, type ModelSettings } from "./settings.ts"
 import type { Loaded, Progress } from "./worker/protocol.ts"
 
 export type ModelStatus =
@@ -25,7 +25,11 @@ export interface ModelsState {
   epoch: number
 }
 
-export const useModels = create<ModelsState>(() => ({ settings: loadSettings(), status: { phase: "idle" }, epoch: 0 }))
+export const useModels = create<ModelsState>(() => ({
+  settings: storedSettings.read(),
+  status: { phase: "idle" },
+  epoch: 0,
+}))
 
 const { getState: get, setState: set } = useModels
 
@@ -60,6 +64,10 @@ export function changeSettings(change: Partial<ModelSettings>): void {
   update({ settings: { ...get().settings, ...change } })
   saveSettings(get().settings)
 }
+
+// Otherwise this tab's next change would write back a key that another tab has forgotten. The rest stays as it is
+// here, so that no other tab can unload this one's model.
+storedSettings.follow(({ server }) => update({ settings: { ...get().settings, server } }))
 
 function update(change: Partial<ModelsState>): void {
   const { gpu, selection: before, epoch, ...rest } = { ...get(), ...change }

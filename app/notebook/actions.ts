@@ -1,6 +1,6 @@
 // What the commands do to the selected cell.
 import { createCell, type Cell, type CellKind } from "../../engine/notebook/notebook.ts"
-import { runCell, runCells } from "../run/index.ts"
+import { runCell, runCells } from "../run/queue.ts"
 import { toast } from "../ui/toast.tsx"
 import { selectNeighbour, withFocus } from "./focus.ts"
 import {

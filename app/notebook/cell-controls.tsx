@@ -1,7 +1,7 @@
 import type { ReactNode } from "react"
 import type { Cell } from "../../engine/notebook/notebook.ts"
 import { CommandButton, menuOf } from "../commands/controls.tsx"
-import { runCell, stop } from "../run/index.ts"
+import { runCell, stop } from "../run/queue.ts"
 import { IconButton } from "../ui/button.tsx"
 import { Menu } from "../ui/menu.tsx"
 import type { CellStatus } from "./cell-status.ts"

@@ -4,6 +4,7 @@ import type { CellKind } from "../../engine/notebook/notebook.ts"
 import { LANGUAGES } from "../editor/languages/index.ts"
 import { Button } from "../ui/button.tsx"
 import { CellView } from "./cell-view.tsx"
+import { MAX_TITLE_LENGTH, nameOf } from "./contents.ts"
 import { blankCell, insertCell, setTitle, useNotebook } from "./store.ts"
 
 export function NotebookView(): ReactNode {
@@ -42,12 +43,12 @@ function Title(): ReactNode {
   }, [title])
   return (
     <div className="notebook-title">
-      <h1 className="visually-hidden">{title || "Untitled"}</h1>
+      <h1 className="visually-hidden">{nameOf({ title })}</h1>
       <input
         aria-label="Notebook title"
         placeholder="Untitled"
         value={title}
-        maxLength={200}
+        maxLength={MAX_TITLE_LENGTH}
         readOnly={readOnly}
         onChange={(event) => setTitle(event.target.value)}
       />

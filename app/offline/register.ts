@@ -1,5 +1,5 @@
 import { useNotebook } from "../notebook/store.ts"
-import { useRuns } from "../run/index.ts"
+import { useRuns } from "../run/store.ts"
 import { toast } from "../ui/toast.tsx"
 import type { TabMessage } from "./service-worker.ts"
 

@@ -1,22 +1,24 @@
+import "./output.css"
 import { lazy, useMemo, useState, type ReactNode } from "react"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
-import { useBranches } from "../inspector/branch-store.ts"
+import { useBranches } from "../inspector/branch/store.ts"
 import { useRuns } from "../run/store.ts"
-import { Later } from "../transcript/later.tsx"
 import type { Showing } from "../transcript/transcript.tsx"
 import { DEFAULT_VIEW, slowestMsOf } from "../transcript/view.ts"
+import { Later } from "../ui/later.tsx"
 import { toast } from "../ui/toast.tsx"
 import { InputFields } from "./forms.tsx"
 import { RunBar, type Drawer } from "./run-bar.tsx"
 import { RunView } from "./run-view.tsx"
 import { tokensOf } from "./tally.ts"
-import "./output.css"
 
-const BranchColumns = lazy(async () => ({ default: (await import("../inspector/branches.tsx")).BranchColumns }))
+const BranchColumns = lazy(async () => ({
+  default: (await import("../inspector/branch/branch-columns.tsx")).BranchColumns,
+}))
 const DRAWERS = {
-  details: lazy(async () => ({ default: (await import("../inspector/details.tsx")).Details })),
-  samples: lazy(async () => ({ default: (await import("../inspector/samples.tsx")).Samples })),
-  changes: lazy(async () => ({ default: (await import("../inspector/changes.tsx")).Changes })),
+  details: lazy(async () => ({ default: (await import("../inspector/drawers/details.tsx")).Details })),
+  samples: lazy(async () => ({ default: (await import("../inspector/drawers/samples.tsx")).Samples })),
+  changes: lazy(async () => ({ default: (await import("../inspector/drawers/changes.tsx")).Changes })),
 }
 
 /** All that a cell shows of its latest run. */
@@ -33,7 +35,7 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
   const view = useMemo(() => ({ ...chosen, slowestMs }), [chosen, slowestMs])
 
   const onBranch: Showing["onBranch"] = (...choice) => {
-    import("../inspector/branching.ts")
+    import("../inspector/branch/branching.ts")
       .then(({ startBranch }) => startBranch(cellId, ...choice))
       .catch(() => toast("Branching could not be loaded. Check the connection and try again.", { tone: "danger" }))
   }

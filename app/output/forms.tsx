@@ -1,6 +1,9 @@
 import { useState, type FormEvent, type ReactNode } from "react"
 import type { CellRun, InputOutput } from "../../engine/notebook/cell-run.ts"
-import { answerAsk, runCell, setInput, useRuns } from "../run/index.ts"
+import { answerAsk } from "../run/asks.ts"
+import { setInput } from "../run/ledger.ts"
+import { runCell } from "../run/queue.ts"
+import { useRuns } from "../run/store.ts"
 import { Button } from "../ui/button.tsx"
 
 /** A field for each `input` that the run read. Enter runs the cell again. */

@@ -1,9 +1,9 @@
 import { useMemo, type ReactNode } from "react"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
-import { formatMs } from "../transcript/format.ts"
 import { Legend } from "../transcript/legend.tsx"
 import type { Colouring, View } from "../transcript/view.ts"
 import { Button } from "../ui/button.tsx"
+import { formatMs } from "../ui/format.ts"
 import { Menu, type MenuItem } from "../ui/menu.tsx"
 import { tallyOf } from "./tally.ts"
 

@@ -1,11 +1,11 @@
 import { useMemo, useState, type ReactNode } from "react"
 import type { CellRun, ErrorOutput, LogOutput, Output } from "../../engine/notebook/cell-run.ts"
 import { SearchView } from "../search/search-view.tsx"
-import { formatCount } from "../transcript/format.ts"
 import { threadsOf, type Thread } from "../transcript/threads.ts"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
 import { Alert } from "../ui/alert.tsx"
 import { Button } from "../ui/button.tsx"
+import { formatCount } from "../ui/format.ts"
 import { AskForm } from "./forms.tsx"
 import { Printed, Value } from "./value.tsx"
 

@@ -1,8 +1,8 @@
 import type { CSSProperties, ReactNode } from "react"
 import type { ValueOutput } from "../../engine/notebook/cell-run.ts"
 import type { Ranked } from "../../engine/program/rank.ts"
-import { formatPercent } from "../transcript/format.ts"
 import { visible } from "../transcript/spelling.ts"
+import { formatPercent } from "../ui/format.ts"
 
 export function Value({ output: { text, json } }: { output: ValueOutput }): ReactNode {
   if (isRanking(json)) return <Ranking ranking={json} />

@@ -8,7 +8,7 @@ import type { Runner } from "../../engine/program/runner.ts"
 import { createModelRunner } from "../models/runner.ts"
 import { currentModelName } from "../models/store.ts"
 import { openFrame } from "../sandbox/frame.ts"
-import { type Job, type Kept, type Outcome, type PageHost, Sandbox } from "../sandbox/sandbox.ts"
+import { Sandbox, type Job, type Kept, type Outcome, type PageHost } from "../sandbox/sandbox.ts"
 import { pageHost } from "./page-host.ts"
 
 /** About a frame. A timer, since a hidden tab gets no frames. */

@@ -3,8 +3,8 @@ import type { CellRun, InputValue } from "../../engine/notebook/cell-run.ts"
 import type { Cell } from "../../engine/notebook/notebook.ts"
 import { useNotebook } from "../notebook/store.ts"
 import type { Job, Kept } from "../sandbox/sandbox.ts"
-import { type Basis, basesNow, findStale, isRunnable, NO_BASIS } from "./stale.ts"
-import { type Runs, useRuns } from "./store.ts"
+import { basesNow, findStale, isRunnable, NO_BASIS, type Basis } from "./stale.ts"
+import { useRuns, type Runs } from "./store.ts"
 
 export interface Entry {
   basis: Basis

@@ -12,10 +12,10 @@ import {
   enter,
   keepRun,
   keptFor,
-  type LoadedRuns,
   replaceRuns,
   scopeAbove,
   update,
+  type LoadedRuns,
 } from "./ledger.ts"
 import { isRunnable } from "./stale.ts"
 import { useRuns } from "./store.ts"

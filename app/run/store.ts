@@ -16,6 +16,4 @@ export interface Runs {
   inputs: Record<string, InputValue>
 }
 
-export const NO_RUNS: Runs = { runs: {}, previous: {}, stale: {}, queued: [], busy: false, inputs: {} }
-
-export const useRuns = create<Runs>(() => NO_RUNS)
+export const useRuns = create<Runs>(() => ({ runs: {}, previous: {}, stale: {}, queued: [], busy: false, inputs: {} }))

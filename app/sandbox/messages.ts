@@ -1,7 +1,6 @@
 // Nothing that the sandbox says reaches the page but through `readMessage`.
 import * as v from "valibot"
 import { EspalierError } from "../../engine/errors.ts"
-import { type FromSandbox, MAX_MESSAGE_LENGTH } from "./protocol.ts"
 import {
   cellOutput,
   conform,
@@ -13,10 +12,11 @@ import {
   place,
   role,
   segment,
-  type Shape,
   text,
   token,
-} from "./shapes.ts"
+  type Shape,
+} from "../run/shapes.ts"
+import { MAX_MESSAGE_LENGTH, type FromSandbox } from "./protocol.ts"
 
 export function readMessage(data: unknown): FromSandbox {
   if (typeof data !== "string") throw new EspalierError("invalid-argument", "a message is not text")

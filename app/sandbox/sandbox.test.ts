@@ -6,7 +6,7 @@ import { Recorder } from "../../engine/notebook/recorder.ts"
 import { AppendError, type Runner } from "../../engine/program/runner.ts"
 import { echoRunner } from "../../engine/program/testing/echo-runner.ts"
 import { MAX_MESSAGE_LENGTH, MAX_OPEN_CALLS } from "./protocol.ts"
-import { type Job, MAX_OUTPUTS, MAX_REPORTED_LENGTH, MESSAGE_ALLOWANCE, Sandbox } from "./sandbox.ts"
+import { MAX_OUTPUTS, MAX_REPORTED_LENGTH, MESSAGE_ALLOWANCE, Sandbox, type Job } from "./sandbox.ts"
 import { serve } from "./serve.ts"
 
 let sandbox: Sandbox
@@ -14,7 +14,7 @@ let started = 0
 let die: () => void
 afterEach(() => sandbox.close())
 
-/** Both ends in this process. The frame itself is tested in e2e/sandbox.spec.ts. */
+/** Both ends in this process. The frame itself is tested in e2e/running.spec.ts. */
 function start(worker = (port: MessagePort) => serve(port, new Kernel()), graceMs?: number) {
   started = 0
   sandbox = new Sandbox(async (onDeath) => {

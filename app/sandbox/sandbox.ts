@@ -5,10 +5,10 @@ import type { Runnable } from "../../engine/notebook/kernel.ts"
 import { StreamedTokens } from "../../engine/notebook/streamed-tokens.ts"
 import { AppendError, type Runner } from "../../engine/program/runner.ts"
 import type { TokenDelta, TraceNode } from "../../engine/program/trace.ts"
-import { type EventMessage, eventReader } from "./event-line.ts"
+import { Lineage } from "../run/lineage.ts"
+import { eventReader, type EventMessage } from "./event-line.ts"
 import { readMessage } from "./messages.ts"
-import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
-import { Lineage } from "./shapes.ts"
+import { MAX_OPEN_CALLS, type Above, type Call, type FromSandbox, type ToSandbox } from "./protocol.ts"
 
 /** How long a stopped call waits for its answer. A pass of the model may take longer, and the cell must not. */
 const CALL_GRACE_MS = 200

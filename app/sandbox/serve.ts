@@ -1,12 +1,12 @@
 // The sandbox's end of the port: runs cells when told to, and asks the page for all that they need.
 import { EspalierError } from "../../engine/errors.ts"
-import { type Kernel, notRun } from "../../engine/notebook/kernel.ts"
+import { notRun, type Kernel } from "../../engine/notebook/kernel.ts"
 import { restoreDefinitions, saveDefinitions } from "../../engine/notebook/saved-definitions.ts"
 import type { Definitions } from "../../engine/notebook/scope.ts"
-import { type Abridged, StreamedTokens } from "../../engine/notebook/streamed-tokens.ts"
+import { StreamedTokens, type Abridged } from "../../engine/notebook/streamed-tokens.ts"
 import { AppendError, type RunOptions } from "../../engine/program/runner.ts"
 import { eventWriter } from "./event-line.ts"
-import { type Above, type Call, type FromSandbox, MAX_OPEN_CALLS, type ToSandbox } from "./protocol.ts"
+import { MAX_OPEN_CALLS, type Above, type Call, type FromSandbox, type ToSandbox } from "./protocol.ts"
 
 interface OpenCall {
   resolve(value: unknown): void

@@ -1,11 +1,12 @@
+import "./search.css"
 import { useEffect, useState, type ReactNode } from "react"
 import { messageOf } from "../../engine/errors.ts"
 import { keyOf, MAX_AGE_MS, sizeOf, type CacheEntry } from "../../engine/search/cache.ts"
 import { PROVIDERS } from "../../engine/search/query.ts"
 import { Alert } from "../ui/alert.tsx"
 import { Button, IconButton } from "../ui/button.tsx"
+import { formatBytes, formatCount, formatDate } from "../ui/format.ts"
 import { pageSearch, searchCache } from "./page-search.ts"
-import "./search.css"
 
 const DAY_MS = 24 * 60 * 60 * 1000
 
@@ -48,8 +49,7 @@ export function SearchSettings(): ReactNode {
               <div>
                 <q className="search-query">{query}</q>
                 <span className="muted">
-                  {PROVIDERS[provider].label} ·{" "}
-                  {new Date(fetchedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}
+                  {PROVIDERS[provider].label} · {formatDate(fetchedAt)}
                 </span>
               </div>
               <IconButton
@@ -68,6 +68,6 @@ export function SearchSettings(): ReactNode {
 
 function summarize(entries: CacheEntry[]): string {
   if (entries.length === 0) return "No saved searches."
-  const kilobytes = Math.ceil(entries.reduce((sum, entry) => sum + sizeOf(entry), 0) / 1000)
-  return `${entries.length} saved ${entries.length === 1 ? "search" : "searches"}, ${kilobytes}\u00a0kB.`
+  const bytes = entries.reduce((sum, entry) => sum + sizeOf(entry), 0)
+  return `${formatCount(entries.length, "saved search", "saved searches")}, ${formatBytes(bytes)}.`
 }

@@ -1,9 +1,10 @@
+import "./search.css"
 import type { ReactNode } from "react"
 import type { SearchRecord, SearchResult } from "../../engine/search/index.ts"
 import { isProvider, PROVIDERS } from "../../engine/search/query.ts"
 import { isWebAddress } from "../../engine/search/results.ts"
+import { formatDate, formatMs } from "../ui/format.ts"
 import { Icon } from "../ui/icon.tsx"
-import "./search.css"
 
 /** A search that is under way has only its query. One from a shared link may name any provider and any address. */
 type Shown = Partial<Omit<SearchRecord, "provider">> & { query: string; provider?: string }
@@ -35,9 +36,9 @@ export function SearchView({ record }: { record: Shown }): ReactNode {
 function Origin({ results, error, cached, fetchedAt, ms }: Shown): ReactNode {
   if (error !== undefined) return null
   if (!results) return <span className="muted">searching…</span>
-  if (!cached) return ms !== undefined && <span className="muted">fetched in {Math.round(ms)} ms</span>
+  if (!cached) return ms !== undefined && <span className="muted">fetched in {formatMs(ms)}</span>
   return (
-    <span className="badge" title={fetchedAt ? `Fetched ${new Date(fetchedAt).toLocaleString()}` : undefined}>
+    <span className="badge" title={fetchedAt ? `Fetched ${formatDate(fetchedAt)}` : undefined}>
       from the cache
     </span>
   )

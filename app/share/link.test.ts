@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs"
 import { gunzipSync, gzipSync } from "node:zlib"
 import { describe, expect, test } from "vitest"
 import { formatNotebook, MAX_NOTEBOOK_LENGTH } from "../../engine/notebook/format.ts"
-import { type Contents, isLink, MAX_LINK_LENGTH, MAX_RECORDING_BYTES, readLink, writeLink } from "./link.ts"
+import type { Contents } from "../notebook/contents.ts"
+import { isLink, MAX_LINK_LENGTH, MAX_RECORDING_BYTES, readLink, writeLink } from "./link.ts"
 
 const sample = readFileSync(new URL("samples/link-v1.txt", import.meta.url), "utf8")
   .trim()

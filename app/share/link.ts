@@ -1,20 +1,12 @@
 // A link's fragment holds a whole notebook, `nb1=`, and may hold a recording, `run1=`: each gzipped, in base64url.
 import { EspalierError, messageOf } from "../../engine/errors.ts"
 import { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook } from "../../engine/notebook/format.ts"
-import type { Notebook } from "../../engine/notebook/notebook.ts"
-import type { LoadedRuns } from "../run/ledger.ts"
+import type { Contents } from "../notebook/contents.ts"
+import { formatBytes } from "../ui/format.ts"
 
 /** Chromium opens no longer address. */
 export const MAX_LINK_LENGTH = 2_000_000
 export const MAX_RECORDING_BYTES = 64_000_000
-
-/** A notebook with its outputs, as it is opened. */
-export interface Contents {
-  notebook: Notebook
-  outputs?: LoadedRuns
-  /** What was wrong with the part that is missing. */
-  problem?: string
-}
 
 /** The fragment, without its `#`. */
 export async function writeLink({ notebook, outputs }: Contents): Promise<string> {
@@ -75,7 +67,7 @@ async function unpack(fragment: string, field: string, subject: string, maxBytes
     ).text()
   } catch {
     throw size > maxBytes
-      ? new EspalierError("limit", `${subject} is too large to open: it unpacks to over ${maxBytes / 1e6} MB.`)
+      ? new EspalierError("limit", `${subject} is too large to open: it unpacks to over ${formatBytes(maxBytes)}.`)
       : new EspalierError("invalid-argument", `${subject} is cut short or damaged. Ask for it again, or for a file.`)
   }
 }

@@ -6,9 +6,10 @@ import { MAX_CELLS } from "../../engine/notebook/format.ts"
 import { createId, type Notebook } from "../../engine/notebook/notebook.ts"
 import type { Candidate, Token, TraceNode } from "../../engine/program/trace.ts"
 import type { LoadedRuns } from "../run/ledger.ts"
-import { conform, count, inputValue, Lineage, maybe, runFields, text, traceNode } from "../sandbox/shapes.ts"
+import { checkLineage } from "../run/lineage.ts"
+import { conform, count, inputValue, maybe, runFields, text, traceNode } from "../run/shapes.ts"
 
-export const RECORDING_VERSION = 1
+const RECORDING_VERSION = 1
 
 const recording = v.object({
   version: v.literal(RECORDING_VERSION),
@@ -106,9 +107,7 @@ export function fromRecording(data: unknown, cellIds: string[]): Required<Loaded
         inherited: fields.inherited.map((place) => itemAt(nodes, place)),
         appending: [],
       }
-      const lineage = new Lineage()
-      for (const node of [...run.inherited, ...run.nodes]) lineage.add(node)
-      for (const output of run.outputs) lineage.requireFor(output)
+      checkLineage(run)
       loaded.runs[cellId] = run
       if (stale) loaded.stale[cellId] = true
     }

@@ -1,13 +1,17 @@
 import "./share.css"
-import { type ReactNode, useEffect, useState } from "react"
+import { useEffect, useState, type ReactNode } from "react"
 import { messageOf } from "../../engine/errors.ts"
+import type { Contents } from "../notebook/contents.ts"
 import { formatArchive } from "../storage/archive.ts"
 import { currentContents } from "../storage/autosave.ts"
-import { download, saveFile } from "../storage/download.ts"
+import { downloadNotebook } from "../storage/download.ts"
 import { Alert } from "../ui/alert.tsx"
 import { Button } from "../ui/button.tsx"
+import { copyText } from "../ui/clipboard.ts"
 import { Dialog } from "../ui/dialog.tsx"
-import { type Contents, MAX_LINK_LENGTH, writeLink } from "./link.ts"
+import { download } from "../ui/files.ts"
+import { formatCount } from "../ui/format.ts"
+import { MAX_LINK_LENGTH, writeLink } from "./link.ts"
 
 /** Discord's limit on a message, the lowest of the common chat apps. */
 const CHAT_LENGTH = 2000
@@ -28,7 +32,7 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   useEffect(() => {
     let wanted = true
     void makeLink(withRuns ? contents : { notebook: contents.notebook }).then(async (link) => {
-      const done = wanted && link.address !== undefined && (await copy(link.address))
+      const done = wanted && link.address !== undefined && (await copyText(link.address))
       if (wanted) setLink({ ...link, copied: done })
     })
     return () => void (wanted = false)
@@ -36,7 +40,7 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
 
   function save(): void {
     if (withRuns) download(contents.notebook.title, "espalier.json", formatArchive([contents]))
-    else saveFile(contents)
+    else downloadNotebook(contents)
   }
   const asFile = (
     <Button size="small" icon="download" onClick={save}>
@@ -60,13 +64,13 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
             variant="primary"
             icon={copied ? "check" : "copy"}
             data-autofocus
-            onClick={() => address && void copy(address).then((done) => setLink({ address, copied: done }))}
+            onClick={() => address && void copyText(address).then((done) => setLink({ address, copied: done }))}
           >
             Copy link
           </Button>
         </div>
         <p className="share-status muted" role="status">
-          {address && `${copied ? "Copied" : "Not copied yet"} · ${address.length.toLocaleString("en")} characters`}
+          {address && `${copied ? "Copied" : "Not copied yet"} · ${formatCount(address.length, "character")}`}
         </p>
         <label className="share-runs">
           <input
@@ -105,19 +109,9 @@ async function makeLink(contents: Contents): Promise<Link> {
     const address = `${location.origin}${location.pathname}#${await writeLink(contents)}`
     if (address.length <= MAX_LINK_LENGTH) return { address }
     return {
-      problem: `The link would have ${address.length.toLocaleString("en")} characters, more than browsers open.`,
+      problem: `The link would have ${formatCount(address.length, "character")}, more than browsers open.`,
     }
   } catch (error) {
     return { problem: messageOf(error) }
-  }
-}
-
-/** Browsers may refuse, and a page served over plain HTTP has no clipboard at all. */
-async function copy(text: string): Promise<boolean> {
-  try {
-    await navigator.clipboard.writeText(text)
-    return true
-  } catch {
-    return false
   }
 }

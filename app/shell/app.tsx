@@ -1,7 +1,7 @@
 import "./shell.css"
 import { useLayoutEffect, type ReactNode } from "react"
 import { StorageNotices } from "../library/save-status.tsx"
-import { ModelDialogs } from "../models/index.ts"
+import { ModelNotices } from "../models/model-notices.tsx"
 import { NotebookView } from "../notebook/notebook-view.tsx"
 import { useNotebook } from "../notebook/store.ts"
 import { Boundary } from "../ui/boundary.tsx"
@@ -25,7 +25,7 @@ export function App(): ReactNode {
           {opened > 0 && <NotebookView />}
         </Boundary>
       </main>
-      <ModelDialogs />
+      <ModelNotices />
       <DialogHost />
       <Toasts />
     </>

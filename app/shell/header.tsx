@@ -2,8 +2,8 @@ import type { ReactNode } from "react"
 import { CommandButton, menuOf } from "../commands/controls.tsx"
 import { COMMANDS } from "../commands/table.ts"
 import { SaveStatus } from "../library/save-status.tsx"
-import { ModelPicker } from "../models/index.ts"
-import { useRuns } from "../run/index.ts"
+import { ModelPicker } from "../models/model-picker.tsx"
+import { useRuns } from "../run/store.ts"
 import { Menu, type MenuItems } from "../ui/menu.tsx"
 
 export function Header(): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react"
 import { SearchSettings } from "../search/search-settings.tsx"
 import { Dialog } from "../ui/dialog.tsx"
-import { setTheme, useTheme, type Theme } from "./theme.ts"
+import { setTheme, useTheme, type Theme } from "../ui/theme.ts"
 
 const THEMES: Record<Theme, string> = { system: "As the system", light: "Light", dark: "Dark" }
 

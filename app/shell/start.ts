@@ -1,12 +1,11 @@
 // The address says what is open: `#nb1=…` a shared notebook, `#example=NAME`, `#notebook=ID` a kept one, or `#new`.
 import { loadExample, TOUR } from "../gallery/open-example.ts"
 import { acceptDrops } from "../library/commands.ts"
+import { BLANK, type Contents } from "../notebook/contents.ts"
 import { useNotebook } from "../notebook/store.ts"
-import { type Contents, isLink, readLink } from "../share/link.ts"
+import { isLink, readLink } from "../share/link.ts"
 import { explainFailure, listNotebooks } from "../storage/database.ts"
-import { addressOf, followEdits, openDraft, openKept, type Origin, useSession } from "../storage/session.ts"
-
-const BLANK: Contents = { notebook: { title: "", cells: [] } }
+import { addressOf, followEdits, openDraft, openKept, useSession, type Origin } from "../storage/session.ts"
 
 let visits = 0
 let draftAddress = ""

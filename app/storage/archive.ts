@@ -3,10 +3,11 @@ import * as v from "valibot"
 import { EspalierError, messageOf } from "../../engine/errors.ts"
 import { decodeText } from "../../engine/notebook/decode-text.ts"
 import { formatNotebook, parseNotebook } from "../../engine/notebook/format.ts"
-import type { Contents } from "../share/link.ts"
+import type { Contents } from "../notebook/contents.ts"
 import { fromForeignRecording, toRecording } from "../share/recording.ts"
+import { formatCount } from "../ui/format.ts"
 
-export const ARCHIVE_VERSION = 1
+const ARCHIVE_VERSION = 1
 export const MAX_ARCHIVED = 10_000
 const FORMAT = "espalier-notebooks"
 
@@ -68,7 +69,7 @@ function entriesOf(text: string): unknown[] {
     throw new EspalierError("invalid-argument", "It is not a file of notebooks that Espalier exported.")
   }
   if (data.notebooks.length > MAX_ARCHIVED) {
-    throw new EspalierError("limit", `A file may hold ${MAX_ARCHIVED.toLocaleString("en")} notebooks at most.`)
+    throw new EspalierError("limit", `A file may hold ${formatCount(MAX_ARCHIVED, "notebook")} at most.`)
   }
   return data.notebooks
 }

@@ -2,10 +2,10 @@
 import { shallow } from "zustand/shallow"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
 import { useNotebook } from "../notebook/store.ts"
-import { useRuns } from "../run/index.ts"
 import type { LoadedRuns } from "../run/ledger.ts"
 import { isRunnable } from "../run/stale.ts"
-import { explainFailure, type Stored, writeOutputs, writeText } from "./database.ts"
+import { useRuns } from "../run/store.ts"
+import { explainFailure, writeOutputs, writeText, type Stored } from "./database.ts"
 
 /** From a change to its write. Later changes do not put it off. */
 const DELAY_MS = 300

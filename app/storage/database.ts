@@ -3,11 +3,11 @@ import { createStore, get, promisifyRequest } from "idb-keyval"
 import * as v from "valibot"
 import { EspalierError, messageOf } from "../../engine/errors.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
+import type { Contents } from "../notebook/contents.ts"
 import type { LoadedRuns } from "../run/ledger.ts"
-import type { Contents } from "../share/link.ts"
 import { stringifyGently } from "./stringify-gently.ts"
 
-export const RECORD_VERSION = 1
+const RECORD_VERSION = 1
 /** In a recording, a token is at `nodes[i].segment.tokens[j]`. */
 const TOKEN_DEPTH = 5
 

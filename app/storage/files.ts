@@ -1,10 +1,11 @@
 // Notebooks in and out of the browser, as files. What comes in is always added, and never replaces anything.
-import { EspalierError } from "../../engine/errors.ts"
+import { EspalierError, messageOf } from "../../engine/errors.ts"
 import { formatNotebook, readNotebookFile } from "../../engine/notebook/format.ts"
 import { createId } from "../../engine/notebook/notebook.ts"
-import { type Archived, formatArchive, readArchive } from "./archive.ts"
+import { chooseFiles, download } from "../ui/files.ts"
+import { formatBytes, formatCount } from "../ui/format.ts"
+import { formatArchive, readArchive, type Archived } from "./archive.ts"
 import { addNotebook, explainFailure, listNotebooks, withOutputs } from "./database.ts"
-import { download } from "./download.ts"
 import { flush, keep, openDraft } from "./session.ts"
 
 export const MAX_FILE_BYTES = 500_000_000
@@ -18,17 +19,8 @@ export interface Report {
   problem?: string
 }
 
-export function chooseFiles(): Promise<File[]> {
-  return new Promise((resolve) => {
-    const input = Object.assign(document.createElement("input"), {
-      type: "file",
-      multiple: true,
-      accept: ENDINGS.join(),
-    })
-    input.addEventListener("change", () => resolve([...(input.files ?? [])]))
-    input.addEventListener("cancel", () => resolve([]))
-    input.click()
-  })
+export async function importFiles(): Promise<Report> {
+  return openFiles(await chooseFiles({ multiple: true, accept: ENDINGS.join() }))
 }
 
 /** One notebook is opened. Several are added to the list, but for those that it has already. */
@@ -41,7 +33,7 @@ export async function openFiles(files: File[]): Promise<Report> {
       notebooks.push(...found.notebooks)
       problems.push(...found.problems.map((problem) => `${file.name}: ${problem}`))
     } catch (error) {
-      problems.push(`${file.name} could not be opened. ${(error as Error).message}`)
+      problems.push(`${file.name} could not be opened. ${messageOf(error)}`)
     }
   }
 
@@ -64,8 +56,9 @@ export async function exportAll(): Promise<Report> {
   download(`notebooks ${new Date().toISOString().slice(0, 10)}`, "espalier.json", formatArchive(all))
   const damaged = unreadable.length + all.filter(({ problem }) => problem).length
   return {
-    done: `Exported ${counted(all.length)}.`,
-    problem: damaged > 0 ? `Records that cannot be read were left out, from ${counted(damaged)}.` : undefined,
+    done: `Exported ${formatCount(all.length, "notebook")}.`,
+    problem:
+      damaged > 0 ? `Records that cannot be read were left out, from ${formatCount(damaged, "notebook")}.` : undefined,
   }
 }
 
@@ -74,7 +67,7 @@ async function readFile(file: File): Promise<ReturnType<typeof readArchive>> {
   if (!ENDINGS.some((ending) => name.endsWith(ending))) {
     throw new EspalierError("unsupported", "Espalier opens .ts notebooks, .handlebars files and its own .json exports.")
   }
-  if (file.size > MAX_FILE_BYTES) throw new EspalierError("limit", `It is larger than ${MAX_FILE_BYTES / 1e6} MB.`)
+  if (file.size > MAX_FILE_BYTES) throw new EspalierError("limit", `It is larger than ${formatBytes(MAX_FILE_BYTES)}.`)
   const bytes = new Uint8Array(await file.arrayBuffer())
   if (name.endsWith(".json")) return readArchive(bytes)
   return { notebooks: [{ notebook: readNotebookFile(file.name, bytes) }], problems: [] }
@@ -93,14 +86,10 @@ async function addAll(notebooks: Archived[], problems: string[]): Promise<string
   } catch (error) {
     problems.unshift(`The import stopped. ${explainFailure(error)}`)
   }
-  return `Imported ${counted(added)}.${known > 0 ? ` ${counted(known)} had a copy here already.` : ""}`
+  return `Imported ${formatCount(added, "notebook")}.${known > 0 ? ` ${formatCount(known, "notebook")} had a copy here already.` : ""}`
 }
 
 function summarise(problems: string[]): string | undefined {
   const more = problems.length > PROBLEMS_SHOWN ? [`And ${problems.length - PROBLEMS_SHOWN} more.`] : []
   return [...problems.slice(0, PROBLEMS_SHOWN), ...more].join(" ") || undefined
-}
-
-function counted(count: number): string {
-  return `${count} ${count === 1 ? "notebook" : "notebooks"}`
 }

@@ -1,13 +1,13 @@
 // The open notebook's tie to the database: a draft has none until its first edit, a kept one has a lock and autosave.
 import { create } from "zustand"
 import { createId } from "../../engine/notebook/notebook.ts"
+import { nameOf, type Contents } from "../notebook/contents.ts"
 import { openNotebook, setReadOnly, useNotebook } from "../notebook/store.ts"
-import { loadRuns } from "../run/index.ts"
-import type { Contents } from "../share/link.ts"
+import { loadRuns } from "../run/queue.ts"
 import { toast } from "../ui/toast.tsx"
 import { Autosave, type Place, type SaveState } from "./autosave.ts"
 import { explainFailure, readText, withOutputs } from "./database.ts"
-import { saveFile } from "./download.ts"
+import { downloadNotebook } from "./download.ts"
 import { NotebookLock } from "./lock.ts"
 
 /** An original is an example or a shared notebook. */
@@ -167,8 +167,8 @@ function stopSaving(): void {
 
 function offerRescue(contents: Contents | undefined): void {
   if (!contents) return
-  toast(`The last changes to “${contents.notebook.title || "Untitled"}” were not saved.`, {
+  toast(`The last changes to “${nameOf(contents.notebook)}” were not saved.`, {
     tone: "danger",
-    action: { label: "Download", run: () => saveFile(contents) },
+    action: { label: "Download", run: () => downloadNotebook(contents) },
   })
 }

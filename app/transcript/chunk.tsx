@@ -1,5 +1,5 @@
 import { memo, useEffect, useRef, useState, type CSSProperties, type ReactNode } from "react"
-import { formatPercent } from "./format.ts"
+import { formatPercent } from "../ui/format.ts"
 import type { Piece } from "./layout.ts"
 import { visible } from "./spelling.ts"
 import { heatOf, isOverruled, type View } from "./view.ts"

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react"
-import { formatCount, formatMs, formatPercent } from "./format.ts"
+import { formatCount, formatMs, formatPercent } from "../ui/format.ts"
 import { HIGHEST_ENTROPY, OVERRULED_BELOW, type View } from "./view.ts"
 
 const KEYS = {

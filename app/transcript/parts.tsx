@@ -1,8 +1,8 @@
 import { useState, type ReactNode } from "react"
 import type { Note } from "../../engine/program/trace.ts"
+import { clip, clipStart, formatCount, formatMs } from "../ui/format.ts"
 import { Icon } from "../ui/icon.tsx"
 import { Chunk, isText } from "./chunk.tsx"
-import { clip, clipStart, formatCount, formatMs } from "./format.ts"
 import type { Block, Part, Passage, Piece } from "./layout.ts"
 import type { View } from "./view.ts"
 

@@ -1,3 +1,4 @@
+import "./transcript.css"
 import {
   lazy,
   useEffect,
@@ -11,7 +12,7 @@ import {
 } from "react"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
 import type { Candidate, Token } from "../../engine/program/trace.ts"
-import { Later } from "./later.tsx"
+import { Later } from "../ui/later.tsx"
 import { layOut, layOutRaw } from "./layout.ts"
 import { Parts } from "./parts.tsx"
 import { chainOf, type Thread } from "./threads.ts"
@@ -19,11 +20,10 @@ import { timelineOf, type Entry } from "./timeline.ts"
 import { useHover } from "./use-hover.ts"
 import type { View } from "./view.ts"
 import { walk } from "./walk.ts"
-import "./transcript.css"
 
-const TokenPanel = lazy(async () => ({ default: (await import("../inspector/token-panel.tsx")).TokenPanel }))
-const HoverCard = lazy(async () => ({ default: (await import("../inspector/hover-card.tsx")).HoverCard }))
-const RawBar = lazy(async () => ({ default: (await import("../inspector/raw-bar.tsx")).RawBar }))
+const TokenPanel = lazy(async () => ({ default: (await import("../inspector/token/token-panel.tsx")).TokenPanel }))
+const HoverCard = lazy(async () => ({ default: (await import("../inspector/token/hover-card.tsx")).HoverCard }))
+const RawBar = lazy(async () => ({ default: (await import("../inspector/token/raw-bar.tsx")).RawBar }))
 
 /** What all the transcripts of a run have in common. */
 export interface Showing {

@@ -1,6 +1,6 @@
-import { Suspense, type ComponentType, type ReactNode } from "react"
+import type { ComponentType, ReactNode } from "react"
 import { create } from "zustand"
-import { Boundary } from "./boundary.tsx"
+import { Later } from "./later.tsx"
 
 type HostedDialog = ComponentType<{ onClose: () => void }>
 
@@ -16,10 +16,8 @@ export function DialogHost(): ReactNode {
   if (!Shown) return null
   const close = (): void => useDialog.setState((now) => (now.Shown === Shown ? { Shown: undefined } : now))
   return (
-    <Boundary what="The dialog" resetKey={Shown}>
-      <Suspense>
-        <Shown onClose={close} />
-      </Suspense>
-    </Boundary>
+    <Later what="The dialog" resetKey={Shown}>
+      <Shown onClose={close} />
+    </Later>
   )
 }

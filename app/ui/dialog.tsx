@@ -31,8 +31,6 @@ export function Dialog({ title, onClose, actions, wide, children }: DialogProps)
       data-wide={wide || undefined}
       aria-labelledby={titleId}
       onCancel={(event) => {
-        // A file field's `cancel` bubbles up to here too.
-        if (event.target !== event.currentTarget) return
         event.preventDefault()
         onClose()
       }}

@@ -32,7 +32,8 @@ export async function downloadOf(page: Page, action: () => Promise<void>) {
   return { name: download.suggestedFilename(), mimeType: "", buffer: readFileSync(await download.path()) }
 }
 
-export async function upload(page: Page, action: () => Promise<void>, file: { name: string; buffer: Buffer }) {
+/** Answers the chooser that `action` opens, with a file or with the path of a file or folder. */
+export async function upload(page: Page, action: () => Promise<void>, file: string | { name: string; buffer: Buffer }) {
   const [chooser] = await Promise.all([page.waitForEvent("filechooser"), action()])
-  await chooser.setFiles({ ...file, mimeType: "application/octet-stream" })
+  await chooser.setFiles(typeof file === "string" ? file : { ...file, mimeType: "application/octet-stream" })
 }

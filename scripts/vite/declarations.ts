@@ -31,7 +31,7 @@ export function withoutStockWorker(): Plugin {
 }
 
 /** Every declaration file that the API reaches, by path. */
-export function compileDeclarations(): Record<string, string> {
+function compileDeclarations(): Record<string, string> {
   const outDir = mkdtempSync(join(tmpdir(), "espalier-"))
   try {
     const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--noEmit", "false", "--rootDir", "."]

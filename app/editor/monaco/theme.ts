@@ -1,5 +1,5 @@
 import { editor } from "monaco-editor/editor"
-import { onSchemeChange, scheme } from "../../shell/theme.ts"
+import { onSchemeChange, scheme } from "../../ui/theme.ts"
 
 /** Keeps Monaco in the page's colours, which it reads from the design tokens. */
 export function followTheme(): void {

@@ -2,6 +2,7 @@ import type { ReactNode } from "react"
 import { setModel, useNotebook } from "../../notebook/store.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
+import { formatCount } from "../../ui/format.ts"
 import type { GpuSupport } from "../gpu-support.ts"
 import { loadModel, unloadModel } from "../lifecycle.ts"
 import { LoadProgress } from "../load-progress.tsx"
@@ -28,7 +29,7 @@ export function CurrentModel({ gpu }: { gpu: GpuSupport }): ReactNode {
           !isSuggested &&
           ` This notebook suggests ${suggestion}${suggested ? "" : ", which cannot run here"}.`}
         {status.phase === "ready" &&
-          ` It is loaded, with a context of ${status.contextLength.toLocaleString("en")} tokens. ${status.detail}`}
+          ` It is loaded, with a context of ${formatCount(status.contextLength, "token")}. ${status.detail}`}
       </p>
       {status.phase === "ready" && status.warning && <Alert tone="warning">{status.warning}</Alert>}
       {status.phase === "failed" && <Alert tone="danger">{status.message}</Alert>}

@@ -1,8 +1,12 @@
 import type { ReactNode } from "react"
 import { CPU_MODELS } from "../../../engine/models/cpu/catalog.ts"
-import { buildOf, OTHER_GPU_MODELS, RECOMMENDED_GPU_MODELS } from "../../../engine/models/webllm/catalog.ts"
-import type { GpuModel } from "../../../engine/models/webllm/catalog.ts"
-import { formatBytes } from "../format-bytes.ts"
+import {
+  buildOf,
+  OTHER_GPU_MODELS,
+  RECOMMENDED_GPU_MODELS,
+  type GpuModel,
+} from "../../../engine/models/webllm/catalog.ts"
+import { formatBytes } from "../../ui/format.ts"
 import type { GpuSupport } from "../gpu-support.ts"
 import { gpuObstacle, usesF16 } from "../selection.ts"
 import type { ModelChoice } from "../settings.ts"

@@ -1,5 +1,0 @@
-export { answerAsk } from "./asks.ts"
-export type { ExecuteOptions as AsideOptions } from "./execute.ts"
-export { discardRun, keepRun, setInput } from "./ledger.ts"
-export { clearRuns, loadRuns, runAll, runAside, runCell, runCells, runStale, stop } from "./queue.ts"
-export { type Runs, useRuns } from "./store.ts"
