@@ -114,10 +114,12 @@ test("memory is level after 500 runs, in the page, the sandbox and the model wor
   await expectPhase(page, "saved")
   const after = await heapsOf(browser)
 
-  console.log(before, after)
   expect(new Set(ends.map(({ statuses }) => statuses))).toEqual(new Set(["done,stale,stale"]))
   expect(after.size).toBe(3)
-  for (const [target, bytes] of after) expect(bytes - before.get(target)!, target).toBeLessThan(1_500_000)
+  for (const [target, bytes] of after) {
+    // The matcher's tables fill and empty again, by about 3 MB.
+    expect(bytes - before.get(target)!, target).toBeLessThan(target.includes("model-worker") ? 3_500_000 : 1_000_000)
+  }
 })
 
 test("a cell that wrecks its sandbox fails plainly, and the cells around it go on", async ({ page }) => {
@@ -141,13 +143,11 @@ test("a cell that wrecks its sandbox fails plainly, and the cells around it go o
   await runCell(page, 0)
   for (const [index, [source, message]] of faults.entries()) {
     await test.step(source, async () => {
-      const started = Date.now()
       await runCell(page, index + 2)
       await expect(errorAt(page, index + 2)).toContainText(message, { timeout: 120_000 })
       await untilIdle(page)
       const ends = await runRepeatedly(page, 1, [null])
       expect(ends).toMatchObject([{ statuses: expect.stringMatching(/^done,done,/), values: ["42"] }])
-      console.log(message, Date.now() - started)
     })
   }
   await expectPhase(page, "saved")
