@@ -1,15 +1,5 @@
 import "./transcript.css"
-import {
-  lazy,
-  useEffect,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-  type KeyboardEvent,
-  type ReactNode,
-  type RefObject,
-} from "react"
+import { lazy, useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from "react"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
 import type { Candidate, Token } from "../../engine/program/trace.ts"
 import { Later } from "../ui/later.tsx"
@@ -18,6 +8,7 @@ import { Parts } from "./parts.tsx"
 import { chainOf, type Thread } from "./threads.ts"
 import { timelineOf, type Entry } from "./timeline.ts"
 import { useHover } from "./use-hover.ts"
+import { useScrolling } from "./use-scrolling.ts"
 import type { View } from "./view.ts"
 import { walk } from "./walk.ts"
 
@@ -57,9 +48,9 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
     return index < 0 ? undefined : index
   }, [entries, differences])
   const { hovered, hoverHandlers } = useHover()
-  useFollowing(body, run.status === "running", entries)
-  useEffect(() => reveal(body.current!, "[data-marked]"), [marked])
-  useEffect(() => reveal(body.current!, "[data-selected]"), [selected])
+  const reveal = useScrolling(body, run.status === "running")
+  useEffect(() => reveal("[data-marked]"), [reveal, marked])
+  useEffect(() => reveal("[data-selected]"), [reveal, selected])
 
   function select(index: number | undefined): void {
     setSelection(index !== undefined && entries[index] ? { index, token: entries[index].token } : undefined)
@@ -116,8 +107,10 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
         }}
         {...hoverHandlers}
       >
-        <Parts parts={parts} display={{ view, selected, marked, eager, inert }} />
-        {parts.length === 0 && !live && <p className="transcript-note">An empty state.</p>}
+        <div>
+          <Parts parts={parts} display={{ view, selected, marked, eager, inert }} />
+          {parts.length === 0 && !live && <p className="transcript-note">An empty state.</p>}
+        </div>
       </div>
       <Later>{view.raw && !inert && <RawBar entries={entries} />}</Later>
       <Later>
@@ -154,27 +147,4 @@ function indexOf(entries: Entry[], { index, token }: { index: number; token: Tok
   const moved = entries.findIndex((entry) => entry.token === token)
   if (moved >= 0) return moved
   return entries[index] && entries[index].token.id === token.id ? index : undefined
-}
-
-/** Keeps the end in sight as the text grows, until the person scrolls away from it. */
-function useFollowing(body: RefObject<HTMLElement | null>, running: boolean, content: unknown): void {
-  const following = useRef(running)
-  const lastTop = useRef(0)
-  useLayoutEffect(() => {
-    const element = body.current!
-    if (!following.current && !running) return
-    const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 80
-    if (atEnd || element.scrollTop < lastTop.current) following.current = atEnd
-    if (following.current) element.scrollTo({ top: element.scrollHeight })
-    lastTop.current = element.scrollTop
-    following.current &&= running
-  }, [body, running, content])
-}
-
-/** Scrolls the transcript, and not the page. */
-function reveal(body: HTMLElement, selector: string): void {
-  const box = body.querySelector(selector)?.getBoundingClientRect()
-  if (!box) return
-  const frame = body.getBoundingClientRect()
-  if (box.top < frame.top || box.bottom > frame.bottom) body.scrollTop += box.top - frame.top - frame.height / 2
 }

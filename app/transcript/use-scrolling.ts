@@ -1,0 +1,70 @@
+import { useCallback, useLayoutEffect, useRef, type RefObject } from "react"
+
+/** Within this many pixels of the end, scrolling down takes up the following again. */
+const NEAR_END = 80
+
+/**
+ * Keeps the end of a transcript that is seen running in sight, until the person turns to something else in it. Heights
+ * go on changing after the last token, as chunks get their elements and fonts arrive, so it watches sizes, not renders.
+ * `box` scrolls, and has one child. Returns a function that scrolls the box, and not the page, to an element.
+ */
+export function useScrolling(box: RefObject<HTMLElement | null>, running: boolean): (selector: string) => void {
+  const state = useRef({ following: running, running })
+  useLayoutEffect(() => {
+    state.current.running = running
+  }, [running])
+  useLayoutEffect(() => follow(box.current!, state.current), [box])
+
+  return useCallback(
+    (selector) => {
+      const element = box.current!
+      const target = element.querySelector(selector)?.getBoundingClientRect()
+      if (!target) return
+      state.current.following = false
+      const frame = element.getBoundingClientRect()
+      if (target.top < frame.top || target.bottom > frame.bottom) {
+        element.scrollBy(0, target.top - frame.top - frame.height / 2)
+      }
+    },
+    [box],
+  )
+}
+
+function follow(box: HTMLElement, state: { following: boolean; running: boolean }): () => void {
+  let last = { top: 0, height: 0 }
+  const measure = (): typeof last => ({ top: box.scrollTop, height: box.scrollHeight })
+
+  function onResize(): void {
+    // While all of it is in sight, there is nothing to have turned away from.
+    if (state.running && box.scrollHeight <= box.clientHeight) state.following = true
+    if (state.following) box.scrollTop = box.scrollHeight
+    last = measure()
+  }
+
+  function onScroll(): void {
+    const { top, height } = measure()
+    const left = height - top - box.clientHeight
+    // The browser scrolls too when heights change, so only a move without such a change is the person's.
+    if (top < last.top && height === last.height && left > 1) state.following = false
+    if (top > last.top && left < NEAR_END && state.running) state.following = true
+    last = { top, height }
+  }
+
+  function leave(): void {
+    if (box.scrollTop > 0 || !state.running) state.following = false
+  }
+
+  const listening = new AbortController()
+  const options = { signal: listening.signal, passive: true }
+  box.addEventListener("scroll", onScroll, options)
+  box.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && leave(), options)
+  box.addEventListener("pointerdown", leave, options)
+  box.addEventListener("keydown", leave, options)
+  const observer = new ResizeObserver(onResize)
+  observer.observe(box)
+  observer.observe(box.firstElementChild!)
+  return () => {
+    listening.abort()
+    observer.disconnect()
+  }
+}
