@@ -7,6 +7,7 @@ import editorStyles from "../editor/editor.css?inline"
 import { Highlighted } from "../editor/highlighted.tsx"
 import { LANGUAGES } from "../editor/languages/index.ts"
 import { Captures, Counts } from "../inspector/drawers/counts.tsx"
+import drawerStyles from "../inspector/drawers/drawers.css?inline"
 import inspectorStyles from "../inspector/inspector.css?inline"
 import markdownStyles from "../markdown/markdown.css?inline"
 import { Markdown } from "../markdown/markdown.tsx"
@@ -31,6 +32,7 @@ const STYLES = [
   transcriptStyles,
   outputStyles,
   inspectorStyles,
+  drawerStyles,
   pageStyles,
 ]
 

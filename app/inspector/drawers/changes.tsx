@@ -1,4 +1,5 @@
 import "../inspector.css"
+import "./drawers.css"
 import { diffLines, diffWordsWithSpace, type Change } from "diff"
 import { useMemo, useState, type ReactNode } from "react"
 import { messageOf } from "../../../engine/errors.ts"

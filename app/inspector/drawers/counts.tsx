@@ -1,4 +1,5 @@
 import "../inspector.css"
+import "./drawers.css"
 import type { ReactNode } from "react"
 import type { CellRun } from "../../../engine/notebook/cell-run.ts"
 import { tallyOf } from "../../output/tally.ts"

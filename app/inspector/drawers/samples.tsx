@@ -1,4 +1,5 @@
 import "../inspector.css"
+import "./drawers.css"
 import { useEffect, useMemo, useRef, useState, type FormEvent, type ReactNode } from "react"
 import { messageOf } from "../../../engine/errors.ts"
 import type { CellRun } from "../../../engine/notebook/cell-run.ts"

@@ -1,3 +1,5 @@
+import "../inspector.css"
+import "./token.css"
 import { useLayoutEffect, useRef, type ReactNode } from "react"
 import type { Entry } from "../../transcript/timeline.ts"
 import { Candidates } from "./candidates.tsx"

@@ -1,3 +1,5 @@
+import "../inspector.css"
+import "./token.css"
 import { useEffect, useMemo, useRef, useState, type ReactNode, type Ref } from "react"
 import type { CellRun } from "../../../engine/notebook/cell-run.ts"
 import type { Candidate, Token } from "../../../engine/program/trace.ts"
