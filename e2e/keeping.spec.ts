@@ -83,6 +83,8 @@ test("the list makes, renames, duplicates, searches, deletes and undoes", async 
 
   await library.getByRole("button", { name: "Delete Plums", exact: true }).click()
   await expect(titlesIn(library)).toHaveText(["Plums (copy)", "<b>Quinces</b>"])
+  await page.keyboard.press("Escape")
+  library = await openLibrary(page)
   await library.getByRole("button", { name: "Undo" }).click()
   await expect(titlesIn(library)).toHaveCount(3)
 

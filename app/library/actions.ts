@@ -1,4 +1,5 @@
 // What the list can do to a kept notebook. Each throws if it cannot.
+import { create } from "zustand"
 import { EspalierError } from "../../engine/errors.ts"
 import { createId } from "../../engine/notebook/notebook.ts"
 import { BLANK, nameOf } from "../notebook/contents.ts"
@@ -22,14 +23,28 @@ export async function duplicate(id: string): Promise<void> {
   await addNotebook(createId(), { notebook: { ...notebook, title: `${nameOf(notebook)} (copy)` }, outputs })
 }
 
-/** Returns a function that undoes it. */
-export async function remove(id: string): Promise<() => Promise<void>> {
+export interface Deleted {
+  id: string
+  title: string
+  putBack: () => Promise<void>
+}
+
+/** What this tab has deleted, latest first. It is held in memory alone, so that deleting does free the disk. */
+export const useDeleted = create<Deleted[]>(() => [])
+
+export async function remove(id: string, title: string): Promise<void> {
   if (await isEditedHere(id)) {
     history.replaceState(null, "", "#new")
     openDraft(BLANK, "new")
     await flush()
   }
-  return deleteNotebook(id)
+  const putBack = await deleteNotebook(id)
+  useDeleted.setState((others) => [{ id, title, putBack }, ...others], true)
+}
+
+export async function restore(deleted: Deleted): Promise<void> {
+  await deleted.putBack()
+  useDeleted.setState((all) => all.filter((each) => each !== deleted), true)
 }
 
 /** Throws if another tab is editing it. */

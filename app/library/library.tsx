@@ -9,24 +9,18 @@ import { Alert } from "../ui/alert.tsx"
 import { Button } from "../ui/button.tsx"
 import { Dialog } from "../ui/dialog.tsx"
 import { download } from "../ui/files.ts"
-import { duplicate, remove, rename } from "./actions.ts"
-import { NotebookRow, UnreadableRow } from "./rows.tsx"
+import { duplicate, remove, rename, restore, useDeleted, type Deleted } from "./actions.ts"
+import { DeletedList, NotebookRow, UnreadableRow } from "./rows.tsx"
 
 interface Listing extends Report {
   notebooks?: Stored[]
   unreadable?: Unreadable[]
 }
 
-interface Deleted {
-  id: string
-  title: string
-  undo: () => Promise<void>
-}
-
 /** The notebooks that this browser keeps. */
 export function Library({ onClose }: { onClose: () => void }): ReactNode {
   const [{ notebooks, unreadable = [], done, problem }, setListing] = useState<Listing>({})
-  const [deleted, setDeleted] = useState<Deleted[]>([])
+  const deleted = useDeleted()
   const [query, setQuery] = useState("")
   const search = useRef<HTMLInputElement>(null)
   useEffect(() => void list().then(setListing), [])
@@ -39,15 +33,9 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
         report?.opened && !report.problem ? onClose() : setListing({ ...(await list()), ...report }),
       )
   }
-  const onDelete = (id: string, title: string): void =>
+  const onUndo = (each: Deleted): void =>
     act(async () => {
-      const undo = await remove(id)
-      setDeleted((others) => [...others, { id, title, undo }])
-    })
-  const onUndo = (restored: Deleted): void =>
-    act(async () => {
-      await restored.undo()
-      setDeleted((all) => all.filter((each) => each !== restored))
+      await restore(each)
       search.current?.focus()
     })
 
@@ -90,18 +78,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
         />
         {problem && <Alert tone="danger">{problem}</Alert>}
         {done && <Alert tone="success">{done}</Alert>}
-        {deleted.map((each) => (
-          <Alert
-            key={each.id}
-            actions={
-              <Button size="small" autoFocus onClick={() => onUndo(each)}>
-                Undo
-              </Button>
-            }
-          >
-            Deleted “{each.title}”.
-          </Alert>
-        ))}
+        {deleted.length > 0 && <DeletedList deleted={deleted} onUndo={onUndo} />}
         <ul className="library-list">
           {found.map((stored) => (
             <NotebookRow
@@ -111,7 +88,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
               onRename={(title) => act(() => rename(stored.id, title))}
               onDuplicate={() => act(() => duplicate(stored.id))}
               onDownload={() => downloadNotebook(stored)}
-              onDelete={() => onDelete(stored.id, nameOf(stored.notebook))}
+              onDelete={() => act(() => remove(stored.id, nameOf(stored.notebook)))}
             />
           ))}
           {unreadable.map(({ id, problem: why, record }) => (
@@ -119,7 +96,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
               key={id}
               problem={why}
               onDownload={() => act(async () => download(`record ${id}`, "json", JSON.stringify(record, null, 2)))}
-              onDelete={() => onDelete(id, "Unreadable notebook")}
+              onDelete={() => act(() => remove(id, "Unreadable notebook"))}
             />
           ))}
         </ul>

@@ -2,8 +2,9 @@ import { useRef, useState, type ReactNode } from "react"
 import { MAX_TITLE_LENGTH, nameOf } from "../notebook/contents.ts"
 import type { Stored } from "../storage/database.ts"
 import { addressOf, useSession } from "../storage/session.ts"
-import { IconButton } from "../ui/button.tsx"
+import { Button, IconButton } from "../ui/button.tsx"
 import { formatCount, formatDate } from "../ui/format.ts"
+import type { Deleted } from "./actions.ts"
 
 interface RowActions {
   onDownload: () => void
@@ -79,5 +80,26 @@ export function UnreadableRow({ problem, onDownload, onDelete }: RowActions & { 
       <IconButton icon="download" label="Download its record" onClick={onDownload} />
       <IconButton icon="trash" label="Delete its record" onClick={onDelete} />
     </li>
+  )
+}
+
+export function DeletedList({ deleted, onUndo }: { deleted: Deleted[]; onUndo: (each: Deleted) => void }): ReactNode {
+  return (
+    <section className="library-deleted" aria-label="Deleted notebooks">
+      {deleted.map((each, index) => (
+        <p key={each.id}>
+          <span>Deleted “{each.title}”.</span>
+          <Button
+            size="small"
+            autoFocus={index === 0}
+            aria-label={`Undo deleting ${each.title}`}
+            onClick={() => onUndo(each)}
+          >
+            Undo
+          </Button>
+        </p>
+      ))}
+      <small className="muted">A deletion can be undone until this tab is closed or reloaded.</small>
+    </section>
   )
 }
