@@ -32,7 +32,7 @@ export function ModelList({ gpu }: { gpu: GpuSupport }): ReactNode {
     })
 
   const onGpu = (
-    <Group key="GPU" title="On the GPU" memory="GPU memory">
+    <Group key="GPU" title="On the GPU" memory={gpu.obstacle ? undefined : "GPU memory"}>
       {obstacle && <p className="muted">{obstacle}.</p>}
       {!gpu.obstacle && (
         <>
@@ -55,13 +55,14 @@ export function ModelList({ gpu }: { gpu: GpuSupport }): ReactNode {
   return obstacle ? [onCpu, onGpu] : [onGpu, onCpu]
 }
 
-function Group({ title, memory, children }: { title: string; memory: string; children: ReactNode }): ReactNode {
+/** Without `memory` it has no rows, and so no columns. */
+function Group({ title, memory, children }: { title: string; memory?: string; children: ReactNode }): ReactNode {
   return (
     <section className="model-group" aria-label={title}>
       <header>
         <h3>{title}</h3>
-        <span aria-hidden>Download</span>
-        <span aria-hidden>{memory}</span>
+        {memory && <span aria-hidden>Download</span>}
+        {memory && <span aria-hidden>{memory}</span>}
       </header>
       {children}
     </section>
@@ -73,11 +74,10 @@ function Row({ choice, title, note, downloadBytes, memoryBytes }: RowProps): Rea
   const chosen = useModels(({ selection }) => selection?.name === choice.name)
   return (
     <button type="button" className="model-row" aria-pressed={chosen} onClick={() => chooseModel(choice)}>
-      <span>
-        {title} {note && <small className="muted">{note}</small>}
-      </span>
+      <span>{title}</span>
       <Size label="Download" bytes={downloadBytes} />
       <Size label="Memory" bytes={memoryBytes} />
+      {note && <small className="muted">{note}</small>}
     </button>
   )
 }

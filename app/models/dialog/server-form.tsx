@@ -1,5 +1,6 @@
-import { useState, type FormEvent, type ReactNode } from "react"
+import { useId, useState, type FormEvent, type ReactNode } from "react"
 import { DEFAULT_BUDGET } from "../../../engine/remote/budget.ts"
+import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { loadModel } from "../lifecycle.ts"
 import { ADDRESS_RULE, parseServer } from "../settings.ts"
@@ -8,14 +9,19 @@ import { changeSettings, chooseModel, useModels } from "../store.ts"
 export function ServerForm(): ReactNode {
   const server = useModels((state) => state.settings.server)
   const isChosen = useModels((state) => state.settings.choice?.kind === "server")
-  const [problem, setProblem] = useState<string>()
+  const [isRefused, setRefused] = useState(false)
+  const [isSubmitted, setSubmitted] = useState(false)
+  const [forgotten, setForgotten] = useState(0)
+  const [startsOpen] = useState(isChosen)
+  const ruleId = useId()
 
   function submit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
     const form = new FormData(event.currentTarget)
     const [url, key, model, budget] = ["url", "key", "model", "budget"].map((name) => (form.get(name) as string).trim())
     const settings = parseServer({ url, key, model, budget: Number(budget) })
-    setProblem(settings ? undefined : `Give ${ADDRESS_RULE}.`)
+    setRefused(!settings)
+    setSubmitted(Boolean(settings))
     if (!settings) return
     changeSettings({ server: settings })
     chooseModel({ kind: "server", name: model })
@@ -25,23 +31,30 @@ export function ServerForm(): ReactNode {
 
   function forget(): void {
     changeSettings({ server: undefined })
+    // A new form is an empty one.
+    setForgotten(forgotten + 1)
     if (isChosen) chooseModel(undefined)
   }
 
   return (
-    <details className="model-section" open={isChosen || undefined}>
+    <details className="model-section" open={startsOpen}>
       <summary>A bigger model, on a server</summary>
       <p className="muted">
         OpenAI, llama.cpp, vLLM, Ollama or another server with their API. Prompts go to that address. The key stays in
         this browser, and no notebook can read it.
       </p>
-      <form key={server ? "saved" : "new"} className="server-form" onSubmit={submit}>
+      <form key={forgotten} className="server-form" onSubmit={submit}>
         <label className="field">
           Address
           <input
             className="input"
             name="url"
             required
+            inputMode="url"
+            spellCheck={false}
+            autoCapitalize="off"
+            aria-invalid={isRefused}
+            aria-describedby={isRefused ? ruleId : undefined}
             defaultValue={server?.url}
             placeholder="http://localhost:8080/v1"
           />
@@ -52,7 +65,7 @@ export function ServerForm(): ReactNode {
         </label>
         <label className="field">
           Model, if it has several
-          <input className="input" name="model" spellCheck={false} defaultValue={server?.model} />
+          <input className="input" name="model" spellCheck={false} autoCapitalize="off" defaultValue={server?.model} />
         </label>
         <label className="field">
           Budget for one run of a cell, in tokens
@@ -73,8 +86,21 @@ export function ServerForm(): ReactNode {
             </Button>
           )}
         </div>
-        {problem && <small role="alert">{problem}</small>}
       </form>
+      {isRefused && (
+        <div id={ruleId}>
+          <Alert tone="danger">Give {ADDRESS_RULE}.</Alert>
+        </div>
+      )}
+      {isSubmitted && isChosen && <Connection />}
     </details>
   )
+}
+
+/** The top of the dialog says the same, but from here it is out of sight. */
+function Connection(): ReactNode {
+  const status = useModels((state) => state.status)
+  if (status.phase === "failed") return <Alert tone="danger">{status.message}</Alert>
+  if (status.phase === "ready") return <Alert tone="success">Connected. {status.detail}</Alert>
+  return status.phase === "loading" && <Alert>Connecting…</Alert>
 }
