@@ -95,7 +95,8 @@ export class Append {
     return {
       context: this.#tape.ids,
       held,
-      // Where the append may end, any other token ends it. But free text is only ended on purpose.
+      // Where the append may end, any other token ends it. Free text is the exception: a control token or a stray
+      // byte is masked there, so that only an end token cuts it short.
       masked: !mayEnd || this.#reading.isFree(),
       sampling: { ...this.#request.sampling, ...this.#reading.sampling() },
       mask: (): Uint32Array => {

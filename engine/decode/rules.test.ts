@@ -96,6 +96,11 @@ describe("stops", () => {
     expect((await wants("a", ["<|sep|>", "b"]).add(gen())).text).toBe("ab")
   })
 
+  test("a stray byte is masked in free text, and ends a regex that may end", async () => {
+    const straying = () => start(scripted(toyTokenizer(), ["a", [0x80, "b"]]))
+    expect([(await straying().add(gen())).text, (await straying().add(regex(/\w+/))).text]).toEqual(["ab", "a"])
+  })
+
   test("a capture around a gen ends as the gen did", async () => {
     expect((await wants("a.").add(capture(gen({ stop: "." }), { name: "c" }))).info("c").finish).toBe("stop")
   })
@@ -210,6 +215,12 @@ describe("turns", () => {
     ])
     const cut = await qwen("\n", "a", "b", "c").assistant(think({ name: "t", maxTokens: 2 }), "Ho")
     expect([prompt(cut), cut.info("t").finish]).toEqual([expect.stringMatching(/<\/think>\n\nHo$/), "length"])
+  })
+
+  test("think may come first by way of a sequence", async () => {
+    const lm = await qwen("\n", "</think>").assistant(sequence(sequence(think(), "H"), "o"), "!")
+    expect(prompt(lm)).toMatch(/^<think>\n+<\/think>\n\nHo!$/)
+    expect(prompt(await qwen().assistant(sequence(), "Ho"))).toBe("<think>\n\n</think>\n\nHo")
   })
 
   test("think is refused anywhere else", async () => {

@@ -1,6 +1,6 @@
 // What the chat format puts before an append: role markers, and a thought or the sign that there is none.
 import { EspalierError } from "../errors.ts"
-import { childrenOf, type GrammarNode, type Role } from "../grammar/nodes.ts"
+import { childrenOf, isBareSequence, type GrammarNode, type Role } from "../grammar/nodes.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { Context } from "../program/runner.ts"
 import { textOf } from "./letters.ts"
@@ -15,10 +15,10 @@ export function openTurn(
 ): { marker: Marker; grammar: GrammarNode } {
   const marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : []
   const thinking = tokenizer.chat?.thinking
-  const [first, ...rest] = childrenOf(grammar)
+  const [first, ...rest] = withFirstUnwrapped(childrenOf(grammar))
   const startsAnswer = role ? role === "assistant" : isAtStartOfAnswer(context, tokenizer)
-  if (!thinking || !first || !startsAnswer) return { marker, grammar }
-  if (first.kind !== "think") return { marker: [...marker, ...thinking.off], grammar }
+  if (!thinking || childrenOf(grammar).length === 0 || !startsAnswer) return { marker, grammar }
+  if (first?.kind !== "think") return { marker: [...marker, ...thinking.off], grammar }
 
   const toNode = (part: number | string): GrammarNode =>
     typeof part === "string"
@@ -27,6 +27,14 @@ export function openTurn(
   const thought = { ...first, until: tokenizer.controlName(thinking.close[0] as number) }
   const items = [...thinking.open.map(toNode), thought, ...thinking.close.map(toNode), ...rest]
   return { marker, grammar: { kind: "sequence", items } }
+}
+
+/** A `think` comes first even if it does so inside a plain `sequence`. */
+function withFirstUnwrapped(items: GrammarNode[]): GrammarNode[] {
+  const [first, ...rest] = items
+  if (!first || !isBareSequence(first)) return items
+  const [head, ...tail] = withFirstUnwrapped(childrenOf(first))
+  return [head, { kind: "sequence", items: tail }, ...rest]
 }
 
 function roleMarker({ turns, ids }: Context, role: Role, { chat, startTokens }: Tokenizer): Marker {

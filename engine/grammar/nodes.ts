@@ -60,6 +60,11 @@ export type GrammarNode = SpanOptions &
 
 export type NodeOf<Kind extends GrammarNode["kind"]> = Extract<GrammarNode, { kind: Kind }>
 
+/** A sequence with no options of its own, which only groups its items. */
+export function isBareSequence(node: GrammarNode): boolean {
+  return node.kind === "sequence" && Object.keys(node).length === 2
+}
+
 export function childrenOf(node: GrammarNode): GrammarNode[] {
   switch (node.kind) {
     case "select":

@@ -1,6 +1,6 @@
 import { EspalierError } from "../../errors.ts"
 import { checkGrammar } from "../../grammar/check.ts"
-import { childrenOf, type GrammarNode, type NodeOf, type Stop } from "../../grammar/nodes.ts"
+import { childrenOf, isBareSequence, type GrammarNode, type NodeOf, type Stop } from "../../grammar/nodes.ts"
 import { jsonState } from "../json/index.ts"
 import type { MatchState } from "../match-state.ts"
 import { anyText, regexState } from "../regex/index.ts"
@@ -153,8 +153,7 @@ class Compiler {
 
 /** A bare sequence needs no span: it ends with its last item, and has nothing to record. */
 function hasSpan(node: GrammarNode): boolean {
-  if (node.kind === "sequence") return Object.keys(node).length > 2
-  return node.kind !== "literal" && node.kind !== "ref"
+  return !isBareSequence(node) && node.kind !== "literal" && node.kind !== "ref"
 }
 
 function literalAt(step: Step): string {
