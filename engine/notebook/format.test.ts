@@ -99,6 +99,10 @@ describe("a file as editors save it", () => {
   ])("is refused if it is %s", (_, bytes) => expect(() => readNotebookFile("a.ts", bytes)).toThrow("not a text file"))
 })
 
+test("a title is read as one line, as it is written", () => {
+  expect(parseNotebook("// espalier notebook v1\n// title: a\u2028b\n").title).toBe("a b")
+})
+
 test("a .handlebars file is one cell, titled by its name", () => {
   expect(withoutIds(readNotebookFile("folder/joke.handlebars", Buffer.from("a\r\n// %%\r\n \r\n\r\n")))).toEqual({
     title: "joke",

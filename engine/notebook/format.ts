@@ -11,7 +11,6 @@ export const MAX_CELLS = 2000
 const HEADER = /^\/\/ *espalier notebook v(\d+)\s*$/i
 const HEADER_FIELD = /^\/\/ *(title|model):(.*)$/s
 const SEPARATOR = /^\/\/ ?%%(?:\s+(?:\[([^\]]*)\])?(.*))?$/s
-const NAME = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u
 
 /** Reads a `.ts` notebook, or a `.handlebars` file as a notebook of one cell. */
 export function readNotebookFile(fileName: string, bytes: Uint8Array): Notebook {
@@ -56,10 +55,6 @@ export function formatNotebook({ title, model, cells }: Notebook): string {
   return [header, ...cells.map(formatCell)].map((lines) => `${lines.join("\n")}\n`).join("\n")
 }
 
-export function isCellName(name: string): boolean {
-  return NAME.test(name)
-}
-
 interface Opener {
   /** `escaped` is code that could not be written as it is: it leaves a literal open, or has a separator of its own. */
   tag: "code" | "escaped" | "markdown" | "handlebars"
@@ -81,7 +76,7 @@ function parseHeader(lines: string[]): { title: string; model?: string; end: num
   const header: { title: string; model?: string; end: number } = { title: "", end: first + 1 }
   for (; header.end < lines.length; header.end++) {
     const field = HEADER_FIELD.exec(lines[header.end])
-    if (field) header[field[1] as "title" | "model"] = field[2].trim()
+    if (field) header[field[1] as "title" | "model"] = oneLine(field[2])
     else if (lines[header.end].trim()) break
   }
   return header
