@@ -31,17 +31,24 @@ export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
   seed: ["a whole number", Number.isSafeInteger],
 }
 
-/** Checks a builder's options, and returns those that are set. A misspelt name is an error, never ignored. */
+/** Checks a grammar's options, and returns those that are set. */
 export function checkOptions<Options extends SpanOptions>(owner: string, options: Options, own: Rules = {}): Options {
   if (!isPlainObject(options)) fail(`The options of ${owner}() must be an object, such as { name: "answer" }.`)
-  const rules: Rules = { ...SPAN_RULES, ...own }
+  checkSettings(owner, options, { ...SPAN_RULES, ...own })
+  if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
   const set = Object.entries(options).filter(([, value]) => value !== undefined)
-  for (const [key, value] of set) {
-    if (!Object.hasOwn(rules, key)) fail(`${owner}() has no option "${key}". It has ${Object.keys(rules).join(", ")}.`)
+  return Object.fromEntries(set) as SpanOptions as Options
+}
+
+/** Checks any function's options. A misspelt name is an error, never ignored. */
+export function checkSettings(owner: string, settings: unknown, rules: Rules): void {
+  const names = (): string => Object.keys(rules).join(", ")
+  if (!isPlainObject(settings)) fail(`The options of ${owner}() must be an object. It has ${names()}.`)
+  for (const [key, value] of Object.entries(settings)) {
+    if (value === undefined) continue
+    if (!Object.hasOwn(rules, key)) fail(`${owner}() has no option "${key}". It has ${names()}.`)
     check(value, rules[key], `The ${key} of ${owner}()`)
   }
-  if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
-  return Object.fromEntries(set) as SpanOptions as Options
 }
 
 export function check(value: unknown, [expected, holds]: Rule, subject: string): void {

@@ -1,4 +1,5 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
+import { toJsonText } from "../program/json-text.ts"
 import type { Runner } from "../program/runner.ts"
 import type { TraceEvent } from "../program/trace.ts"
 import type { Search } from "../search/index.ts"
@@ -78,12 +79,7 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
 
 /** A cell's value as JSON holds it. A state is `{ text, variables }`, a Map an object, a Set an array, nothing null. */
 export function toJson(value: unknown): unknown {
-  const text: string | undefined = JSON.stringify(value, (_key, item: unknown) => {
-    if (item instanceof Map) return Object.fromEntries(item)
-    if (item instanceof Set) return [...item]
-    return typeof item === "bigint" ? String(item) : item
-  })
-  return JSON.parse(text ?? "null")
+  return JSON.parse(toJsonText(value) ?? "null")
 }
 
 function unavailable(name: string): () => Promise<never> {

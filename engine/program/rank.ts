@@ -1,8 +1,7 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
-import { TEXT } from "../grammar/options.ts"
+import { checkSettings, TEXT } from "../grammar/options.ts"
 import { contextOf } from "./fold.ts"
 import { asRunnerError, type Link } from "./link.ts"
-import { checkSettings } from "./settings.ts"
 
 export interface RankOptions {
   /** Text that must follow an option, such as `"."`. It is scored with the option. */

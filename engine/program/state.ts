@@ -1,11 +1,10 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
-import { FLAG, TEXT } from "../grammar/options.ts"
+import { checkSettings, FLAG, TEXT } from "../grammar/options.ts"
 import { copyPlain } from "./copy-plain.ts"
 import { textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
 import { append, extend, type Environment, type Link } from "./link.ts"
 import { rank, type Ranked, type RankOptions } from "./rank.ts"
-import { checkSettings } from "./settings.ts"
 import type { Role, SpanInfo, Token } from "./trace.ts"
 
 /** What a family of states runs on. */

@@ -5,7 +5,7 @@ import { contextOf } from "../fold.ts"
 import { linkOf, type PendingState, type State } from "../state.ts"
 
 /** No vocabulary averages more, so a longer text need not be tokenized to know that it is too long. */
-const MAX_CHARACTERS_A_TOKEN = 12
+const MAX_AVERAGE_TOKEN_LENGTH = 12
 
 /** The model's side. */
 export function reply(lm: State, ...parts: Part[]): PendingState {
@@ -19,7 +19,7 @@ export function tell(lm: State, text: string): PendingState {
 
 /** As much of `text` as takes `maxTokens` at most, with a mark where it was cut. `trimmed` counts the characters lost. */
 export async function fit(lm: State, text: string, maxTokens: number): Promise<{ result: string; trimmed: number }> {
-  let length = Math.min(text.length, Math.max(0, maxTokens) * MAX_CHARACTERS_A_TOKEN)
+  let length = Math.min(text.length, Math.max(0, maxTokens) * MAX_AVERAGE_TOKEN_LENGTH)
   for (;;) {
     const kept = length < text.length ? text.slice(0, length).replace(/\p{Cs}$/u, "") : text
     const trimmed = text.length - kept.length

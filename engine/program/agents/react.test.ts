@@ -30,6 +30,12 @@ test("it thinks, acts, observes and answers, each step in a block with its call"
   ])
 })
 
+test("the model reads what a Map or a Set holds", async () => {
+  const tools = [returning(() => new Map([["sizes", new Set([1n])]]))]
+  const lm = await react(start(replying([call("probe {}"), DONE])).user`Go.`, { tools })
+  expect(lm.messages[2].content).toBe('Observation: {"sizes":["1"]}')
+})
+
 test("the model cannot invent a tool or an argument, and may pick a name that starts another", async () => {
   const seen: unknown[] = []
   const parameters = z.object({ size: z.enum(["S", "M"]) })

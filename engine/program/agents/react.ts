@@ -1,8 +1,8 @@
 import { EspalierError, messageOf } from "../../errors.ts"
 import { gen, json, select } from "../../grammar/index.ts"
-import { ANY, COUNT, fail, TEXT } from "../../grammar/options.ts"
+import { ANY, checkSettings, COUNT, fail, TEXT } from "../../grammar/options.ts"
 import { addNote } from "../host.ts"
-import { checkSettings } from "../settings.ts"
+import { toJsonText } from "../json-text.ts"
 import { linkOf, type PendingState, type State } from "../state.ts"
 import { fit, reply, tell } from "./conversation.ts"
 import { describe, parametersOf, tool, type Tool } from "./tool.ts"
@@ -107,7 +107,7 @@ async function act(lm: State, tool: Tool, budget: Budget, stepsLeft: number): Pr
 async function run(tool: Tool, args: string): Promise<{ text: string; failed: boolean }> {
   try {
     const value = await tool.run(JSON.parse(args))
-    const text = typeof value === "string" || typeof value === "bigint" ? String(value) : JSON.stringify(value)
+    const text = typeof value === "string" || typeof value === "bigint" ? String(value) : toJsonText(value)
     return { text: text ?? "Done.", failed: false }
   } catch (error) {
     if (error instanceof EspalierError && error.code === "aborted") throw error

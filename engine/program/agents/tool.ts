@@ -1,9 +1,8 @@
 import { messageOf } from "../../errors.ts"
 import { json } from "../../grammar/index.ts"
 import type { NodeOf } from "../../grammar/nodes.ts"
-import { ANY, check, fail, TEXT, type Rule } from "../../grammar/options.ts"
+import { ANY, check, checkSettings, fail, TEXT, type Rule } from "../../grammar/options.ts"
 import { isPlainObject } from "../../grammar/parts.ts"
-import { checkSettings } from "../settings.ts"
 
 /** A function that an agent may call. */
 // oxlint-disable-next-line typescript/no-explicit-any -- a JSON Schema gives the editor no type to infer
