@@ -1,4 +1,5 @@
 import { EspalierError } from "../errors.ts"
+import type { Use } from "../template/index.ts"
 import type { InputOutput, InputValue } from "./cell-run.ts"
 
 /** An input is missing or of the wrong type: the fault is the caller's, not the notebook's. */
@@ -32,7 +33,27 @@ export function inputValue({ name, kind }: InputOutput, fallback: unknown, given
   const value = coerce(given, kind)
   if (value !== undefined && Array.isArray(value) === Array.isArray(fallback)) return value
   const expected = kind === "json" ? `a JSON ${Array.isArray(fallback) ? "array" : "object"}` : EXPECTED[kind]
-  throw new InputError(`The input "${name}" must be ${expected}, not ${JSON.stringify(given).slice(0, 80)}.`)
+  throw mistyped(name, expected, given)
+}
+
+const EMPTY = { condition: "", text: "", list: [], map: {} }
+
+/** The form field for a template's variable. */
+export function templateFieldFor(name: string, use: Use, given: unknown): InputOutput {
+  return fieldFor(name, EMPTY[use], given)
+}
+
+/** A template declares no types, so a value is converted only as far as its use calls for. */
+export function templateValue(name: string, use: Use, given: unknown): unknown {
+  if (use === "text") return given
+  if (use === "condition") return coerce(given, "boolean") ?? given
+  const value = coerce(given, "json")
+  if (value !== undefined) return value
+  throw mistyped(name, `a JSON ${use === "list" ? "array" : "object"}`, given)
+}
+
+function mistyped(name: string, expected: string, given: unknown): InputError {
+  return new InputError(`The input "${name}" must be ${expected}, not ${JSON.stringify(given).slice(0, 80)}.`)
 }
 
 function kindOf(fallback: unknown): InputOutput["kind"] {

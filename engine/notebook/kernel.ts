@@ -5,11 +5,11 @@ import { inputsOf, runTemplate } from "../template/index.ts"
 import type { Runner } from "../program/runner.ts"
 import type { Search } from "../search/index.ts"
 import { type HostApi, type Input, LIBRARY } from "./api.ts"
-import type { ErrorOutput, LogOutput, RunEvent } from "./cell-run.ts"
+import type { ErrorOutput, InputOutput, LogOutput, RunEvent } from "./cell-run.ts"
 import { CellSyntaxError, compileCell, declaredNames, type Declaration, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
 import { evaluateCell } from "./evaluate.ts"
-import { fieldFor, inputValue } from "./input.ts"
+import { fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
 import type { Cell } from "./notebook.ts"
 import { entriesOf, NodeIndex, Reporter } from "./reporter.ts"
 import { type Binding, box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
@@ -146,33 +146,42 @@ export class Kernel {
   }
 
   #input(name: string, fallback: unknown): unknown {
-    const { host, reporter, fields } = this.#currentTurn()
-    const given = Object.hasOwn(host.inputs, name) ? host.inputs[name] : undefined
+    const given = this.#given(name)
     const field = fieldFor(name, fallback, given)
-    if (!fields.has(name)) {
-      if (fields.size === MAX_INPUTS) throw new EspalierError("limit", `A cell may have ${MAX_INPUTS} inputs at most.`)
-      fields.add(name)
-      reporter.output(field)
-    }
+    this.#showField(field)
     return inputValue(field, fallback, given)
   }
 
-  /** The variables that a template needs and no cell above defines are inputs. */
-  #templateInputs(source: string, defined: Record<string, unknown>): Record<string, unknown> {
+  #given(name: string): unknown {
     const { inputs } = this.#currentTurn().host
-    const values = new Map(Object.entries(inputs).filter(([name]) => !Object.hasOwn(defined, name)))
-    for (const { name, fallback } of inputsOf(source)) {
-      if (Object.hasOwn(defined, name)) continue
-      const value = this.#input(name, fallback)
-      if (values.get(name) != null) values.set(name, value)
+    return Object.hasOwn(inputs, name) ? inputs[name] : undefined
+  }
+
+  #showField(field: InputOutput): void {
+    const { reporter, fields } = this.#currentTurn()
+    if (fields.has(field.name)) return
+    if (fields.size === MAX_INPUTS) throw new EspalierError("limit", `A cell may have ${MAX_INPUTS} inputs at most.`)
+    fields.add(field.name)
+    reporter.output(field)
+  }
+
+  /** The names above, the inputs, and `search` as a helper. */
+  #templateVariables(source: string, scope: Scope): Record<string, unknown> {
+    const above = new Map([...scope.values()].filter(([name, value]) => this.#api.values.get(name) !== value))
+    const needed = [...inputsOf(source)].filter(([name]) => !above.has(name))
+    // All fields show before any value is refused.
+    for (const [name, use] of needed) this.#showField(templateFieldFor(name, use, this.#given(name)))
+
+    const given = Object.entries(this.#currentTurn().host.inputs).filter(([, value]) => value != null)
+    const values = new Map(given).set("search", this.#api.values.get("search"))
+    for (const [name, use] of needed) {
+      if (this.#given(name) != null) values.set(name, templateValue(name, use, this.#given(name)))
     }
-    return Object.fromEntries(values)
+    return Object.fromEntries([...values, ...above])
   }
 
   #template({ source, name }: Runnable, scope: Scope): Execution {
-    const above = [...scope.values()].filter(([key, value]) => this.#api.values.get(key) !== value)
-    const variables: Record<string, unknown> = { search: this.#api.values.get("search"), ...Object.fromEntries(above) }
-    Object.assign(variables, this.#templateInputs(source, variables))
+    const variables = this.#templateVariables(source, scope)
     let binding = missing(name ?? "", "did not finish")
     return {
       value: this.model.template(source, variables).then((state) => {

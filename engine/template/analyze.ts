@@ -15,7 +15,7 @@ import { HELPERS } from "./values.ts"
 /** A use of a name that the template has not set itself. */
 export interface Need extends Range {
   name: string
-  as: "text" | "list" | "map" | "helper"
+  as: Use | "helper"
   /** Every run gets here, and nothing on the way could have set the name unseen. */
   certain: boolean
 }
@@ -34,20 +34,24 @@ export function analyze(template: Template): Analysis {
   return new Analyzer(template)
 }
 
-/** The values that a template needs from outside, each with an empty one of its kind. None if it is malformed. */
-export function inputsOf(source: string): { name: string; fallback: unknown }[] {
-  const kinds = new Map<string, unknown>()
+/** From the use that says least about a value to those that say most. */
+const USES = ["condition", "text", "list", "map"] as const
+
+export type Use = (typeof USES)[number]
+
+/** The values that a template needs from outside, each with its most telling use. None if it is malformed. */
+export function inputsOf(source: string): Map<string, Use> {
+  const uses = new Map<string, Use>()
   try {
     for (const { name, as } of analyze(parseTemplate(source)).needs) {
-      if (as !== "helper" && name !== "this" && !name.startsWith("@") && !kinds.get(name)) kinds.set(name, EMPTY[as])
+      if (as === "helper" || name === "this" || name.startsWith("@")) continue
+      if (USES.indexOf(as) >= USES.indexOf(uses.get(name) ?? as)) uses.set(name, as)
     }
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error
   }
-  return Array.from(kinds, ([name, fallback]) => ({ name, fallback }))
+  return uses
 }
-
-const EMPTY = { text: "", list: [], map: {} }
 
 export function unknownName(source: string, need: Omit<Need, "certain">): TemplateError {
   const problem = `There is no ${need.as === "helper" ? "helper" : "variable"} "${need.name}".`
@@ -56,6 +60,8 @@ export function unknownName(source: string, need: Omit<Need, "certain">): Templa
 
 /** The parameters whose values name a variable that the command sets. */
 const TARGETS = ["name", "variable_name", "list_name", "logprobs", "save_stop_text", "save_prompt"]
+
+const CONDITIONS = ["if", "unless", "elif", "else"]
 
 class Analyzer implements Analysis {
   readonly needs: Need[] = []
@@ -92,7 +98,7 @@ class Analyzer implements Analysis {
 
     const isLoop = name === "each" || name === "geneach"
     const locals = isLoop ? [constantText(bound.item_name) ?? "this", "@index", "@first", "@last", "@key"] : []
-    const isConditional = Number(isLoop || ["if", "unless", "elif", "else"].includes(name))
+    const isConditional = Number(isLoop || CONDITIONS.includes(name))
     const before = this.needs.length
     this.#locals.push(...locals)
     this.#conditions += isConditional
@@ -106,7 +112,8 @@ class Analyzer implements Analysis {
 
   #command(name: string, bound: Bound): void {
     for (const [parameter, value] of Object.entries(bound)) {
-      this.#expression(value!, parameter === "list" || parameter === "options" ? "list" : "text")
+      const isList = parameter === "list" || parameter === "options"
+      this.#expression(value!, isList ? "list" : CONDITIONS.includes(name) ? "condition" : "text")
     }
     if (name === "function") return
     const targets = TARGETS.flatMap((parameter) => bound[parameter] ?? [])
@@ -144,8 +151,9 @@ class Analyzer implements Analysis {
         return expression.entries.forEach(([, value]) => this.#expression(value))
       case "operation": {
         const mayStopShort = Number(expression.operator === "and" || expression.operator === "or")
+        const isTested = expression.operator === "not" || (mayStopShort && as === "condition")
         this.#conditions += mayStopShort
-        for (const operand of expression.operands) this.#expression(operand)
+        for (const operand of expression.operands) this.#expression(operand, isTested ? "condition" : "text")
         this.#conditions -= mayStopShort
       }
     }

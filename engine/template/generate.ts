@@ -27,8 +27,8 @@ export async function runGen(args: Arguments, following: string, around: Surroun
   }
   if (isTrue(args.save_prompt)) variables.setPath(toText(args.save_prompt), (await output.append()).text)
 
-  // Whitespace that ends a turn or the template is layout, and must not become a stop.
-  const attached = isTrue(args.hidden) || !following.trim() ? "" : following
+  const attached = isTrue(args.hidden) || output.isLayout(following) ? "" : following
+  const before = output.lm
   let value: unknown
   await output.block({ hidden: isTrue(args.hidden) }, async () => {
     const others = count > 1 ? await sampleOthers(await output.append(), options, attached, count - 1) : []
@@ -40,7 +40,7 @@ export async function runGen(args: Arguments, following: string, around: Surroun
       const target = typeof args.save_stop_text === "string" ? args.save_stop_text : `${name}_stop_text`
       variables.setPath(target, lm.info(label).stopText)
     }
-    if (args.logprobs != null) variables.setPath(`${name}_logprobs`, topLogProbs(lm, label, toNumber(args.logprobs)))
+    if (args.logprobs != null) variables.setPath(`${name}_logprobs`, topLogProbs(before, lm, toNumber(args.logprobs)))
   })
   if (!attached) output.write(following)
   return value
@@ -50,7 +50,7 @@ export async function runSelect(args: Arguments, following: string, around: Surr
   if (args.options == null)
     throw new EspalierError("invalid-argument", "select needs options=, or a block with {{or}}.")
   const options = entriesOf(args.options).map(([, option]) => toText(option))
-  const attached = around.output.isBetweenTurns && !following.trim() ? "" : following
+  const attached = around.output.isLayout(following) ? "" : following
   if (args.logprobs != null) {
     const ranked = await (await around.output.append()).rank(options, { suffix: /^\s*\S{0,12}/.exec(attached)![0] })
     const scores = ranked.map(({ option, probability }) => [option, Math.log(probability)])
@@ -124,12 +124,11 @@ function toPattern(pattern: unknown): RegExp | string {
   return pattern instanceof RegExp ? pattern : toText(pattern).replaceAll("(?P<", "(?<")
 }
 
-/** For each token of a capture, its best candidates and their log probabilities. */
-function topLogProbs(lm: State, name: string, count: number): Record<string, number>[] {
-  const { tokenCount } = lm.info(name)
-  const sampled = lm.tokens.filter((token) => token.origin === "generated")
-  return sampled
-    .slice(Math.max(0, sampled.length - tokenCount))
+/** For each token generated between two states, its best candidates and their log probabilities. */
+function topLogProbs(before: State, after: State, count: number): Record<string, number>[] {
+  const earlier = new Set(before.tokens.map(({ candidates }) => candidates))
+  return after.tokens
+    .filter(({ origin, candidates }) => origin === "generated" && candidates && !earlier.has(candidates))
     .map(({ candidates = [] }) =>
       Object.fromEntries(candidates.slice(0, count).map(({ text, logProb }) => [text, logProb])),
     )

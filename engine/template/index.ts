@@ -1,2 +1,2 @@
-export { inputsOf } from "./analyze.ts"
+export { inputsOf, type Use } from "./analyze.ts"
 export { runTemplate } from "./run.ts"

@@ -25,8 +25,12 @@ export class Output {
     return this.usesRoles && !this.#inRole
   }
 
+  isLayout(text: string): boolean {
+    return this.isBetweenTurns && text.trim() === ""
+  }
+
   write(text: string): void {
-    if (this.isBetweenTurns && !this.#textOnly && text.trim() === "") this.#gap += text
+    if (this.isLayout(text) && !this.#textOnly) this.#gap += text
     else this.#text += this.#takeGap() + text
   }
 

@@ -65,7 +65,9 @@ class Run implements Evaluation {
   async #nodes(nodes: Node[]): Promise<void> {
     for (let index = 0; index < nodes.length && !this.#shared.breaking; index++) {
       const [node, next] = [nodes[index], nodes.at(index + 1)]
-      const takesText = next?.type === "text" && generates(node)
+      // Whitespace alone is layout, and must not become a stop, unless more is printed after it.
+      const isLayout = next?.type === "text" && !next.text.trim() && nodes.at(index + 2)?.type !== "print"
+      const takesText = next?.type === "text" && (nameOf(node) === "select" || (nameOf(node) === "gen" && !isLayout))
       const following = takesText ? next.text : ""
       if (takesText) index++
       if (node.type === "text") this.#output.write(node.text)
@@ -252,7 +254,8 @@ class Run implements Evaluation {
   }
 }
 
-function generates(node: Node): boolean {
-  const name = node.type === "print" ? commandOf(node.value)?.name : node.type === "block" ? node.sections[0].name : ""
-  return name === "gen" || name === "select"
+/** The command that a node runs, if any. */
+function nameOf(node: Node): string | undefined {
+  if (node.type === "print") return commandOf(node.value)?.name
+  return node.type === "block" ? node.sections[0].name : undefined
 }

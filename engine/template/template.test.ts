@@ -132,6 +132,15 @@ describe("gen", () => {
     expect(lm.variables).toEqual({ g: "a", p: "0", g_stop_text: ".", g_logprobs: [{ a: 0 }] })
   })
 
+  test("logprobs are those of its own sampled tokens", async () => {
+    const lm = await run("{{gen max_tokens=2}}{{gen 'g' pattern='xy\\d' logprobs=1}}", {}, "ab7")
+    expect([lm.text, lm.get("g_logprobs")]).toEqual(["abxy7", [{ 7: 0 }]])
+  })
+
+  test("a line break alone is a stop if more is printed after it, and else layout", async () => {
+    expect((await run("{{gen 'a'}}\n{{gen 'b'}}\n", {}, "x\ny\nz|")).variables).toEqual({ a: "x", b: "y\nz" })
+  })
+
   test("hidden, nameless and appending", async () => {
     const lm = await run(
       "{{gen 'l' hidden=True list_append=True}}-{{gen}}{{gen 'l' list_append=True}}",
@@ -269,6 +278,17 @@ describe("in a notebook", () => {
       { name: "pets", kind: "json" },
     ])
     expect((await runNotebook(notebook, { ...options, inputs: { who: "Ida", pets: "[1, 2]" } })).text).toBe("Ida\n12q")
+  })
+
+  test.each([
+    ["{{#if a}}y{{else}}n{{/if}}{{#unless b or c}}!{{/unless}}", { a: false, b: "no", c: 0 }, "n!"],
+    ["{{#if a}}y{{/if}}{{#if b}}{{b}}{{/if}}", { a: "maybe", b: "no" }, "yno"],
+    ["{{a == 2}} {{b == 2}} {{c == 0}}", { a: 2, b: "2", c: "" }, "true true false"],
+    ["{{#each a}}{{@key}}{{/each}}{{len b}}", { a: '{"k": 1}', b: [5, 6] }, "k2"],
+    ["{{search}} {{model}}", { search: "s", model: "m" }, "s m"],
+  ])("%s takes the inputs %j", async (source, inputs, text) => {
+    const notebook = readNotebookFile("a.handlebars", Buffer.from(source))
+    expect((await runNotebook(notebook, { runner: localRunner(saying()), inputs })).text).toBe(text)
   })
 
   test.each([

@@ -1,12 +1,16 @@
 // Operators and built-in helpers. Truth and equality are Python's, in which these templates were first run.
 import { EspalierError } from "../errors.ts"
 import { isPlainObject } from "../grammar/parts.ts"
+import { toJsonText } from "../program/json-text.ts"
 
 export const MAX_RANGE = 100_000
 
 export function isTrue(value: unknown): boolean {
-  const isContainer = Array.isArray(value) || value instanceof Map || value instanceof Set || isRecord(value)
-  return isContainer ? entriesOf(value).length > 0 : Boolean(value)
+  return isContainer(value) ? entriesOf(value).length > 0 : Boolean(value)
+}
+
+function isContainer(value: unknown): boolean {
+  return Array.isArray(value) || value instanceof Map || value instanceof Set || isRecord(value)
 }
 
 export function entriesOf(value: unknown): [key: unknown, item: unknown][] {
@@ -19,7 +23,7 @@ export function entriesOf(value: unknown): [key: unknown, item: unknown][] {
 /** Nothing prints as nothing, and lists and maps as JSON. */
 export function toText(value: unknown): string {
   if (value == null) return ""
-  return Array.isArray(value) || isRecord(value) ? JSON.stringify(value) : (value as string).toString()
+  return isContainer(value) ? toJsonText(value)! : (value as string).toString()
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -27,6 +31,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 function equal(a: unknown, b: unknown): boolean {
+  if (typeof a === "number" && typeof b === "string") return a === spelledNumber(b)
+  if (typeof a === "string" && typeof b === "number") return b === spelledNumber(a)
   if (!(Array.isArray(a) && Array.isArray(b)) && !(isRecord(a) && isRecord(b))) return (a ?? null) === (b ?? null)
   const [own, other] = [Object.entries(a), new Map(Object.entries(b))]
   return own.length === other.size && own.every(([key, value]) => other.has(key) && equal(value, other.get(key)))
@@ -38,9 +44,13 @@ function contains(haystack: unknown, needle: unknown): boolean {
   return entriesOf(haystack).some(([key, item]) => equal(byKey ? key : item, needle))
 }
 
-/** Captures and inputs are text, so text that spells a number counts as one. */
+/** Captures and inputs are text, so text that spells a number counts as one. Otherwise this is NaN. */
+function spelledNumber(value: unknown): number {
+  return typeof value === "object" || (typeof value === "string" && !value.trim()) ? NaN : Number(value)
+}
+
 export function toNumber(value: unknown): number {
-  const number = typeof value === "object" || (typeof value === "string" && !value.trim()) ? NaN : Number(value)
+  const number = spelledNumber(value)
   if (Number.isNaN(number))
     throw new EspalierError("invalid-argument", `Expected a number, but got "${toText(value)}".`)
   return number
