@@ -23,14 +23,15 @@ Options of both:
 ${describeOptions(MODEL_OPTIONS)}
 
 Examples:
-  espalier run capital.ts --input city=Oslo --json
+  espalier run capital.ts --input country=Italy --json
   espalier serve capital.ts --port 8080
-  curl localhost:8080/answer -d '{"city": "Oslo"}'
+  curl localhost:8080/answer -d '{"country": "Italy"}'
 
 Environment:
-  HF_ENDPOINT      A mirror of huggingface.co
-  XDG_CACHE_HOME   Models and searches are kept in its folder espalier (default ~/.cache)
-  NO_COLOR         Plain output, as when piped
+  ESPALIER_API_KEY   The key for --server
+  HF_ENDPOINT        A mirror of huggingface.co
+  XDG_CACHE_HOME     Models and searches are kept in its folder espalier (default ~/.cache)
+  NO_COLOR           Plain output, as when piped
 
 Exit codes:
   ${EXIT.ok} done, ${EXIT.cell} a cell failed, ${EXIT.usage} a bad command, file or input, ${EXIT.model} the model failed, ${EXIT.interrupted} interrupted

@@ -3,10 +3,11 @@ import { isHubName } from "../engine/models/hub/address.ts"
 import type { Notebook } from "../engine/notebook/notebook.ts"
 import { deferredRunner } from "../engine/program/deferred-runner.ts"
 import type { Runner } from "../engine/program/runner.ts"
+import { UsageError } from "./failure.ts"
 import { DEFAULT_CPU_MODEL, loadCpuModel } from "./models/cpu.ts"
 import type { Arguments, Options } from "./options.ts"
 import { ProgressLine } from "./progress.ts"
-import { SERVER_OPTIONS, serverLoader } from "./server-model.ts"
+import { SERVER_OPTIONS, serverSource, type ModelSource } from "./server-model.ts"
 import { inert, type Terminal } from "./terminal.ts"
 
 export const MODEL_OPTIONS = {
@@ -35,6 +36,26 @@ export function chooseModel(
   terminal: Terminal,
 ): Model {
   const contextLength = args.integer("context", 1, 1 << 20)
+  const seed = args.integer("seed", 0, 2 ** 32 - 1)
+  const { name, load } = args.has("server")
+    ? serverSource(args, contextLength, terminal)
+    : cpuSource(args, contextLength, notebook, terminal)
+
+  function runner(): Runner {
+    let own: Promise<Runner> | undefined
+    return deferredRunner(() => (own ??= load().then((create) => create())))
+  }
+  return { name, seed, runner, load }
+}
+
+function cpuSource(
+  args: Arguments<keyof typeof MODEL_OPTIONS>,
+  contextLength: number | undefined,
+  notebook: Notebook,
+  terminal: Terminal,
+): ModelSource {
+  const stray = (["server-kind", "budget"] as const).find((option) => args.has(option))
+  if (stray) throw new UsageError(`--${stray} goes with --server URL.`)
   const threads = args.integer("threads", 1, 64)
   const suggestion = notebook.model
   const name = args.text("model") ?? (suggestion && isHubName(suggestion) ? suggestion : DEFAULT_CPU_MODEL)
@@ -58,13 +79,5 @@ export function chooseModel(
   }
 
   let loading: Promise<Runner> | undefined
-  const loadLocal = (): Promise<() => Runner> => (loading ??= start()).then((runner) => () => runner)
-  const load = args.has("server") ? serverLoader(args, terminal) : loadLocal
-
-  function runner(): Runner {
-    let own: Promise<Runner> | undefined
-    return deferredRunner(() => (own ??= load().then((create) => create())))
-  }
-  const seed = args.integer("seed", 0, 2 ** 32 - 1)
-  return { name: args.has("server") ? (args.text("model") ?? "a served model") : name, seed, runner, load }
+  return { name, load: () => (loading ??= start()).then((runner) => () => runner) }
 }

@@ -1,5 +1,7 @@
+import { EspalierError, messageOf } from "../engine/errors.ts"
 import type { Runner } from "../engine/program/runner.ts"
 import { DEFAULT_BUDGET } from "../engine/remote/budget.ts"
+import { apiAddress } from "../engine/remote/connect.ts"
 import { connect, remoteRunner, type Server } from "../engine/remote/index.ts"
 import { SERVER_KINDS } from "../engine/remote/server.ts"
 import { UsageError } from "./failure.ts"
@@ -12,25 +14,45 @@ export const SERVER_OPTIONS = {
   budget: { value: "TOKENS", help: `What one run may send to the server and receive (default ${DEFAULT_BUDGET})` },
 } satisfies Options
 
-/** Connects at first use. Each call of the function that it resolves to gives a runner with a budget of its own. */
-export function serverLoader(
-  args: Arguments<keyof typeof SERVER_OPTIONS | "model" | "context">,
+export interface ModelSource {
+  name: string
+  /** Loads or connects, once. The function that it gives makes a runner for one run. */
+  load: () => Promise<() => Runner>
+}
+
+/** Each run has a budget of its own. */
+export function serverSource(
+  args: Arguments<keyof typeof SERVER_OPTIONS | "model">,
+  contextLength: number | undefined,
   { env }: Terminal,
-): () => Promise<() => Runner> {
+): ModelSource {
   const kind = SERVER_KINDS.find((known) => known === args.text("server-kind"))
   if (args.has("server-kind") && !kind) throw new UsageError(`--server-kind must be one of ${SERVER_KINDS.join(", ")}.`)
   const budget = args.integer("budget", 1, 2 ** 31)
-  const contextLength = args.integer("context", 1, 1 << 20)
   const settings = {
-    url: args.text("server")!,
+    url: checkAddress(args.text("server")!),
     key: env.ESPALIER_API_KEY,
     model: args.text("model"),
     kind,
     contextLength,
   }
   let server: Server | undefined
-  return async () => {
-    const connected = (server ??= await connect(settings))
+  async function load(): Promise<() => Runner> {
+    const connected = (server ??= await connect(settings).catch(blameServer))
     return () => remoteRunner(connected, budget)
   }
+  return { name: settings.model ?? "a served model", load }
+}
+
+function checkAddress(given: string): string {
+  try {
+    return apiAddress(given)
+  } catch (cause) {
+    throw new UsageError(`--server: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** The connection is made from within a cell, which is not at fault if it fails. */
+function blameServer(cause: unknown): never {
+  throw new EspalierError("model", messageOf(cause), { cause })
 }

@@ -128,6 +128,8 @@ describe("exit codes", () => {
     [2, "--model needs a value", "1", ["--model", "--json"]],
     [2, "--threads must be a whole number from 1 to 64", "1", ["--threads", "65"]],
     [2, "one too many", "1", ["other.ts"]],
+    [2, "--budget goes with --server", "1", ["--budget", "100"]],
+    [2, "must start with http", CHAT, ["--server", "localhost"]],
     [3, "There is no folder ./absent", CHAT, ["--model", "./absent"]],
   ])("%i: %s", async (code, message, source, args) => {
     expect(await run(source, [...args, "--json"])).toEqual({

@@ -57,7 +57,8 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         search(query, options, {
           onRecord: ({ provider, results, cached, error }) => {
             if (!printer || error) return
-            remark(`(${provider}: ${results.length} results for ${JSON.stringify(query)}${cached ? ", cached" : ""})`)
+            const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
+            remark(`(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`)
           },
         }),
     })

@@ -1,6 +1,4 @@
 import { once } from "node:events"
-import { createServer } from "node:http"
-import type { AddressInfo } from "node:net"
 import { Readable } from "node:stream"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { localRunner } from "../../engine/decode/local-runner.ts"
@@ -8,6 +6,7 @@ import type { Backend } from "../../engine/models/backend.ts"
 import { loadCpuModel } from "../../engine/models/cpu/index.ts"
 import { asFiles, tinyModel } from "../../engine/models/cpu/testing/tiny-model.ts"
 import { parseNotebook } from "../../engine/notebook/format.ts"
+import { listenOnLoopback } from "../../engine/testing/loopback.ts"
 import { scripted, toyTokenizer } from "../../engine/testing/scripted.ts"
 import { espalier, scratchFile } from "../testing/command.ts"
 import { MAX_BODY_BYTES, MAX_DEPTH } from "./inputs.ts"
@@ -44,11 +43,8 @@ async function serve(source: string, backend: Backend = echoing(), changes: Part
     log() {},
     ...changes,
   })
-  const server = createServer(listener).listen(0, "127.0.0.1")
-  await once(server, "listening")
-  onTestFinished(() => server.close().closeAllConnections())
-  const { port } = server.address() as AddressInfo
-  const url = `http://127.0.0.1:${port}`
+  const { port, url, close } = await listenOnLoopback(listener)
+  onTestFinished(close)
   const post = (body: unknown, init: RequestInit = {}, path = "/answer") =>
     fetch(url + path, { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body), ...init })
   return { url, port, post, health: async () => (await fetch(`${url}/health`)).json() }
