@@ -56,12 +56,19 @@ function readCases(file: string): Case[] {
     : parseJson(text)
   return (entries as JsonObject[]).map((entry) => ({
     name: (entry.get("id") as string | undefined) ?? `${basename(file)}: ${entry.get("description") as string}`,
-    schema: print(entry.get("schema")!),
+    schema: print(withDialect(entry.get("schema")!, file)),
     instances: (entry.get("tests") as JsonObject[]).map((test) => ({
       valid: test.get("valid") === true,
       text: (test.get("text") as string | undefined) ?? print(test.get("data")!),
     })),
   }))
+}
+
+/** The test suite's older drafts are told apart only by their folder. */
+function withDialect(schema: Json, file: string): Json {
+  const draft = /draft([467])\b/.exec(dirname(file))?.[1]
+  if (!draft || !(schema instanceof Map)) return schema
+  return new Map([["$schema", `http://json-schema.org/draft-0${draft}/schema#`], ...schema])
 }
 
 /** Compact JSON, with keys and numbers as the file had them. */

@@ -217,6 +217,18 @@ describe("references", () => {
       { id: "urn:x:root#", $ref: "urn:x:root#/definitions/n", definitions: { n: INTEGER } },
     ],
     ["the root from inside an id", { allOf: [{ $id: "part", $ref: "#/$defs/n" }], $defs: { n: INTEGER } }],
+    [
+      "an id, and its twin under an unknown keyword",
+      { $ref: "n", notes: { $id: "n", ...STRING }, $defs: { n: { $id: "n", ...INTEGER } } },
+    ],
+    [
+      "a draft 7 reference beside an id",
+      {
+        $schema: "http://json-schema.org/draft-07/schema#",
+        allOf: [{ $id: "sub/", $ref: "n" }],
+        definitions: { a: { $id: "sub/n", ...STRING }, b: { $id: "n", ...INTEGER } },
+      },
+    ],
     ["a loop with a way out", { anyOf: [{ $ref: "#" }, INTEGER] }],
   ])("%s", (_, schema) => check(schema, "1", '"s"'))
   test("a dynamic reference takes the outermost anchor", () => {

@@ -25,6 +25,8 @@ const HOLDS_NAMES = new Set([
   "patternProperties",
   "properties",
 ])
+const HOLDS_SCHEMAS =
+  /^(additional(Items|Properties)|unevaluated(Items|Properties)|(all|any|one)Of|not|if|then|else|items|prefixItems|contains|propertyNames)$/
 
 /** Finds what references point at. Nothing is ever fetched. */
 export class SchemaDocument {
@@ -33,12 +35,19 @@ export class SchemaDocument {
   private readonly root: Resource
   /** Only up to draft 4 does `id` change the base address. Later it is merely a name that a reference may use. */
   private readonly idSetsBase: boolean
+  /** Up to draft 7, an id beside a `$ref` has no say in where that leads. */
+  private readonly refKeepsBase: boolean
+  /** Values of unknown keywords. People keep schemas there too, but their names must not displace real ones. */
+  private readonly strays: Array<Located & { home: Resource }> = []
 
   constructor(node: Json) {
-    const dialect = node instanceof Map ? node.get("$schema") : undefined
-    this.idSetsBase = typeof dialect === "string" && /draft-0[0-4]|json-schema\.org\/schema/.test(dialect)
+    const declared = node instanceof Map ? node.get("$schema") : undefined
+    const dialect = typeof declared === "string" ? declared : ""
+    this.idSetsBase = /draft-0[0-4]|json-schema\.org\/schema/.test(dialect)
+    this.refKeepsBase = this.idSetsBase || /draft-0[5-7]/.test(dialect)
     this.root = this.addResource({ node, path: "#" }, DEFAULT_ADDRESS)
     this.index(node, "#", this.root)
+    for (const stray of this.strays) this.index(stray.node, stray.path, stray.home)
   }
 
   /** The resource that holds a schema. */
@@ -68,7 +77,8 @@ export class SchemaDocument {
       if (typeof value !== "object" || HOLDS_DATA.has(keyword)) continue
       if (HOLDS_NAMES.has(keyword) && value instanceof Map) {
         for (const [name, child] of value) this.index(child, childPath(`${path}/${keyword}`, name), home)
-      } else this.index(value, childPath(path, keyword), home)
+      } else if (HOLDS_SCHEMAS.test(keyword)) this.index(value, `${path}/${keyword}`, home)
+      else this.strays.push({ node: value, path: childPath(path, keyword), home })
     }
   }
 
@@ -79,22 +89,28 @@ export class SchemaDocument {
     if (typeof id === "string") {
       const [address, fragment] = splitFragment(id)
       const resource = address ? this.addResource(located, absolute(address, home.address)) : home
-      if (fragment) (this.resources.get(resource.address) ?? resource).anchors.set(fragment, located)
+      if (fragment) claim((this.resources.get(resource.address) ?? resource).anchors, fragment, located)
       const isPart = fragment !== "" && resource.address === home.address
-      if (!isPart && (node.has("$id") || this.idSetsBase || path === "#")) home = resource
+      const setsBase = (node.has("$id") || this.idSetsBase) && !(this.refKeepsBase && node.has("$ref"))
+      if (!isPart && (setsBase || path === "#")) home = resource
     }
     const [anchor, dynamicAnchor] = [node.get("$anchor"), node.get("$dynamicAnchor")]
-    for (const name of [anchor, dynamicAnchor]) if (typeof name === "string") home.anchors.set(name, located)
-    if (typeof dynamicAnchor === "string") home.dynamicAnchors.set(dynamicAnchor, located)
-    if (node.get("$recursiveAnchor") === true) home.dynamicAnchors.set("", located)
+    for (const name of [anchor, dynamicAnchor]) if (typeof name === "string") claim(home.anchors, name, located)
+    if (typeof dynamicAnchor === "string") claim(home.dynamicAnchors, dynamicAnchor, located)
+    if (node.get("$recursiveAnchor") === true) claim(home.dynamicAnchors, "", located)
     return home
   }
 
   private addResource(located: Located, address: string): Resource {
     const resource = { ...located, address, anchors: new Map(), dynamicAnchors: new Map() }
-    if (!this.resources.has(address)) this.resources.set(address, resource)
+    claim(this.resources, address, resource)
     return resource
   }
+}
+
+/** A name belongs to the first that asks for it. */
+function claim<Value>(names: Map<string, Value>, name: string, value: Value): void {
+  if (!names.has(name)) names.set(name, value)
 }
 
 /** Extends a JSON Pointer. */
