@@ -16,7 +16,7 @@ import {
 } from "../index.ts"
 import { REAL_TOKENIZERS, realTokenizer } from "../models/testing/real-tokenizers.ts"
 import { nodesOf } from "../program/index.ts"
-import { END, scripted, spellIds, toyTokenizer } from "../testing/scripted.ts"
+import { END, scripted, spellIds, toyTokenizer, wanting } from "../testing/scripted.ts"
 import { localRunner } from "./local-runner.ts"
 
 const backendFor = (...tokens) =>
@@ -153,6 +153,21 @@ describe("end tokens", () => {
   test("a grammar may ask for one", async () => {
     expect((await always(END).add(select(["a", special(END)]), "!")).text).toBe(`${END}!`)
   })
+})
+
+test("changing the tokens that a state gives out leaves the state as it was", async () => {
+  const lm = await wants("b").add("a", gen())
+  const before = structuredClone(lm.tokens)
+  lm.tokens[0].id = 7
+  lm.tokens[1].candidates.reverse()
+  expect(lm.tokens).toEqual(before)
+})
+
+test("where two options enter a rule at one place, the choices inside the rule rank first", async () => {
+  const branch = (self, name) => sequence("i", capture(self, { name }))
+  const rule = recursive((self) => select([branch(self, "plain"), sequence(branch(self, "paired"), "e", self), "x"]))
+  const lm = await start(wanting(toyTokenizer(), "iixex")).add(rule)
+  expect(lm.variables).toEqual({ plain: "x", paired: "ix" })
 })
 
 describe("fast-forward", () => {

@@ -155,9 +155,9 @@ export class State extends Chainable {
     return turnsOf(this.#link.snapshot).filter((turn): turn is Message => turn.role !== null)
   }
 
-  /** The trace: each token with its origin, and for a sampled one its probability and the model's best ten. */
+  /** The trace: each token with its origin, and for a sampled one its probability and the model's best ten. A copy. */
   get tokens(): Token[] {
-    return tokensOf(this.#link.snapshot)
+    return copyPlain(tokensOf(this.#link.snapshot))
   }
 
   /** How many tokens of the context are used, role markers included. */

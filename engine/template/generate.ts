@@ -2,6 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import { gen, select, type GenOptions, type Grammar, type SpanOptions } from "../grammar/index.ts"
 import type { State } from "../program/index.ts"
+import type { Token } from "../program/trace.ts"
 import type { Output } from "./output.ts"
 import { entriesOf, isTrue, toNumber, toText } from "./values.ts"
 import type { Variables } from "./variables.ts"
@@ -126,9 +127,10 @@ function toPattern(pattern: unknown): RegExp | string {
 
 /** For each token generated between two states, its best candidates and their log probabilities. */
 function topLogProbs(before: State, after: State, count: number): Record<string, number>[] {
-  const earlier = new Set(before.tokens.map(({ candidates }) => candidates))
+  const isGenerated = ({ origin }: Token): boolean => origin === "generated"
   return after.tokens
-    .filter(({ origin, candidates }) => origin === "generated" && candidates && !earlier.has(candidates))
+    .slice(before.tokens.findLastIndex(isGenerated) + 1)
+    .filter(isGenerated)
     .map(({ candidates = [] }) =>
       Object.fromEntries(candidates.slice(0, count).map(({ text, logProb }) => [text, logProb])),
     )
