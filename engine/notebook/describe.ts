@@ -1,5 +1,6 @@
 // Values as text and as plain JSON, for showing. Both are bounded, whatever the value.
 import { Grammar } from "../grammar/index.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import { PendingState, State } from "../program/index.ts"
 
 export const MAX_SHOWN_LENGTH = 100_000
@@ -52,14 +53,10 @@ export function asPlainJson(value: unknown): unknown {
     if (left < 0 || depth > 4 * MAX_DEPTH) return false
     if (item === null || typeof item === "string" || typeof item === "boolean") return true
     if (Array.isArray(item)) return item.length <= left && Array.from(item).every((child) => isPlain(child, depth + 1))
-    if (!isPlainObject(item)) return Number.isFinite(item)
+    if (!isRecord(item)) return Number.isFinite(item)
     return Object.values(item).every((child) => child === undefined || isPlain(child, depth + 1))
   }
   return isPlain(value, 0) ? JSON.parse(JSON.stringify(value)) : undefined
-}
-
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value))
 }
 
 function describeLeaf(value: unknown): string | undefined {
@@ -77,7 +74,7 @@ function describeLeaf(value: unknown): string | undefined {
 }
 
 function containerOf(value: object): { open: string; close: string; entries: [string, unknown][]; size: number } {
-  const name = isPlainObject(value) || Array.isArray(value) ? "" : `${value.constructor?.name ?? "Object"} `
+  const name = isRecord(value) || Array.isArray(value) ? "" : `${value.constructor?.name ?? "Object"} `
   if (value instanceof Map) {
     const entries = firstOf(value).map(([key, item]): [string, unknown] => [`${describeLeaf(key) ?? "{…}"} => `, item])
     return { open: `${name}{`, close: "}", entries, size: value.size }

@@ -1,10 +1,11 @@
 // Turns what a cell does into events of plain JSON, within the limits of one run.
 import { EspalierError } from "../errors.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import { idOf, State } from "../program/index.ts"
 import type { Segment, TraceEvent, TraceNode } from "../program/trace.ts"
 import type { ErrorOutput, LogOutput, OutputBody, RunEvent } from "./cell-run.ts"
 import type { Position } from "./compile.ts"
-import { asPlainJson, describe, isPlainObject, shorten } from "./describe.ts"
+import { asPlainJson, describe, shorten } from "./describe.ts"
 
 export const MAX_LOGS = 2000
 export const MAX_LOGGED_LENGTH = 2_000_000
@@ -131,7 +132,7 @@ export function entriesOf(value: unknown): [label: string, item: unknown][] {
   if (Array.isArray(value)) {
     return value.length > MAX_STATES_IN_VALUE ? [] : Array.from(value, (item, index) => [`[${index}]`, item])
   }
-  const entries = isPlainObject(value) ? Object.entries(value) : []
+  const entries = isRecord(value) ? Object.entries(value) : []
   return entries.length > MAX_STATES_IN_VALUE ? [] : entries
 }
 

@@ -1,9 +1,9 @@
 // A cell's values as text, so that they outlive a sandbox that had to be removed.
 import { Grammar } from "../grammar/index.ts"
 import type { GrammarNode } from "../grammar/nodes.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import { restoreStates, State } from "../program/index.ts"
 import type { TraceNode } from "../program/trace.ts"
-import { isPlainObject } from "./describe.ts"
 import { evaluate } from "./evaluate.ts"
 import type { CellResult, Kernel } from "./kernel.ts"
 import { box, type Definitions, missing } from "./scope.ts"
@@ -41,7 +41,7 @@ export function saveDefinitions({ definitions, declarations, reporter }: CellRes
     if (value instanceof Map) return ["map", all(value)]
     if (value instanceof Set) return ["set", all(value)]
     if (Array.isArray(value)) return ["array", all(value)]
-    if (isPlainObject(value)) return ["object", all(Object.entries(value))]
+    if (isRecord(value)) return ["object", all(Object.entries(value))]
     throw new TypeError("Not plain")
   }
 

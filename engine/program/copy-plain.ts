@@ -3,7 +3,7 @@ export function copyPlain<Value>(value: Value): Value {
   // A Map visits the entries that are added while it is iterated, which makes this a queue that also ends cycles.
   const copies = new Map<object, object>()
   const copyOf = (item: unknown): unknown => {
-    if (!isPlain(item)) return item
+    if (!Array.isArray(item) && !isRecord(item)) return item
     if (!copies.has(item)) copies.set(item, Array.isArray(item) ? [...item] : { ...item })
     return copies.get(item)
   }
@@ -15,8 +15,9 @@ export function copyPlain<Value>(value: Value): Value {
   return result as Value
 }
 
-function isPlain(value: unknown): value is object {
+/** An object as a literal makes it: of no class. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false
   const prototype: unknown = Object.getPrototypeOf(value)
-  return Array.isArray(value) || prototype === Object.prototype || prototype === null
+  return prototype === Object.prototype || prototype === null
 }

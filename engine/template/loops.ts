@@ -1,7 +1,8 @@
 import { gen } from "../grammar/index.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import { optionalNumber, type Arguments, type Surroundings } from "./generate.ts"
-import { entriesOf, isRecord, isTrue, toText } from "./values.ts"
+import { entriesOf, isTrue, toText } from "./values.ts"
 import type { Frame } from "./variables.ts"
 
 /** Runs a loop's body once. False if it met `break`. */

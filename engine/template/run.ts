@@ -1,6 +1,7 @@
 import { EspalierError, messageOf } from "../errors.ts"
 import { Grammar } from "../grammar/index.ts"
 import type { Role } from "../grammar/nodes.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import { analyze, ROLE_BLOCKS, unknownName } from "./analyze.ts"
 import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type Bound } from "./commands.ts"
@@ -10,7 +11,7 @@ import { runEach, runGeneach } from "./loops.ts"
 import { Output } from "./output.ts"
 import { parseTemplate } from "./parse.ts"
 import { TemplateError, type Argument, type Expression, type Node, type Range, type Section } from "./syntax.ts"
-import { entriesOf, isRecord, isTrue, toText } from "./values.ts"
+import { entriesOf, isTrue, toText } from "./values.ts"
 import { Variables } from "./variables.ts"
 
 export const MAX_PARTIAL_DEPTH = 50

@@ -1,6 +1,7 @@
 // Operators and built-in helpers. Truth and equality are Python's, in which these templates were first run.
 import { EspalierError } from "../errors.ts"
 import { isPlainObject } from "../grammar/parts.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import { toJsonText } from "../program/json-text.ts"
 
 export const MAX_RANGE = 100_000
@@ -24,10 +25,6 @@ export function entriesOf(value: unknown): [key: unknown, item: unknown][] {
 export function toText(value: unknown): string {
   if (value == null) return ""
   return isContainer(value) ? toJsonText(value)! : (value as string).toString()
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return isPlainObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value) as object)
 }
 
 function equal(a: unknown, b: unknown): boolean {

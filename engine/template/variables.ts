@@ -1,7 +1,8 @@
 import { EspalierError } from "../errors.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import { State } from "../program/index.ts"
 import type { Output } from "./output.ts"
-import { HELPERS, isRecord } from "./values.ts"
+import { HELPERS } from "./values.ts"
 
 export type Frame = Map<string, unknown>
 
