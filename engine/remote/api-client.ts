@@ -24,9 +24,10 @@ export class HttpError extends EspalierError {
   /** The field of the request that it objects to, if it says. */
   readonly field?: string
 
-  constructor(status: number, detail: string, field?: string) {
+  constructor(status: number, detail: string, { field, hasKey }: { field?: string; hasKey: boolean }) {
     const isFull = status === 400 && /context.(length|size|window)/i.test(detail)
-    const problem = status === 401 ? "refused the key" : status === 429 ? "is limiting requests" : "answered"
+    const unauthorized = hasKey ? "refused the key" : "needs a key, and none is set"
+    const problem = status === 401 ? unauthorized : status === 429 ? "is limiting requests" : "answered"
     super(isFull ? "context-full" : "model", `The server ${problem} (${status})${detail ? `: ${detail}` : "."}`)
     this.status = status
     this.field = field
@@ -103,7 +104,10 @@ async function refusalIn(reply: Reply, access: Access): Promise<HttpError> {
   const wait = retryAfterSeconds(reply.headers)
   const detail = [reasonIn(json, access), wait ? `Try again in ${Math.ceil(wait)} seconds.` : ""].join(" ").trim()
   const field = pick(json, "error", "param")
-  return new HttpError(reply.status, detail, typeof field === "string" ? field : undefined)
+  return new HttpError(reply.status, detail, {
+    field: typeof field === "string" ? field : undefined,
+    hasKey: Boolean(access.key),
+  })
 }
 
 /** Where servers say what went wrong. */

@@ -3,7 +3,7 @@ import { listAt, pick } from "../http/json.ts"
 import { fetchJson, HttpError, type Access } from "./api-client.ts"
 import { llamaCppApi } from "./llama-cpp.ts"
 import { openaiApi } from "./openai-api.ts"
-import type { Server, ServerKind } from "./server.ts"
+import { SERVER_KINDS, type Server, type ServerKind } from "./server.ts"
 
 export interface ServerSettings extends Access {
   /** May be left out where the server has only one. */
@@ -31,7 +31,10 @@ const ASSUMED_CONTEXT = { ollama: 4096, other: 128_000 }
 
 /** Finds out what the server is and what it serves. */
 export async function connect(settings: ServerSettings, signal?: AbortSignal): Promise<Server> {
-  const access = { ...settings, url: apiAddress(settings.url), key: settings.key?.trim() }
+  const access = { ...settings, url: apiAddress(settings.url), key: checkKey(settings.key) }
+  if (settings.kind !== undefined && !SERVER_KINDS.includes(settings.kind)) {
+    throw new EspalierError("invalid-argument", `A server's kind must be one of ${SERVER_KINDS.join(", ")}.`)
+  }
   const listed = await listModels(access, signal)
   const model = settings.model || (listed.length === 1 ? listed[0].id : "")
   if (!model) {
@@ -63,6 +66,12 @@ export function apiAddress(given: string): string {
     throw new EspalierError("invalid-argument", "A server's address cannot hold a password. Give it as the key.")
   }
   return url.origin + (url.pathname.replace(/(\/chat)?(\/completions|\/models)?\/*$/, "") || "/v1")
+}
+
+/** `fetch` would refuse such a key as a header, in the way that it fails when the server is down. */
+function checkKey(key = ""): string {
+  if (/^[ -~]*$/.test(key.trim())) return key.trim()
+  throw new EspalierError("invalid-argument", "The key has a character that is not plain ASCII. Copy it again.")
 }
 
 async function listModels(access: ServerSettings, signal?: AbortSignal): Promise<Listed[]> {

@@ -234,6 +234,13 @@ describe("failures", () => {
     await expect(model.assistant(gen())).rejects.toThrow(/silent for 120 seconds/)
   })
 
+  test("a missing key, a key that no header can hold and an unknown kind are named", async () => {
+    const { asked, url } = await serve("openai", [fails(401, "No.")], { key: " " })
+    await expect(asked.assistant(gen())).rejects.toThrow("needs a key, and none is set (401)")
+    await expect(startOnServer({ url, key: "sk-…3456" })).rejects.toThrow("not plain ASCII")
+    await expect(startOnServer({ url, kind: "llama" as never })).rejects.toThrow("must be one of openai, llama.cpp")
+  })
+
   test("a run has a budget, for prompts and answers together", async () => {
     const { asked, requests } = await serve("openai", () => ["a", "b", "c"], { budget: 6 })
     await asked.assistant(gen())
