@@ -8,7 +8,11 @@ export function cacheFolder(...path: string[]): string {
 }
 
 /** Writes a file so that another process sees all of it or none. */
-export async function writeWhole(folder: string, name: string, content: Uint8Array | string): Promise<void> {
+export async function writeWhole(
+  folder: string,
+  name: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+): Promise<void> {
   const partial = join(folder, `${name}.${crypto.randomUUID()}.partial`)
   await mkdir(folder, { recursive: true })
   try {
