@@ -11,3 +11,10 @@ test("--server runs a notebook on a server, with the key from the environment an
   expect((await espalier([...args, "--budget", "2"])).stderr).toContain("budget of 2 tokens")
   expect(await espalier([...args, "--server-kind", "other"])).toMatchObject({ code: 2 })
 })
+
+test("a turn that is opened empty has its heading, though a server gives it no token", async () => {
+  const { url, close } = await startStandIn("openai", () => ["Hello"])
+  onTestFinished(close)
+  const file = scratchFile("model.user`Hi`.assistant().add(gen())")
+  expect((await espalier(["run", file, "--server", url])).stdout).toBe("[user]\nHi\n\n[assistant]\nHello\n")
+})

@@ -92,7 +92,8 @@ export class Transcript {
 
   #sendText(append: Append): void {
     const { parent, tokens, retract, result } = append
-    if (tokens.length === 0 && append.sent === undefined) return
+    // On a server, a turn opens without any token.
+    if (tokens.length === 0 && append.sent === undefined && !(append.role && result)) return
     append.sent ??= this.#sendHeading(append)
     const respelled = retract > 0 ? spell(tokensOf(parent.snapshot).slice(-retract)).length : 0
     const text = spell(tokens).slice(respelled)
