@@ -2,7 +2,8 @@ import fc from "fast-check"
 import { readFileSync } from "node:fs"
 import { gunzipSync, gzipSync } from "node:zlib"
 import { describe, expect, test } from "vitest"
-import { formatNotebook, MAX_NOTEBOOK_LENGTH } from "../../engine/notebook/format.ts"
+import { formatNotebook, MAX_CELLS, MAX_NOTEBOOK_LENGTH } from "../../engine/notebook/format.ts"
+import { createCell } from "../../engine/notebook/notebook.ts"
 import type { Contents } from "../notebook/contents.ts"
 import { isLink, MAX_LINK_LENGTH, MAX_RECORDING_BYTES, readLink, writeLink } from "./link.ts"
 
@@ -85,6 +86,13 @@ test("outsized links are refused", async () => {
   await expect(readLink(`nb1=${pack(Buffer.alloc(4 * MAX_NOTEBOOK_LENGTH + 1))}`)).rejects.toThrow("too large")
   const { problem } = await readLink(`${notebookField}&run1=${pack(Buffer.alloc(MAX_RECORDING_BYTES + 1))}`)
   expect(problem).toContain("too large")
+})
+
+test("no link is written that would be refused", async () => {
+  const withCells = (length: number) =>
+    writeLink({ notebook: { title: "", cells: Array.from({ length }, () => createCell()) } })
+  expect((await readLink(await withCells(MAX_CELLS))).notebook.cells).toHaveLength(MAX_CELLS)
+  await expect(withCells(MAX_CELLS + 1)).rejects.toThrow("cells at most")
 })
 
 describe("a recording", () => {

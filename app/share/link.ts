@@ -10,7 +10,10 @@ export const MAX_RECORDING_BYTES = 64_000_000
 
 /** The fragment, without its `#`. */
 export async function writeLink({ notebook, outputs }: Contents): Promise<string> {
-  const fields = [`nb1=${await pack(formatNotebook(notebook), 4 * MAX_NOTEBOOK_LENGTH)}`]
+  const text = formatNotebook(notebook)
+  // Editing can take a notebook past the limits on opening one. The sender can do something about that.
+  parseNotebook(text)
+  const fields = [`nb1=${await pack(text, 4 * MAX_NOTEBOOK_LENGTH)}`]
   if (outputs) {
     const { formatRecording } = await import("./recording.ts")
     fields.push(`run1=${await pack(formatRecording(notebook, outputs), MAX_RECORDING_BYTES)}`)
