@@ -20,6 +20,7 @@ test("a notebook runs on the server that the person set, and never sees the key"
     await page.getByLabel("Key, if it needs one").fill(KEY)
     await page.getByRole("button", { name: "Use this server" }).click()
     await expect(page.getByRole("region", { name: "Current model" })).toContainText("serves it as big")
+    await expect(page.getByText("Connected.")).toBeInViewport()
     await page.keyboard.press("Escape")
 
     await runAll(page)

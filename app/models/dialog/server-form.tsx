@@ -88,7 +88,7 @@ export function ServerForm(): ReactNode {
         </div>
       </form>
       {isRefused && (
-        <div id={ruleId}>
+        <div id={ruleId} ref={bringIntoView}>
           <Alert tone="danger">Give {ADDRESS_RULE}.</Alert>
         </div>
       )}
@@ -100,7 +100,15 @@ export function ServerForm(): ReactNode {
 /** The top of the dialog says the same, but from here it is out of sight. */
 function Connection(): ReactNode {
   const status = useModels((state) => state.status)
-  if (status.phase === "failed") return <Alert tone="danger">{status.message}</Alert>
-  if (status.phase === "ready") return <Alert tone="success">Connected. {status.detail}</Alert>
-  return status.phase === "loading" && <Alert>Connecting…</Alert>
+  return (
+    <div key={status.phase} ref={bringIntoView}>
+      {status.phase === "loading" && <Alert>Connecting…</Alert>}
+      {status.phase === "ready" && <Alert tone="success">Connected. {status.detail}</Alert>}
+      {status.phase === "failed" && <Alert tone="danger">{status.message}</Alert>}
+    </div>
+  )
+}
+
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" })
 }
