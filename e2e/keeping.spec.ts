@@ -47,6 +47,10 @@ test("a notebook is saved as it is typed, with its outputs and stale marks", asy
   await expect(cellAt(next, 1)).toHaveAttribute("data-status", "stale")
   await expect(cellAt(next, 0)).not.toHaveAttribute("data-status", "stale")
   await expect(next).toHaveURL(/#notebook=\w+$/)
+
+  await cellAt(next, 1).getByRole("button", { name: "Run cell" }).click()
+  await next.getByRole("button", { name: "Run the cells above, then this one" }).click()
+  await expect(outputAt(next, 1).locator(".output-value")).toHaveText("106")
 })
 
 test("typing that never pauses is saved within a second", async ({ page, context }) => {

@@ -43,6 +43,14 @@ test("the tour opens with a recording, and forks at the first edit", async ({ pa
   await expect(page.getByLabel("Notebook title")).toHaveValue("My tour")
 })
 
+test("a branch from the recording offers the model that made it", async ({ page }) => {
+  await page.goto("./")
+  await outputAt(page, CAPITAL).locator(".token[data-origin=generated]", { hasText: "Paris" }).click()
+  await page.getByRole("button", { name: "Branch with London" }).click()
+  await page.getByRole("button", { name: "Use it and branch" }).click()
+  await expect(page.getByRole("dialog", { name: "Download SmolLM2-135M-Instruct?" })).toBeVisible()
+})
+
 test("the tour runs on the real model", async ({ page, realModel }) => {
   await page.goto("./")
   await runAll(page)

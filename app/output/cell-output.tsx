@@ -2,9 +2,13 @@ import "./output.css"
 import { lazy, useMemo, useState, type ReactNode } from "react"
 import type { CellRun } from "../../engine/notebook/cell-run.ts"
 import { useBranches } from "../inspector/branch/store.ts"
+import { unrunAbove } from "../run/ledger.ts"
+import { runCells } from "../run/queue.ts"
 import { useRuns } from "../run/store.ts"
+import { threadsOf } from "../transcript/threads.ts"
 import type { Showing } from "../transcript/transcript.tsx"
 import { DEFAULT_VIEW, slowestMsOf } from "../transcript/view.ts"
+import { Button } from "../ui/button.tsx"
 import { Later } from "../ui/later.tsx"
 import { toast } from "../ui/toast.tsx"
 import { InputFields } from "./forms.tsx"
@@ -42,7 +46,11 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
 
   const Opened = drawer && DRAWERS[drawer]
   const running = run.status === "running"
-  const hasStates = run.nodes.length + run.inherited.length + run.appending.length > 0
+  const lacksName = run.outputs.some((output) => output.type === "error" && output.code === "unknown-variable")
+  const hasStates =
+    run.status === "failed"
+      ? threadsOf(run).length > 0
+      : run.nodes.length + run.inherited.length + run.appending.length > 0
   const differences = useMemo(() => branches && new Set(branches.map(({ replaced }) => replaced)), [branches])
   if (!hasStates && run.outputs.length === 0 && run.status !== "stopped") return null
 
@@ -53,6 +61,7 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
         <div className="output-column">
           {branches && <div className="output-column-header">This run</div>}
           <RunView key={run.id} run={run} view={view} differences={differences} onBranch={onBranch} />
+          {lacksName && <RunAbove cellId={cellId} />}
         </div>
         <Later>
           {branches && <BranchColumns cellId={cellId} branches={branches} view={view} onBranch={onBranch} />}
@@ -63,5 +72,22 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
         {hasStates && !running && Opened && <Opened key={run.id} cellId={cellId} run={run} view={view} />}
       </Later>
     </div>
+  )
+}
+
+/** After a reload, and in a recording, the cells above look as if they had run. */
+function RunAbove({ cellId }: { cellId: string }): ReactNode {
+  const canHelp = useRuns(() => unrunAbove(cellId).length > 0)
+  return (
+    canHelp && (
+      <Button
+        className="output-remedy"
+        size="small"
+        icon="play"
+        onClick={() => void runCells([...unrunAbove(cellId), cellId])}
+      >
+        Run the cells above, then this one
+      </Button>
+    )
   )
 }

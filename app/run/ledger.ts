@@ -1,7 +1,7 @@
 // Which run belongs to which cell, what it was made from, and whether its values can still be had.
 import type { CellRun, InputValue } from "../../engine/notebook/cell-run.ts"
 import type { Cell } from "../../engine/notebook/notebook.ts"
-import { useNotebook } from "../notebook/store.ts"
+import { indexOfCell, useNotebook } from "../notebook/store.ts"
 import type { Job, Kept } from "../sandbox/sandbox.ts"
 import { basesNow, findStale, isRunnable, NO_BASIS, type Basis } from "./stale.ts"
 import { useRuns, type Runs } from "./store.ts"
@@ -51,11 +51,12 @@ export function basisFor(cellId: string): Basis {
 
 /** Where the names of a cell come from. */
 export function scopeAbove(cellId: string): Job["above"] {
-  const index = cells().findIndex(({ id }) => id === cellId)
-  return cells()
-    .slice(0, index)
-    .filter(isRunnable)
-    .map((cell) => keptFor(cell.id) ?? { notRun: cell })
+  return runnableAbove(cellId).map((cell) => keptFor(cell.id) ?? { notRun: cell })
+}
+
+/** The cells above that have no values here, though they may show a run from a recording or an earlier visit. */
+export function unrunAbove(cellId: string): string[] {
+  return runnableAbove(cellId).flatMap(({ id, source }) => (source.trim() && !keptFor(id) ? [id] : []))
 }
 
 export function keptFor(cellId: string): Kept | undefined {
@@ -87,6 +88,10 @@ export function update(change: Partial<Runs>): void {
   const found = findStale(cells(), runs, inputs, (run) => entries.get(run.id)?.basis)
   if (Object.keys(found).join() !== Object.keys(stale).join()) set({ ...change, stale: found })
   else if (Object.keys(change).length > 0) set(change)
+}
+
+function runnableAbove(cellId: string): Cell[] {
+  return cells().slice(0, indexOfCell(cellId)).filter(isRunnable)
 }
 
 function release(runId: string): void {

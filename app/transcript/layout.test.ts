@@ -139,6 +139,12 @@ describe("a transcript", () => {
   })
 })
 
+test("an append that was refused before its first token has no transcript", async () => {
+  const { run } = await record(scripted(tokenizer, []), (lm) => lm.add(regex(/(?<=a)b/)).then(undefined, () => {}))
+  expect(run.nodes).toHaveLength(1)
+  expect(threadsOf(run)).toEqual([])
+})
+
 test("the keys walk by token, by sampled token and by overruled token", async () => {
   const backend = scripted(tokenizer, [
     { 1: 0.9, z: 0.1 },

@@ -54,7 +54,7 @@ export function threadsOf(run: CellRun): Thread[] {
     const thread = byTip.get(node.parent) ?? { key: node.id, fresh: node.id, named: false, live: false, after }
     byTip.delete(node.parent)
     byTip.set(node.id, Object.assign(thread, { tip: node, live: after >= run.nodes.length }))
-    if (showsContent(node)) withContent.add(thread)
+    if (showsContent(node) && (thread.live || !isBlank(node))) withContent.add(thread)
   }
   return [...threads, ...withContent]
 }
@@ -81,6 +81,11 @@ export function nodesOf(run: CellRun): ReadonlyMap<string, TraceNode> {
 
 function showsContent({ segment }: TraceNode): boolean {
   return segment.kind === "append" || segment.kind === "note"
+}
+
+/** As an append is that was refused before its first token. */
+function isBlank({ segment }: TraceNode): boolean {
+  return segment.kind === "append" && segment.role === undefined && segment.tokens.length + segment.dropped.length === 0
 }
 
 /** Only its role and tokens are known yet. */

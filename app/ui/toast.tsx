@@ -45,7 +45,7 @@ export function Toasts(): ReactNode {
 function ToastActions({ shown }: { shown: Toast }): ReactNode {
   const { action } = shown
   return (
-    <>
+    <div className="toast-actions">
       {action && (
         <Button
           size="small"
@@ -58,6 +58,6 @@ function ToastActions({ shown }: { shown: Toast }): ReactNode {
         </Button>
       )}
       <IconButton size="small" icon="close" label="Dismiss" onClick={() => dismiss(shown)} />
-    </>
+    </div>
   )
 }

@@ -2,14 +2,14 @@ import { messageOf } from "../../../engine/errors.ts"
 import type { CellRun } from "../../../engine/notebook/cell-run.ts"
 import type { Candidate } from "../../../engine/program/trace.ts"
 import { discardRun, keepRun } from "../../run/ledger.ts"
-import { runAside, runCells } from "../../run/queue.ts"
+import { runAside } from "../../run/queue.ts"
 import { useRuns } from "../../run/store.ts"
 import type { Entry } from "../../transcript/timeline.ts"
 import { toast } from "../../ui/toast.tsx"
 import { sampledAt } from "../token/odds.ts"
+import { obstacleTo } from "./obstacles.ts"
 import { replayOf } from "./replay.ts"
 import { useBranches, type Branch } from "./store.ts"
-import { unrunAbove, whyNotAgain } from "./why-not-again.ts"
 
 const NOT_REACHED =
   "This time the program did not come to that token. Its code, a value from above or a random number was different."
@@ -20,17 +20,13 @@ let lastId = 0
 export async function startBranch(cellId: string, base: CellRun, entry: Entry, candidate: Candidate): Promise<void> {
   const owner = useRuns.getState().runs[cellId]?.id
   if (owner === undefined) return
-  const refusal = whyNotAgain(cellId, base)
-  if (refusal) return toast(refusal, { tone: "warning" })
-
-  const unrun = base.inherited.length > 0 ? unrunAbove(cellId) : []
-  if (unrun.length > 0) {
+  const { message, remedy } = obstacleTo(cellId, base) ?? {}
+  if (message && !remedy) return toast(message, { tone: "warning" })
+  if (message && remedy) {
     const run = async (): Promise<void> => {
-      await runCells(unrun)
-      if (unrunAbove(cellId).length === 0) await startBranch(cellId, base, entry, candidate)
+      if (await remedy.apply()) await startBranch(cellId, base, entry, candidate)
     }
-    const action = { label: "Run them and branch", run: () => void run() }
-    return toast("This cell goes on from cells above, which have not run here yet.", { action, sticky: true })
+    return toast(message, { action: { label: remedy.label, run: () => void run() }, sticky: true })
   }
 
   const id = ++lastId
