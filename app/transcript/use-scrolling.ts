@@ -1,7 +1,7 @@
 import { useCallback, useLayoutEffect, useRef, type RefObject } from "react"
 
-/** Within this many pixels of the end, scrolling down takes up the following again. */
-const NEAR_END = 80
+/** In pixels. Scrolling down to within this of the end takes up the following again. */
+const NEAR_END = 150
 
 /**
  * Keeps the end of a transcript that is seen running in sight, until the person turns to something else in it. Heights
@@ -32,26 +32,34 @@ export function useScrolling(box: RefObject<HTMLElement | null>, running: boolea
 
 function follow(box: HTMLElement, state: { following: boolean; running: boolean }): () => void {
   let last = { top: 0, height: 0 }
-  const measure = (): typeof last => ({ top: box.scrollTop, height: box.scrollHeight })
+  // Of the text as it was last drawn: the person cannot have scrolled to what has come since.
+  const isNearEnd = (): boolean => last.height - box.scrollTop - box.clientHeight < NEAR_END
+
+  function keepUp(): void {
+    if (state.following) box.scrollTop = box.scrollHeight
+    last = { top: box.scrollTop, height: box.scrollHeight }
+  }
 
   function onResize(): void {
     // While all of it is in sight, there is nothing to have turned away from.
     if (state.running && box.scrollHeight <= box.clientHeight) state.following = true
-    if (state.following) box.scrollTop = box.scrollHeight
-    last = measure()
+    keepUp()
   }
 
   function onScroll(): void {
-    const { top, height } = measure()
-    const left = height - top - box.clientHeight
-    // The browser scrolls too when heights change, so only a move without such a change is the person's.
-    if (top < last.top && height === last.height && left > 1) state.following = false
-    if (top > last.top && left < NEAR_END && state.running) state.following = true
-    last = { top, height }
+    // The browser scrolls too as heights change. A leap without such a change is the person's, as by "Find".
+    if (box.scrollTop < last.top && box.scrollHeight === last.height && !isNearEnd()) state.following = false
+    if (box.scrollTop > last.top && state.running && isNearEnd()) state.following = true
+    keepUp()
   }
 
   function leave(): void {
     if (box.scrollTop > 0 || !state.running) state.following = false
+  }
+
+  /** A press that turns out to be no drag. What it unfolds has to stay in sight. */
+  function onClick({ target }: MouseEvent): void {
+    state.following = state.running && isNearEnd() && !(target as Element).closest("summary")
   }
 
   const listening = new AbortController()
@@ -59,7 +67,8 @@ function follow(box: HTMLElement, state: { following: boolean; running: boolean 
   box.addEventListener("scroll", onScroll, options)
   box.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && leave(), options)
   box.addEventListener("pointerdown", leave, options)
-  box.addEventListener("keydown", leave, options)
+  box.addEventListener("keydown", ({ key }) => (key === "PageUp" || key === " ") && leave(), options)
+  box.addEventListener("click", onClick, options)
   const observer = new ResizeObserver(onResize)
   observer.observe(box)
   observer.observe(box.firstElementChild!)
