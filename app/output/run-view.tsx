@@ -3,6 +3,7 @@ import type { CellRun, ErrorOutput, LogOutput, Output } from "../../engine/noteb
 import { SearchView } from "../search/search-view.tsx"
 import { threadsOf, type Thread } from "../transcript/threads.ts"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
+import type { View } from "../transcript/view.ts"
 import { Alert } from "../ui/alert.tsx"
 import { Button } from "../ui/button.tsx"
 import { formatCount } from "../ui/format.ts"
@@ -16,7 +17,7 @@ const THREADS_AT_ONCE = 8
 
 /** A run's transcripts and other outputs, in the order in which they began. */
 export function RunView(showing: Showing): ReactNode {
-  const { run, inert } = showing
+  const { run, view, inert } = showing
   const [extra, setExtra] = useState(0)
   const threads = useMemo(() => threadsOf(run), [run])
 
@@ -30,7 +31,7 @@ export function RunView(showing: Showing): ReactNode {
 
   return (
     <div className="output-items">
-      {itemsOf(run, shown).map((item) => {
+      {itemsOf(run, shown, view).map((item) => {
         if ("thread" in item) return <Transcript key={item.key} thread={item.thread} {...showing} />
         if ("logs" in item) return <Logs key={item.key} logs={item.logs} />
         return <OutputView key={item.key} run={run} output={item.output} />
@@ -53,7 +54,10 @@ export function RunView(showing: Showing): ReactNode {
   )
 }
 
-function itemsOf(run: CellRun, threads: Thread[]): Item[] {
+function itemsOf(run: CellRun, threads: Thread[], { raw }: View): Item[] {
+  const inTranscripts = new Set<object>(
+    raw ? [] : threads.flatMap(({ searches }) => [...(searches?.values() ?? [])].flat()),
+  )
   const placed: Item[] = [
     ...run.outputs.map((output, index) => ({
       key: `${output.type} ${index}`,
@@ -67,7 +71,7 @@ function itemsOf(run: CellRun, threads: Thread[]): Item[] {
   for (const item of placed) {
     const output = "output" in item ? item.output : undefined
     const last = items.at(-1)
-    if (output?.type === "state" || output?.type === "input") continue
+    if (output?.type === "state" || output?.type === "input" || (output && inTranscripts.has(output))) continue
     if (output?.type !== "log") items.push(item)
     else if (last && "logs" in last) last.logs.push(output)
     else items.push({ key: item.key, after: item.after, logs: [output] })
@@ -90,7 +94,7 @@ function OutputView({ run, output }: { run: CellRun; output: Output }): ReactNod
         <Failure error={output} source={run.source} />
       )
     case "search":
-      return <SearchView record={output.record ?? { query: output.query }} />
+      return <SearchView {...output} />
     case "ask":
       if (output.answer === undefined)
         return run.status === "running" && <AskForm runId={run.id} label={output.label} />

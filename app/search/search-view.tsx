@@ -10,7 +10,8 @@ import { Icon } from "../ui/icon.tsx"
 type Shown = Partial<Omit<SearchRecord, "provider">> & { query: string; provider?: string }
 
 /** One search in a cell's output: what was asked, where the answer came from, and its sources. */
-export function SearchView({ record }: { record: Shown }): ReactNode {
+export function SearchView(search: { query: string; record?: Shown }): ReactNode {
+  const record = search.record ?? { query: search.query }
   const { query, provider = "wikipedia", results, error } = record
   return (
     <div className="search" role="group" aria-label={`Search for ${query}`}>

@@ -17,7 +17,7 @@ const tokenizer = toyTokenizer(["Yes", "No", " Yes", " No", "ab", "abc", "b\n", 
 function sketch(parts: Part[]): string {
   return parts
     .map((part) => {
-      if (part.type === "note") return "(note)"
+      if (part.type === "note" || part.type === "searches") return `(${part.type})`
       if (part.type === "block") return `{${part.earlier ? "earlier" : part.label} ${sketch(part.parts)}}`
       const pieces = part.chunks.flat().map(({ kind, text, token, origin }) => {
         if (kind === "text" || kind === "control")
@@ -143,6 +143,23 @@ test("an append that was refused before its first token has no transcript", asyn
   const { run } = await record(scripted(tokenizer, []), (lm) => lm.add(regex(/(?<=a)b/)).then(undefined, () => {}))
   expect(run.nodes).toHaveLength(1)
   expect(threadsOf(run)).toEqual([])
+})
+
+test("a search stands where it was made, unless that is folded away or before the transcript", async () => {
+  const { run } = await record(scripted(tokenizer, []), (lm) =>
+    lm
+      .add("a")
+      .block({ label: "loud" }, (lm) => lm.add("b"))
+      .block({ label: "quiet", silent: true }, (lm) => lm.add("c")),
+  )
+  const sketchWithSearch = (after: number) =>
+    sketch(layoutsOf({ ...run, outputs: [{ type: "search", query: "pears", after }, ...run.outputs] })[0].parts)
+  expect([0, 1, 2, 5].map(sketchWithSearch)).toEqual([
+    "|a{loud |b}{quiet |c}",
+    "|a(searches){loud |b}{quiet |c}",
+    "|a{loud (searches)|b}{quiet |c}",
+    "|a{loud |b}{quiet |c}",
+  ])
 })
 
 test("the keys walk by token, by sampled token and by overruled token", async () => {

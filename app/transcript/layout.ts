@@ -9,7 +9,7 @@ export interface Layout {
   parts: Part[]
 }
 
-export type Part = Passage | Block | { type: "note"; note: Note }
+export type Part = Passage | Block | { type: "note"; note: Note } | { type: "searches"; node: string }
 
 /** Text of one role, with nothing between. */
 export interface Passage {
@@ -147,6 +147,8 @@ class Writer implements Layout {
       }
       case "note":
         return void this.#siblings().push({ type: "note", note: mark.note })
+      case "searches":
+        return void this.#siblings().push({ type: "searches", node: mark.node })
       case "capture":
         return this.add({ kind: "capture", text: mark.name, first: next, last: next })
       case "cut":

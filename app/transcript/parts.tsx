@@ -1,9 +1,11 @@
 import { useState, type ReactNode } from "react"
 import type { Note } from "../../engine/program/trace.ts"
+import { SearchView } from "../search/search-view.tsx"
 import { clip, clipStart, formatCount, formatMs } from "../ui/format.ts"
 import { Icon } from "../ui/icon.tsx"
 import { Chunk, isText } from "./chunk.tsx"
 import type { Block, Part, Passage, Piece } from "./layout.ts"
+import type { Thread } from "./threads.ts"
 import type { View } from "./view.ts"
 
 export interface Display {
@@ -13,6 +15,7 @@ export interface Display {
   marked?: number
   /** The entries that get their elements before anyone has seen where they are: those likely to be in sight. */
   eager: { from: number; to: number }
+  searches?: Thread["searches"]
   inert?: boolean
 }
 
@@ -20,6 +23,11 @@ export function Parts({ parts, display }: { parts: Part[]; display: Display }): 
   return parts.map((part, index) => {
     if (part.type === "passage") return <PassageView key={index} passage={part} display={display} />
     if (part.type === "note") return <NoteView key={index} note={part.note} />
+    if (part.type === "searches") {
+      return display.searches
+        ?.get(part.node)
+        ?.map((search, nth) => <SearchView key={`${part.node} ${nth}`} {...search} />)
+    }
     return <BlockView key={part.id} block={part} display={display} />
   })
 }
@@ -103,7 +111,7 @@ function previewOf({ earlier, parts, from, to }: Block): string {
 
 function lastPiecesOf(parts: Part[]): Piece[] {
   for (const part of parts.toReversed()) {
-    if (part.type === "note" || (part.type === "block" && (part.silent || part.hidden))) continue
+    if (part.type !== "passage" && (part.type !== "block" || part.silent || part.hidden)) continue
     const pieces = part.type === "passage" ? part.chunks.slice(-2).flat() : lastPiecesOf(part.parts)
     if (pieces.length > 0) return pieces
   }

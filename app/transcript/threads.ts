@@ -1,5 +1,5 @@
 // The states of a run form a tree. This cuts it into threads, so that each node is shown in one transcript.
-import type { Appending, CellRun } from "../../engine/notebook/cell-run.ts"
+import type { Appending, CellRun, SearchOutput } from "../../engine/notebook/cell-run.ts"
 import type { TraceNode } from "../../engine/program/trace.ts"
 
 export interface Thread {
@@ -17,6 +17,8 @@ export interface Thread {
   live: boolean
   /** How many of the run's nodes were made before it began. */
   after: number
+  /** The searches that were made as it grew, by the node that they followed. */
+  searches?: ReadonlyMap<string, SearchOutput[]>
 }
 
 /** The states that the cell named come first, and take the nodes that they share with others. */
@@ -56,7 +58,30 @@ export function threadsOf(run: CellRun): Thread[] {
     byTip.set(node.id, Object.assign(thread, { tip: node, live: after >= run.nodes.length }))
     if (showsContent(node) && (thread.live || !isBlank(node))) withContent.add(thread)
   }
-  return [...threads, ...withContent]
+  return withSearches(run, [...threads, ...withContent])
+}
+
+/** A search within a silent block is left out, since there it would be folded away. */
+function withSearches(run: CellRun, threads: Thread[]): Thread[] {
+  const byNode = new Map<string | undefined, SearchOutput[]>()
+  for (const output of run.outputs) {
+    const id = run.nodes[output.after - 1]?.id
+    if (output.type === "search") byNode.set(id, [...(byNode.get(id) ?? []), output])
+  }
+  if (byNode.size === 0) return threads
+
+  return threads.map((thread) => {
+    const searches = new Map<string, SearchOutput[]>()
+    const silent: boolean[] = []
+    let isOwn = false
+    for (const { id, segment } of chainOf(run, thread.tip)) {
+      isOwn ||= id === thread.fresh
+      if (segment.kind === "open") silent.push(segment.silent)
+      if (segment.kind === "close") silent.pop()
+      if (isOwn && byNode.has(id) && !silent.includes(true)) searches.set(id, byNode.get(id)!)
+    }
+    return { ...thread, searches }
+  })
 }
 
 /** The nodes that lead up to `tip`, root first. */

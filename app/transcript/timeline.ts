@@ -31,6 +31,7 @@ export type Mark = { at: number; node: string } & (
   /** A closed hidden block, whose tokens have left the context. Those before `at` are not its own. */
   | { type: "hidden"; block: BlockInfo; inside: Timeline }
   | { type: "note"; note: Note }
+  | { type: "searches" }
   | { type: "capture"; name: string }
   | { type: "cut"; tokenCount: number }
   | { type: "dropped"; entry: Entry }
@@ -43,8 +44,8 @@ export interface Timeline {
   marks: Mark[]
 }
 
-/** `fresh` names the first node that has not been shown elsewhere. */
-export function timelineOf(chain: TraceNode[], fresh?: string): Timeline {
+/** `fresh` names the first node that has not been shown elsewhere. `searched` has those that a search followed. */
+export function timelineOf(chain: TraceNode[], fresh?: string, searched?: ReadonlyMap<string, unknown>): Timeline {
   let entries: Entry[] = []
   const marks: Mark[] = []
   const open: { block: BlockInfo; at: number; mark: number; before?: Entry[] }[] = []
@@ -73,6 +74,7 @@ export function timelineOf(chain: TraceNode[], fresh?: string): Timeline {
         entries = before
       }
     }
+    if (searched?.has(node)) marks.push({ type: "searches", at: endOf(entries), node })
   }
   return { entries, marks }
 }

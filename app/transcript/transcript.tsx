@@ -34,9 +34,9 @@ const EAGER_ENTRIES = 400
 export function Transcript({ thread, ...showing }: Showing & { thread: Thread }): ReactNode {
   const { run, view, differences, onBranch, inert } = showing
   const { raw } = view
-  const { tip, fresh, label, live } = thread
+  const { tip, fresh, label, live, searches } = thread
   // oxlint-disable-next-line react-hooks/exhaustive-deps -- A node's ancestors never change, whatever else the run adds.
-  const timeline = useMemo(() => timelineOf(chainOf(run, tip), fresh), [tip, fresh])
+  const timeline = useMemo(() => timelineOf(chainOf(run, tip), fresh, searches), [tip, fresh, searches?.size])
   const { entries, parts } = useMemo(() => (raw ? layOutRaw(timeline) : layOut(timeline)), [timeline, raw])
 
   const body = useRef<HTMLDivElement>(null)
@@ -48,6 +48,7 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
     return index < 0 ? undefined : index
   }, [entries, differences])
   const { hovered, hoverHandlers } = useHover()
+  const [wasSeenRunning] = useState(run.status === "running")
   const reveal = useScrolling(body, run.status === "running")
   useEffect(() => reveal("[data-marked]"), [reveal, marked])
   useEffect(() => reveal("[data-selected]"), [reveal, selected])
@@ -77,7 +78,7 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
     event.stopPropagation()
   }
 
-  const eagerFrom = live
+  const eagerFrom = wasSeenRunning
     ? entries.length - EAGER_ENTRIES
     : parts[0]?.type === "block" && parts[0].earlier
       ? parts[0].to
@@ -108,7 +109,7 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
         {...hoverHandlers}
       >
         <div>
-          <Parts parts={parts} display={{ view, selected, marked, eager, inert }} />
+          <Parts parts={parts} display={{ view, selected, marked, eager, searches, inert }} />
           {parts.length === 0 && !live && <p className="transcript-note">An empty state.</p>}
         </div>
       </div>

@@ -31,5 +31,5 @@ export async function record(
 }
 
 export function layoutsOf(run: CellRun): Layout[] {
-  return threadsOf(run).map(({ tip, fresh }) => layOut(timelineOf(chainOf(run, tip), fresh)))
+  return threadsOf(run).map(({ tip, fresh, searches }) => layOut(timelineOf(chainOf(run, tip), fresh, searches)))
 }
