@@ -137,6 +137,8 @@ test("a schema", async () => {
       const value = JSON.parse(text)
       // Ajv reads numbers as doubles, and miscounts the items that `contains`, or `items` in a branch, evaluates.
       if (/"contains"|"items"/.test(schema) && /"unevaluatedItems"/.test(schema)) return
+      // It also reads an empty list of types as any type.
+      if (/"type":\s*\[\s*\]/.test(schema)) return
       if (/\d{12}|\de|multipleOf":(?!5\b)/i.test(schema + text)) return
       expect(
         attempt(() => ajv.removeSchema().validate(JSON.parse(schema), value)),
