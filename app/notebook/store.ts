@@ -20,8 +20,8 @@ export const useNotebook = create<NotebookState>(() => stateFor({ title: "", cel
 
 const { getState: get, setState: set } = useNotebook
 
-export function openNotebook(notebook: Notebook, { readOnly = false } = {}): void {
-  set({ ...stateFor(notebook, get().opened + 1), readOnly })
+export function openNotebook(notebook: Notebook): void {
+  set(stateFor(notebook, get().opened + 1))
 }
 
 export function setReadOnly(readOnly: boolean): void {

@@ -8,7 +8,7 @@ import type { Runner } from "../../engine/program/runner.ts"
 import { createModelRunner } from "../models/runner.ts"
 import { currentModelName } from "../models/store.ts"
 import { openFrame } from "../sandbox/frame.ts"
-import { Sandbox, type Job, type Kept, type Outcome, type PageHost } from "../sandbox/sandbox.ts"
+import { Sandbox, type Job, type Kept, type Outcome } from "../sandbox/sandbox.ts"
 import { pageHost } from "./page-host.ts"
 
 /** About a frame. A timer, since a hidden tab gets no frames. */
@@ -20,7 +20,6 @@ export interface ExecuteOptions {
   seed?: number
   /** The wrapper sees each append in order, with `sampling.seed` set. */
   wrapRunner?(runner: Runner): Runner
-  wrapHost?(host: PageHost): PageHost
   signal?: AbortSignal
   /** Hears of the run at its start and then at most once a frame, but not at its end. */
   onUpdate?(run: CellRun): void
@@ -67,14 +66,13 @@ export async function execute(
   update()
   let outcome: Outcome
   try {
-    const host = pageHost(runId, add, replay)
     outcome = await sandbox.run({
       runId,
       cell,
       above,
       inputs: { ...inputs, ...inputsOf(replay) },
       runner: withSeed(runner, seed),
-      host: options.wrapHost?.(host) ?? host,
+      host: pageHost(runId, add, replay),
       signal,
       onEvent,
     })

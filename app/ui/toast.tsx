@@ -12,7 +12,7 @@ interface Toast {
 }
 
 const SHOWN_MS = 8000
-const MOST_SHOWN = 3
+const MAX_SHOWN = 3
 
 const useToasts = create<Toast[]>(() => [])
 
@@ -20,7 +20,7 @@ const useToasts = create<Toast[]>(() => [])
 export function toast(message: string, options: Omit<Toast, "message"> = {}): void {
   const added = { message, ...options }
   useToasts.setState(
-    (toasts) => [...toasts.filter((other) => other.message !== message), added].slice(-MOST_SHOWN),
+    (toasts) => [...toasts.filter((other) => other.message !== message), added].slice(-MAX_SHOWN),
     true,
   )
   if (!added.sticky && added.tone !== "danger") setTimeout(() => dismiss(added), SHOWN_MS)

@@ -17,7 +17,7 @@ import { firstDifferences } from "../difference.ts"
 import { plainTextOf } from "./outcome.ts"
 
 /** Two texts further apart than this are shown whole, one after the other: the time grows with its square. */
-const MOST_EDITS = 600
+const MAX_EDITS = 600
 /** How much unchanged text stays on each side of a change. */
 const CONTEXT = 160
 
@@ -94,7 +94,7 @@ interface DiffProps {
 
 function Diff({ label, before, after, by }: DiffProps): ReactNode {
   const hunks = useMemo(() => {
-    const changes = by(before, after, { maxEditLength: MOST_EDITS })
+    const changes = by(before, after, { maxEditLength: MAX_EDITS })
     return changes ? hunksOf(changes) : [{ same: "", removed: `${before}\n`, added: after }]
   }, [before, after, by])
   return (

@@ -7,7 +7,7 @@ import { clip, formatCount, formatMs, formatPercent } from "../../ui/format.ts"
 import { whyItEnded } from "../token/remarks.ts"
 import { capturesOf } from "./outcome.ts"
 
-const MOST_CAPTURES = 200
+const MAX_CAPTURES = 200
 
 export function Counts({ run, contextLength }: { run: CellRun; contextLength?: number }): ReactNode {
   const tally = tallyOf(run)
@@ -43,9 +43,9 @@ export function Captures({ run }: { run: CellRun }): ReactNode {
   if (captures.length === 0) return null
   return (
     <table className="output-table inspector-captures" aria-label="Captures">
-      {captures.length > MOST_CAPTURES && (
+      {captures.length > MAX_CAPTURES && (
         <caption>
-          The first {MOST_CAPTURES} of {formatCount(captures.length)}. The trace has them all.
+          The first {MAX_CAPTURES} of {formatCount(captures.length)}. The trace has them all.
         </caption>
       )}
       <thead>
@@ -58,7 +58,7 @@ export function Captures({ run }: { run: CellRun }): ReactNode {
         </tr>
       </thead>
       <tbody>
-        {captures.slice(0, MOST_CAPTURES).map(({ name, text, span }, index) => (
+        {captures.slice(0, MAX_CAPTURES).map(({ name, text, span }, index) => (
           <tr key={index}>
             <th scope="row">{span?.listAppend ? `${name}[]` : name}</th>
             <td>

@@ -17,7 +17,7 @@ import { rewriting } from "../branch/replay.ts"
 import { focusOutput } from "../focus-output.ts"
 import { capturesOf, groupAnswers } from "./outcome.ts"
 
-const MOST_SAMPLES = 100
+const MAX_SAMPLES = 100
 
 interface SamplesProps {
   cellId: string
@@ -48,7 +48,7 @@ export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
       <form className="inspector-form" onSubmit={onSubmit}>
         <label className="field">
           Runs
-          <input className="input" name="count" type="number" required min={2} max={MOST_SAMPLES} defaultValue={10} />
+          <input className="input" name="count" type="number" required min={2} max={MAX_SAMPLES} defaultValue={10} />
         </label>
         <label className="field">
           Temperature
