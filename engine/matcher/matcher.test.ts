@@ -50,6 +50,11 @@ test("masks equal the slow matcher's, all along a random walk through a random g
   )
 })
 
+test("the text may end with a later option while an earlier one goes on", () => {
+  expect(accepts(select([regex(/a{4}/), "aa"]), "aa")).toBe(true)
+  expect(accepts(select([regex(/a{4}/), ""]), "")).toBe(true)
+})
+
 test.each([
   [sequence("[", json({ type: "string", maxLength: 3 }), "]")],
   [oneOrMore(sequence(gen({ stop: [".", special("<|sep|>")] }), select(["a", "b"])))],

@@ -74,9 +74,10 @@ export class ParseState extends MatchState {
 }
 
 /** Once only one automaton is left to match, the parser has nothing to add and steps aside. */
-function isLastMatch({ threads: [{ step }, ...others] }: Parse): boolean {
+function isLastMatch({ threads: [{ step, state }, ...others] }: Parse): boolean {
   if (step.op !== "match" || step.stopTokens?.length || !isEnd(step.next)) return false
-  return others.every((other) => other.step.op === "accept")
+  // The text may end here by another option, which that automaton would not know.
+  return others.every((other) => other.step.op === "accept" && state!.accepts)
 }
 
 function isEnd(step: Step): boolean {
