@@ -24,14 +24,17 @@ function whimsical(seed) {
   return { tokenizer, contextLength: 60, logits, calls }
 }
 
-const unlessFull = (pending) =>
-  pending.then(undefined, (error) => (error.code === "context-full" ? fc.pre(false) : Promise.reject(error)))
+/** A model may go on for ever. So may its end tokens, in a rule that has itself for an option. */
+const unlessEndless = (pending) =>
+  pending.then(undefined, (error) =>
+    error.code === "context-full" || /went round/.test(error.message) ? fc.pre(false) : Promise.reject(error),
+  )
 const text = fc.string({ unit: fc.constantFrom("a", "b", "é", ".", "\n"), maxLength: 5 })
 
 test("a result is in its grammar", () =>
   fc.assert(
     fc.asyncProperty(randomGrammar({ recursion: true }), text, fc.nat(), async (part, prompt, seed) => {
-      const lm = await unlessFull(
+      const lm = await unlessEndless(
         start({ ...whimsical(seed), contextLength: 14 })
           .add(prompt)
           .add(part),
@@ -50,7 +53,7 @@ test("captures are those of a backtracking parser: earlier options, then longer 
         const grammar = sequence(sequence(a, { name: "x", listAppend: true }), b)
         // The model always goes on or leaves: an end token would commit to one parse.
         const backend = { ...whimsical(seed), tokenizer: { ...tokenizer, endTokens: [] } }
-        const lm = await unlessFull(start(backend).add(grammar))
+        const lm = await unlessEndless(start(backend).add(grammar))
         fc.pre(lm.text.length < 12)
         const expected = slowCaptures(grammar.node, lm.text)
         for (const name of ["x", "y"]) {
@@ -74,7 +77,7 @@ test("the stream, the trace, the text and the context all say the same", () =>
       const onEvent = (event) =>
         event.type === "tokens" && streamed.splice(streamed.length - event.retract, Infinity, ...event.tokens)
       let lm = emptyState({ runner: localRunner(whimsical(seed)), onEvent })
-      for (const parts of steps) lm = await unlessFull(lm.add(...parts))
+      for (const parts of steps) lm = await unlessEndless(lm.add(...parts))
       expect(streamed).toEqual(lm.tokens)
       expect(lm.tokens.map((token) => token.text).join("")).toBe(lm.text)
       expect(

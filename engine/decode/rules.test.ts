@@ -48,6 +48,7 @@ describe("budgets", () => {
 
   test("a budget of none generates nothing", async () => {
     expect((await always("a").add("<", gen({ maxTokens: 0 }), ">")).text).toBe("<>")
+    expect((await wants("a", "x").add(regex(/(ab)*a/), gen({ stop: ".", maxTokens: 0 }))).text).toBe("a")
   })
 
   test("removed tokens count", async () => {

@@ -36,6 +36,8 @@ class Compiler {
     if (!hasSpan(node)) return this.#content(node, next)
     const free = node.kind === "think" || (node.kind === "gen" && !node.pattern)
     const span: SpanRule = { node, free, maxTokens: node.maxTokens ?? (free ? DEFAULT_MAX_TOKENS : Infinity) }
+    // With no token to write a stop in, waiting for one would block the way to whatever follows.
+    if (node.kind === "gen" && node.maxTokens === 0) node = { ...node, stops: [] }
     if (node.kind === "gen" && free && !node.stops) {
       span.inferredStop = inferStop(literalAt(next))
       if (span.inferredStop) node = { ...node, stops: [{ kind: "text", text: span.inferredStop }] }
