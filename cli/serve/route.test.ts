@@ -125,6 +125,14 @@ test("a run that outlasts its time answers 504", async () => {
   expect((await post({})).status).toBe(504)
 })
 
+test("a stopped run that tries again and again does not hold the thread", async () => {
+  const retrying = `globalThis.retrying = true\nwhile (globalThis.retrying) await ${ECHO}.then(undefined, () => {})`
+  onTestFinished(() => void (globalThis.retrying = false))
+  const { post, health } = await serve(retrying, stuck([]), { timeoutSeconds: 0.05 })
+  expect((await post({ word: "a" })).status).toBe(504)
+  expect(await health()).toMatchObject({ status: "ok" })
+})
+
 test("a stream has the text by origin, then the result or the error", async () => {
   const { post } = await serve(`const lm = await ${ECHO}\nif (lm.get("echo") === "b") throw new Error("no good")\nlm`)
   const stream = await post({ word: "a" }, { headers: { accept: "text/event-stream" } })

@@ -271,7 +271,11 @@ export class PendingState extends Chainable implements PromiseLike<State> {
       return await this.#step(state)
     } catch (error) {
       // A notebook keeps its values after Stop, so this one has to work in the next run.
-      if (error instanceof EspalierError && error.code === "aborted") this.#result = undefined
+      if (error instanceof EspalierError && error.code === "aborted") {
+        this.#result = undefined
+        // A cell that catches every error and tries again must not hold the thread.
+        await new Promise((resolve) => setTimeout(resolve))
+      }
       throw state ? withPartial(error, state) : error
     }
   }
