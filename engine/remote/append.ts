@@ -130,6 +130,13 @@ export class RemoteAppend {
     constraint: Pick<Job, "gbnf" | "schema">,
     limit: number,
   ): AsyncGenerator<ServerToken | Finished> {
+    // Only a branch comes this far: other half-written turns are refused at the start.
+    if (text && !this.#can.continues) {
+      throw new EspalierError(
+        "unsupported",
+        `${this.#can.label} cannot continue a half-written turn, as a branch must.`,
+      )
+    }
     const open = this.#turns.at(-1)!
     const turns = this.#turns.with(-1, { ...open, content: open.content + text })
     const allowed = this.#budget.spendOnPrompt(turns, this.#server.contextLength)

@@ -189,6 +189,17 @@ test("a branch replays its tokens and asks only for the rest", async () => {
   expect(requests[1].body.messages.at(-1).content).toBe("x aother")
 })
 
+test("a chat-only API replays a whole answer, and refuses to go on from half of one", async () => {
+  const { url, requests } = await serve("openai", [["a", " b"]])
+  const runner = remoteRunner(await connect({ url }))
+  const grammar = sequence(gen({ maxTokens: 2 })).node
+  const request = { context: { turns: [], ids: [], loose: [] }, role: "assistant", grammar }
+  const { tokens } = await runner.append(request)
+  expect((await runner.append({ ...request, replay: tokens })).text).toBe("a b")
+  await expect(runner.append({ ...request, replay: tokens.slice(0, 1) })).rejects.toThrow("as a branch must")
+  expect(requests).toHaveLength(1)
+})
+
 describe("failures", () => {
   test.each([
     [(response) => stream(response, ["Half"], null), /cut short/, "HiHalf"],
