@@ -68,7 +68,9 @@ describe("input", () => {
   test("a template's variables are inputs", async () => {
     const file = scratchFile('{{city}} is {{#select "size"}}big{{or}}small{{/select}}.\r\n', "city.handlebars")
     const args = ["run", file, "--model", tinyFolder(), "--json"]
-    const { text, variables } = JSON.parse((await espalier([...args, "--input", "city=Oslo"])).stdout)
+    const { stdout, stderr } = await espalier([...args, "--input", "city=Oslo", "--input", "ctiy=Rome"])
+    const { text, variables } = JSON.parse(stdout)
+    expect(stderr.match(/never read the input "\w+/g)).toEqual(['never read the input "ctiy'])
     expect(text).toBe(`Oslo is ${variables.size}.`)
     expect(await espalier(args)).toMatchObject({ code: 2, stderr: expect.stringContaining('"city"') })
   })

@@ -31,7 +31,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
     if (stdout.isTTY) printer?.breakLines(1)
     remarks.line("faint", text)
   }
-  const unread = new Set(notebook.cells.some(({ kind }) => kind === "handlebars") ? [] : Object.keys(inputs))
+  const unread = new Set(Object.keys(inputs))
   const ask = lineAsker(terminal)
   const search = diskSearch(env)
 
