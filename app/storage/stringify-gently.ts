@@ -5,15 +5,18 @@ const SLICE_MS = 10
  * in one go.
  */
 export async function stringifyGently(value: unknown, depth: number): Promise<string> {
-  let text = ""
+  // Joined slice by slice: a string made of very many pieces holds up the garbage collector.
+  const slices: string[] = []
+  const pieces: string[] = []
   let pauseAt = performance.now() + SLICE_MS
   for (const piece of piecesOf(value, depth)) {
-    text += piece
+    pieces.push(piece)
     if (performance.now() < pauseAt) continue
+    slices.push(pieces.splice(0).join(""))
     await new Promise((resolve) => setTimeout(resolve))
     pauseAt = performance.now() + SLICE_MS
   }
-  return text
+  return slices.concat(pieces).join("")
 }
 
 function* piecesOf(value: unknown, depth: number): Generator<string> {
