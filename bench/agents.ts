@@ -27,7 +27,7 @@ const QUESTIONS: Record<string, [question: string, right: RegExp][]> = {
     ["What is 1234 * 56?", /69,?104/],
     ["How many years after Marie Curie was Niels Bohr born?", /\b1[78]\b/],
     ["What is the age gap between Grace Hopper and Alan Turing?", /\b[56]\b/],
-    ["How much deeper is Lake Baikal than Lake Tanganyika?", /\b172\b/],
+    ["How much deeper is Lake Baikal than Lake Tanganyika?", /^(?!(Lake )?Tanganyika).*\b172\b/],
     ["How many years after the Eiffel Tower was completed did the Øresund Bridge open?", /\b111\b/],
   ],
 }

@@ -38,6 +38,10 @@ async function measure(browser: Browser, appends: number): Promise<void> {
 for (let count = 0; count < ${appends}; count++) lm = await lm.add(gen({ maxTokens: ${TOKENS / appends} }))
 lm`
   await page.goto(new URL(linkTo(source), host.url).href)
+  // The editor loads once, in a task of about 100 ms, whatever the transcript.
+  await page.locator("[data-cell] .code").click()
+  await page.getByRole("code").waitFor()
+  await page.waitForLoadState("networkidle")
   await page.getByRole("button", { name: "Run all" }).click()
 
   console.log(`\n${TOKENS.toLocaleString("en")} tokens, ${TOKENS / appends} an append`)
