@@ -24,6 +24,6 @@ test("a Handlebars cell completes commands and variables, and underlines errors 
 
   await replaceSource(page, 1, "{{harbour}}\n  {{tide}}")
   await runAll(page)
-  await expect(outputAt(page, 1)).toContainText('Line 2, column 5: There is no variable "tide"')
+  await expect(outputAt(page, 1)).toContainText('The input "tide" is required.Line 2')
   await expect(cell.getByLabel("tide")).toBeVisible()
 })

@@ -1,5 +1,6 @@
 import { EspalierError } from "../errors.ts"
 import type { Use } from "../template/index.ts"
+import { TemplateError } from "../template/syntax.ts"
 import type { InputOutput, InputValue } from "./cell-run.ts"
 
 /** An input is missing or of the wrong type: the fault is the caller's, not the notebook's. */
@@ -27,7 +28,7 @@ export function fieldFor(name: unknown, fallback: unknown, given: unknown): Inpu
 /** What `input` returns: the given value in the fallback's type. */
 export function inputValue({ name, kind }: InputOutput, fallback: unknown, given: unknown): unknown {
   if (given == null) {
-    if (fallback === undefined) throw new InputError(`The input "${name}" is required.`)
+    if (fallback === undefined) throw required(name)
     return fallback
   }
   const value = coerce(given, kind)
@@ -50,6 +51,18 @@ export function templateValue(name: string, use: Use, given: unknown): unknown {
   const value = coerce(given, "json")
   if (value !== undefined) return value
   throw mistyped(name, `a JSON ${use === "list" ? "array" : "object"}`, given)
+}
+
+/** If a template failed at one of the `unfilled` names, the error that `input` would give, in the same place. */
+export function asInputError(error: unknown, source: string, unfilled: string[]): InputError | undefined {
+  if (!(error instanceof TemplateError) || error.code !== "unknown-variable") return undefined
+  const { range, line, column, partial } = error
+  const name = source.slice(range.from, range.to)
+  return unfilled.includes(name) ? Object.assign(required(name), { line, column, partial }) : undefined
+}
+
+function required(name: string): InputError {
+  return new InputError(`The input "${name}" is required.`)
 }
 
 function mistyped(name: string, expected: string, given: unknown): InputError {

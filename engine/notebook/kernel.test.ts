@@ -172,6 +172,18 @@ describe("input", () => {
     expect(cause).toBeInstanceOf(InputError)
     expect(String(cause)).toContain(message)
   })
+
+  test.each([
+    ["a\n{{tone}}", 'Cell 1, line 2: The input "tone" is required.', true],
+    ["{{#if true}}{{tone.name}}{{/if}}", 'Cell 1, line 1: The input "tone" is required.', true],
+    ["{{shout 1}}", 'Cell 1, line 1: There is no helper "shout".', false],
+  ])("the template %j fails with %j", async (source, message, isInput) => {
+    const cells = [createCell("handlebars", source)]
+    const error = (await runNotebook({ title: "", cells }, { runner: echoRunner() }).catch(
+      (error) => error,
+    )) as CellError
+    expect([error.message, error.cause instanceof InputError]).toEqual([message, isInput])
+  })
 })
 
 test("a cell waits for an append that it did not await", async () => {

@@ -9,7 +9,7 @@ import type { ErrorOutput, InputOutput, LogOutput, RunEvent } from "./cell-run.t
 import { CellSyntaxError, compileCell, declaredNames, type Declaration, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
 import { evaluateCell } from "./evaluate.ts"
-import { fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
+import { asInputError, fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
 import type { Cell } from "./notebook.ts"
 import { entriesOf, NodeIndex, Reporter } from "./reporter.ts"
 import { type Binding, box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
@@ -182,12 +182,21 @@ export class Kernel {
 
   #template({ source, name }: Runnable, scope: Scope): Execution {
     const variables = this.#templateVariables(source, scope)
+    // A name from a cell above that has not run is better mended by running that cell.
+    const unfilled = [...inputsOf(source).keys()].filter(
+      (each) => !Object.hasOwn(variables, each) && !(each in scope.names),
+    )
     let binding = missing(name ?? "", "did not finish")
     return {
-      value: this.model.template(source, variables).then((state) => {
-        binding = box(state)
-        return state
-      }),
+      value: this.model.template(source, variables).then(
+        (state) => {
+          binding = box(state)
+          return state
+        },
+        (error: unknown) => {
+          throw asInputError(error, source, unfilled) ?? error
+        },
+      ),
       declarations: [],
       bindings: () => new Map(name ? [[name, binding]] : []),
       positionOf(error) {

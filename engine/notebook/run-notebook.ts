@@ -34,7 +34,9 @@ export class CellError extends Error {
   readonly output: ErrorOutput
 
   constructor(cell: Cell, index: number, output: ErrorOutput, cause: unknown) {
-    super(`Cell ${index + 1}${output.line ? `, line ${output.line}` : ""}: ${output.message}`, { cause })
+    // A template's errors name their own line.
+    const reason = cell.kind === "handlebars" ? output.message.replace(/^Line \d+, column \d+: /, "") : output.message
+    super(`Cell ${index + 1}${output.line ? `, line ${output.line}` : ""}: ${reason}`, { cause })
     this.cell = cell
     this.index = index
     this.output = output
