@@ -3,6 +3,7 @@ import type { CellRun } from "../../../engine/notebook/cell-run.ts"
 import { EMPTY, variableOf } from "../../../engine/program/fold.ts"
 import type { Span } from "../../../engine/program/trace.ts"
 import { snapshotsOf } from "../../output/tally.ts"
+import { parseOrNothing } from "../../share/recording.ts"
 import { chainOf, threadsOf } from "../../transcript/threads.ts"
 
 export interface Capture {
@@ -29,12 +30,27 @@ export function capturesOf(run: CellRun): Capture[] {
   })
 }
 
+/** What answers can be grouped by: the captures, each JSON object followed by its fields, such as `ticket.date`. */
+export function groupingsOf(run: CellRun): Capture[] {
+  return capturesOf(run).flatMap((capture) =>
+    capture.span?.kind === "json" ? [capture, ...fieldsOf(capture, parseOrNothing(capture.text))] : capture,
+  )
+}
+
+function fieldsOf({ name, span }: Capture, value: unknown): Capture[] {
+  if (!value || typeof value !== "object" || Array.isArray(value)) return []
+  return Object.entries(value).flatMap(([key, item]) => {
+    const field = { name: `${name}.${key}`, text: typeof item === "string" ? item : JSON.stringify(item), span }
+    return [field, ...fieldsOf(field, item)]
+  })
+}
+
 /** The last value of a capture, or without one the cell's value, or else the text of the appends that sampled. */
 function answerOf(run: CellRun, capture?: string): string {
   const error = run.outputs.find((output) => output.type === "error")
   if (error) return `${error.name}: ${error.message}`
   if (capture !== undefined) {
-    const captures = capturesOf(run).filter(({ name }) => name === capture)
+    const captures = groupingsOf(run).filter(({ name }) => name === capture)
     if (captures.at(-1)?.span?.listAppend) return JSON.stringify(captures.map(({ text }) => text))
     return captures.at(-1)?.text ?? "(not captured)"
   }

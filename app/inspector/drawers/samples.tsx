@@ -15,7 +15,7 @@ import { clip, formatCount, formatPercent } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
 import { rewriting } from "../branch/replay.ts"
 import { focusOutput } from "../focus-output.ts"
-import { capturesOf, groupAnswers } from "./outcome.ts"
+import { groupAnswers, groupingsOf } from "./outcome.ts"
 
 const MAX_SAMPLES = 100
 
@@ -29,7 +29,7 @@ interface SamplesProps {
 export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
   const { samples, wanted, problem, start, stop, keep } = useSampling(cellId, run)
   const names = useMemo(
-    () => [...new Set([run, ...samples].flatMap(capturesOf).map(({ name }) => name))],
+    () => [...new Set([run, ...samples].flatMap(groupingsOf).map(({ name }) => name))],
     [run, samples],
   )
   const [capture, setCapture] = useState<string | undefined>(names[0])

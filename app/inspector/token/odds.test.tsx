@@ -1,10 +1,10 @@
 import { renderToStaticMarkup } from "react-dom/server"
 import { expect, test } from "vitest"
-import { gen, regex, select } from "../../../engine/grammar/index.ts"
+import { gen, json, regex, select } from "../../../engine/grammar/index.ts"
 import { scripted, toyTokenizer } from "../../../engine/testing/scripted.ts"
 import { tallyOf } from "../../output/tally.ts"
 import { layoutsOf, record } from "../../transcript/testing/record.ts"
-import { capturesOf, groupAnswers } from "../drawers/outcome.ts"
+import { capturesOf, groupAnswers, groupingsOf } from "../drawers/outcome.ts"
 import { Candidates } from "./candidates.tsx"
 import { oddsOf, sampledAt } from "./odds.ts"
 import { remarksOn, spansOf, whyItEnded } from "./remarks.ts"
@@ -96,4 +96,13 @@ test("captures come from spans, blocks and set, and group runs by their answer",
     ["No", 1],
   ])
   expect(groupAnswers(runs).map(({ answer }) => answer)).toEqual(["?Yes", "?No"])
+})
+
+test("answers are grouped by a field of a JSON capture", async () => {
+  const backend = { tokenizer, contextLength: 100, logits: async () => new Float32Array(tokenizer.size) }
+  const ticket = async (date, id) =>
+    (await record(backend, (lm) => lm.add("?", json({ const: { date, by: { id } } }, { name: "t" })))).run
+  const runs = [await ticket("May", 1), await ticket("June", 2), await ticket("June", 3)]
+  expect(groupingsOf(runs[0]).map(({ name }) => name)).toEqual(["t", "t.date", "t.by", "t.by.id"])
+  expect(groupAnswers(runs, "t.date").map(({ answer }) => answer)).toEqual(["June", "May"])
 })
