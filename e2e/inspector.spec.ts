@@ -52,7 +52,7 @@ test("a token is inspected and explained, by mouse and by keyboard", async ({ pa
   const rows = panel.getByRole("table").locator("tbody > tr:first-child")
   await expect(rows.nth(1)).toHaveText("␣Yes (chosen)30.0%75.0%")
   await expect(rows.nth(2)).toHaveText("␣No10.0%25.0%Branch")
-  await expect(panel).toContainText(/Bytes20 59 65 73Captureripe.*Healed\./)
+  await expect(panel).toContainText(/Bytes, in hex20 59 65 73Captureripe.*Healed\./)
   await expect(panel.getByRole("status")).toHaveText(
     "␣Maybe leaves the grammar at character 2.Expected ␣No or ␣Yes, by select ripe.",
   )

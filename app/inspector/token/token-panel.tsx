@@ -185,7 +185,7 @@ function measuresOf(token: Token, captures: string): [string, string][] {
   const bytes = Array.from(bytesOf(token), (byte) => byte.toString(16).padStart(2, "0").toUpperCase())
   const measures = {
     Id: id?.toString(),
-    Bytes: control ? "none: a control token" : bytes.join(" "),
+    "Bytes, in hex": control ? "none: a control token" : bytes.join(" "),
     Capture: captures || undefined,
     "Survived the mask": logMass === undefined ? undefined : formatPercent(Math.exp(logMass)),
     Entropy: entropy === undefined ? undefined : `${entropy.toFixed(2)} nats`,
