@@ -56,7 +56,7 @@ export function PlainField({
           {cell.source ? (
             <Highlighted source={cell.source} syntax={syntax} markedLine={failedLine} />
           ) : (
-            <span className="code-line muted">{placeholder}</span>
+            <span className="code-line code-hint">{placeholder}</span>
           )}
         </pre>
       )}

@@ -2,6 +2,7 @@ import fc from "fast-check"
 import { beforeEach, expect, test } from "vitest"
 import { createCell } from "../../engine/notebook/notebook.ts"
 import {
+  blankCell,
   deleteCell,
   insertCell,
   moveCell,
@@ -55,6 +56,13 @@ test("a change that changes nothing is no edit, so it forks no example", () => {
   updateCell("gone", { source: "x" })
   setCellKind(cells()[0].id, "code")
   expect(useNotebook.getState().notebook).toBe(notebook)
+})
+
+test("a new Handlebars cell takes a name that the notebook does not use", () => {
+  expect(blankCell("handlebars").name).toBe("lm")
+  updateCell(cells()[0].id, { source: "let lm = model" })
+  setCellKind(cells()[1].id, "handlebars")
+  expect([cells()[1].name, blankCell("handlebars").name]).toEqual(["lm2", "lm3"])
 })
 
 test("a read-only notebook ignores every edit", () => {

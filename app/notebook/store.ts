@@ -53,7 +53,7 @@ export function setCellKind(id: string, kind: CellKind): void {
 }
 
 export function blankCell(kind: CellKind): Cell {
-  return createCell(kind, "", kind === "handlebars" ? "lm" : undefined)
+  return createCell(kind, "", kind === "handlebars" ? unusedName() : undefined)
 }
 
 /** Inserts a cell and selects it. */
@@ -90,6 +90,15 @@ export function selectedCell(): Cell {
 
 export function indexOfCell(id: string): number {
   return get().notebook.cells.findIndex((cell) => cell.id === id)
+}
+
+/** `lm`, `lm2`, `lm3`: the first that no cell mentions, so that it hides nothing. */
+function unusedName(): string {
+  const cells = get().notebook.cells.filter(({ kind }) => kind !== "markdown")
+  const used = new Set(cells.flatMap(({ name, source }) => [name, ...(source.match(/\blm\d*\b/g) ?? [])]))
+  let name = "lm"
+  for (let number = 2; used.has(name); number++) name = `lm${number}`
+  return name
 }
 
 function edit(change: Partial<Notebook>, alongside?: Partial<NotebookState>): void {

@@ -4,7 +4,7 @@ export const handlebars: Language = {
   id: "handlebars",
   extension: "hbs",
   label: "Handlebars",
-  placeholder: '{{#user}}Say hello.{{/user}}{{#assistant}}{{gen "reply"}}{{/assistant}}',
+  placeholder: 'Write a template here, such as: The sky is {{gen "colour" stop="."}}',
   loadSupport: async () => (await import("../template/support.ts")).supportHandlebars(),
   syntax: {
     root: [

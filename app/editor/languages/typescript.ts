@@ -23,7 +23,7 @@ export const typescript: Language = {
   id: "typescript",
   extension: "ts",
   label: "Code",
-  placeholder: "await model.user`Say hello.`.assistant`${gen()}`",
+  placeholder: "Write code here, such as: await model.user`Say hello.`.assistant`${gen()}`",
   syntax: {
     root: CODE,
     braces: [[/\}/y, "plain", "pop"], ...CODE],
