@@ -36,7 +36,8 @@ test("a link opens in a fresh profile, runs nothing and contacts no other host",
     `// %% [markdown]\n// Look ![a](${witness.url}) <img src="${witness.url}">`,
     "console.log('ran')",
   )
-  const { link } = await share(page)
+  const { link, dialog } = await share(page)
+  await expect(dialog).toContainText(`opens only on a machine that serves Espalier at ${new URL(link).host}`)
 
   const receiver = await browser.newPage({ serviceWorkers: "block" })
   const hosts = new Set<string>()
@@ -100,6 +101,7 @@ test("a link too long for chat offers a file, which holds the run too", async ({
   await page.keyboard.press("Escape")
   await chooseFromMenu(page, "New notebook")
   await expect(outputAt(page, 0)).toHaveCount(0)
+  await expect(cellAt(page, 0)).toContainText("Write code here")
   await upload(page, () => chooseFromMenu(page, "Open a file"), file)
   await expect(outputAt(page, 0)).toContainText("3000")
 })

@@ -1,7 +1,7 @@
 import "./library.css"
 import { useEffect, useRef, useState, type ReactNode } from "react"
 import { nameOf } from "../notebook/contents.ts"
-import { explainFailure, listNotebooks, type Stored, type Unreadable } from "../storage/database.ts"
+import { explainFailure, listNotebooks, withOutputs, type Stored, type Unreadable } from "../storage/database.ts"
 import { downloadNotebook } from "../storage/download.ts"
 import { exportAll, importFiles, type Report } from "../storage/files.ts"
 import { flush } from "../storage/session.ts"
@@ -87,7 +87,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
               onOpen={onClose}
               onRename={(title) => act(() => rename(stored.id, title))}
               onDuplicate={() => act(() => duplicate(stored.id))}
-              onDownload={() => downloadNotebook(stored)}
+              onDownload={() => void withOutputs(stored).then(downloadNotebook)}
               onDelete={() => act(() => remove(stored.id, nameOf(stored.notebook)))}
             />
           ))}

@@ -119,3 +119,10 @@ function onCpu(name: string, source: string | File[], settings: ModelSettings, r
 export function titleOf(path: string): string {
   return path.replace(/(\/resolve\/[^/]+)?\/?([?#].*)?$/, "").replace(/.*\//, "")
 }
+
+/** Whether a run's model can go in a file. A server's or a folder's may look like a hub name, and is private. */
+export function isPublicModel(name: string, { choice, server }: ModelSettings): boolean {
+  if (choice?.kind === "server" && server?.model === name) return false
+  if (choice?.kind === "cpu" && choice.name === name) return isHubName(name)
+  return CPU_MODELS.some(({ id }) => id === name) || findGpuModel(name) !== undefined
+}

@@ -12,9 +12,11 @@ import { Dialog } from "../ui/dialog.tsx"
 import { download } from "../ui/files.ts"
 import { formatCount } from "../ui/format.ts"
 import { MAX_LINK_LENGTH, writeLink } from "./link.ts"
+import { withModelNamed } from "./name-model.ts"
 
 /** Discord's limit on a message, the lowest of the common chat apps. */
 const CHAT_LENGTH = 2000
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
 
 interface Link {
   address?: string
@@ -24,7 +26,7 @@ interface Link {
 
 /** Copies the link as it opens, and again whenever the link changes. */
 export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const [contents] = useState(currentContents)
+  const [contents] = useState(() => withModelNamed(currentContents()))
   const [withRuns, setWithRuns] = useState(false)
   const [{ address, problem, copied }, setLink] = useState<Link>({})
   const hasRuns = Object.values(contents.outputs.runs).some(({ status }) => status !== "running")
@@ -51,7 +53,11 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Dialog title="Share" onClose={onClose}>
       <div className="share">
-        <p className="muted">The link holds the whole notebook, and no server stores it. Opening it runs nothing.</p>
+        <p className="muted">
+          The link holds the whole notebook, and no server stores it. Opening it runs nothing.
+          {LOOPBACK.test(location.hostname) &&
+            ` This one opens only on a machine that serves Espalier at ${location.host}.`}
+        </p>
         <div className="share-link">
           <input
             className="input"
