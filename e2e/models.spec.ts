@@ -4,9 +4,9 @@ import { test as base, expect, type Page } from "@playwright/test"
 import { tinyModel, writeFolder } from "../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror, type Mirror } from "../engine/models/testing/mirror.ts"
 import { allowDownload } from "./support/model.ts"
-import { linkTo, openCells, outputAt, runAll } from "./support/notebook.ts"
+import { linkTo, openCells, outputAt, replaceSource, runAll } from "./support/notebook.ts"
 import { startStaticHost } from "./support/static-host.ts"
-import { upload } from "./support/storage.ts"
+import { chooseFromMenu, downloadOf, upload } from "./support/storage.ts"
 
 const PROGRAM = 'const lm = await model.user`Count.`.assistant`${regex(/\\d{3}/, { name: "n" })}`\n"got " + lm.get("n")'
 
@@ -49,6 +49,9 @@ test("a hub name through a mirror is set by keyboard, kept, and runs from storag
   await allowDownload(page)
   await expect(outputAt(page, 0)).toContainText(/got \d{3}/)
 
+  const file = await downloadOf(page, () => chooseFromMenu(page, "Download as a .ts file"))
+  expect(String(file.buffer)).toContain("// model: orchard/tiny\n")
+
   mirror.requests.length = 0
   await page.reload()
   await runAll(page)
@@ -72,6 +75,45 @@ test("a model opens from a folder, and from an address", async ({ page, folder, 
   await page.getByRole("button", { name: "Load now" }).click()
   await allowDownload(page)
   await expect(page.getByLabel("Current model")).toContainText("It is loaded")
+})
+
+test("a download that is cancelled or stopped leaves the output and its values as they were", async ({
+  page,
+  mirror,
+}) => {
+  const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: "orchard/tiny" }, mirror: mirror.url })
+  await page.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+  mirror.fault = "stall"
+  await openCells(page, 'const n = 42\nif (input("asks", "no") !== "no") await model.add(gen())\nn', "n + 1")
+  await runAll(page)
+  await expect(outputAt(page, 1)).toContainText("43")
+  await page.getByLabel("asks").fill("yes")
+
+  for (const [button, message] of [
+    ["Cancel", "Loading the model was cancelled."],
+    ["Stop", "Stopped."],
+  ]) {
+    await runAll(page)
+    await allowDownload(page)
+    await expect(page.getByRole("region", { name: "Loading the model" })).toContainText("Downloading")
+    await page.getByRole("banner").or(page.getByRole("region")).getByRole("button", { name: button }).click()
+    await expect(page.locator(".toasts")).toContainText(message)
+    await expect(outputAt(page, 0)).toContainText("42")
+  }
+  await replaceSource(page, 1, "n + 2")
+  await page.keyboard.press("ControlOrMeta+Enter")
+  await expect(outputAt(page, 1)).toContainText("44")
+})
+
+test("a hub that cannot be reached brings up the mirror setting", async ({ page }) => {
+  const gone = await startMirror({ folders: {} })
+  await gone.close()
+  const settings = JSON.stringify({ version: 1, mirror: gone.url })
+  await page.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+  await openCells(page, PROGRAM)
+  await runAll(page)
+  await allowDownload(page)
+  await expect(outputAt(page, 0)).toContainText(/Could not reach.*set a mirror/)
 })
 
 test("a notebook suggests a model by name, but not by address", async ({ page, mirror }) => {

@@ -29,6 +29,12 @@ test("the tour opens with a recording, and forks at the first edit", async ({ pa
   await page.goto("./")
   await expect(outputAt(page, CAPITAL)).toContainText("Recording of SmolLM2-135M-Instruct")
   expect(await textOf(outputAt(page, CAPITAL), "generated")).toContain("Paris")
+
+  await runAll(page)
+  await page.getByRole("button", { name: "Not now" }).click()
+  await expect(page.getByText("The model was not downloaded.")).toBeVisible()
+  await expect(page.getByText("Recording of")).toHaveCount(4)
+  await expect(page.getByText("Stale", { exact: true })).toHaveCount(0)
   expect(elsewhere).toEqual([])
 
   await page.getByLabel("Notebook title").fill("My tour")

@@ -1,8 +1,10 @@
 // The life of the one loaded model: ask, download, load, and let go when it fails or another is chosen.
 import { EspalierError, messageOf, throwIfAborted } from "../../engine/errors.ts"
+import { isHubName } from "../../engine/models/hub/address.ts"
 import type { Runner } from "../../engine/program/runner.ts"
 import { toast } from "../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
+import { Declined } from "./runner.ts"
 import type { Plan } from "./selection.ts"
 import { currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { WorkerClient } from "./worker/client.ts"
@@ -21,6 +23,7 @@ interface Session {
 }
 
 const NOT_STORED = "This browser's storage is full or blocked, so the model will have to be downloaded again next time."
+const TRY_MIRROR = 'If that host is blocked, set a mirror in the Models dialog, under "Context length and mirrors".'
 
 let session: Session | undefined
 /** A new download waits until the remains of the last are gone. */
@@ -71,7 +74,11 @@ function startSession(plan: Plan): Session {
   const fail = (message: string): void => {
     if (!signal.aborted) unloadModel(message, { phase: "failed", message })
   }
-  const cancel = (): void => unloadModel("Loading the model was cancelled. Run again to start over.")
+  const decline = (message: string): void => {
+    end.abort(new Declined(message))
+    unloadModel(message)
+  }
+  const cancel = (): void => decline("Loading the model was cancelled. Run again to start over.")
 
   async function load(): Promise<Model> {
     show({ phase: "loading", cancel })
@@ -85,7 +92,7 @@ function startSession(plan: Plan): Session {
     let expectsDownload = url !== undefined && !(await isStored(url))
     if (expectsDownload) {
       const download = await new Promise<boolean>((answer) => show({ phase: "asking", url: url!, answer }))
-      if (!download) unloadModel("The model was not downloaded. Run again to be asked again, or choose another.")
+      if (!download) decline("The model was not downloaded. Run again to be asked again, or choose another.")
       show({ phase: "loading", cancel })
     }
     signal.throwIfAborted()
@@ -107,9 +114,16 @@ function startSession(plan: Plan): Session {
 
   const model = new Promise<Model>((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason))
-    load().then(resolve, (error) => fail(messageOf(error)))
+    load().then(resolve, (error) => fail(withAdvice(messageOf(error), plan)))
   })
   return { end, model, waiting: 0 }
+}
+
+/** The engine does not know of the page's settings. */
+function withAdvice(message: string, plan: Plan): string {
+  const isFromHub =
+    plan.kind === "cpu" ? typeof plan.source === "string" && isHubName(plan.source) : plan.kind === "webllm"
+  return isFromHub && message.startsWith("Could not reach") ? `${message} ${TRY_MIRROR}` : message
 }
 
 /** A worker that is ended halfway cannot clear up after itself. */

@@ -5,7 +5,7 @@ import type { Cell } from "../../engine/notebook/notebook.ts"
 import { Recorder } from "../../engine/notebook/recorder.ts"
 import { randomSeed, withSeed } from "../../engine/notebook/seed.ts"
 import type { Runner } from "../../engine/program/runner.ts"
-import { createModelRunner } from "../models/runner.ts"
+import { createModelRunner, Declined } from "../models/runner.ts"
 import { currentModelName } from "../models/store.ts"
 import { openFrame } from "../sandbox/frame.ts"
 import { Sandbox, type Job, type Kept, type Outcome } from "../sandbox/sandbox.ts"
@@ -25,14 +25,22 @@ export interface ExecuteOptions {
   onUpdate?(run: CellRun): void
 }
 
+export interface Executed {
+  run: CellRun
+  /** Absent if the run took its sandbox with it. */
+  kept?: Kept
+  /** It ended because the person would not download its model, or wait for it. In words. */
+  calledOff?: string
+}
+
 export const sandbox = new Sandbox(openFrame)
 
-/** Never rejects. `kept` is absent if the run took its sandbox with it. */
+/** Never rejects. */
 export async function execute(
   cell: Cell,
   { above, inputs, signal }: Pick<Job, "above" | "inputs" | "signal">,
   options: ExecuteOptions,
-): Promise<{ run: CellRun; kept?: Kept }> {
+): Promise<Executed> {
   const { replay, seed = replay?.seed ?? randomSeed() } = options
   const recorder = new Recorder(cell.source, seed)
   const runId = recorder.id
@@ -60,7 +68,7 @@ export async function execute(
     changed()
   }
 
-  const modelRunner = createModelRunner()
+  const { runner: modelRunner, wait } = createModelRunner()
   const runner = noting(options.wrapRunner?.(modelRunner) ?? modelRunner, () => recorder.setModel(currentModelName()))
 
   update()
@@ -84,9 +92,13 @@ export async function execute(
   changed()
   clearTimeout(timer)
 
-  const run = recorder.snapshot(outcome.status)
-  const { saved } = outcome
-  return { run, kept: saved === undefined ? undefined : { runId, saved, nodes: [...run.inherited, ...run.nodes] } }
+  const { status, saved } = outcome
+  const run = recorder.snapshot(status)
+  run.ms &&= Math.max(0, run.ms - wait.ms)
+  const kept = saved === undefined ? undefined : { runId, saved, nodes: [...run.inherited, ...run.nodes] }
+  const wentWithout = wait.failure !== undefined && run.model === undefined && status !== "done"
+  const isCalledOff = wentWithout && (wait.failure instanceof Declined || signal.aborted)
+  return { run, kept, calledOff: isCalledOff ? messageOf(wait.failure) : undefined }
 }
 
 /** Calls `onAnswer` whenever the model has answered, since only then is it known which model that is. */

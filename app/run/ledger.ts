@@ -29,11 +29,22 @@ export function enter(run: CellRun, entry: Entry): void {
 export function keepRun(cellId: string, run: CellRun): void {
   const { runs, previous } = get()
   const replaced: CellRun | undefined = runs[cellId]
-  if (replaced && replaced.id !== run.id) {
-    release(replaced.id)
-    set({ previous: { ...previous, [cellId]: replaced } })
-  }
+  if (replaced && replaced.id !== run.id) set({ previous: { ...previous, [cellId]: replaced } })
   update({ runs: { ...runs, [cellId]: run } })
+  // A run that is under way may yet be withdrawn.
+  const before: CellRun | undefined = get().previous[cellId]
+  if (before && run.status !== "running") discardRun(before)
+}
+
+/** Takes back a cell's run that is under way. The one before it returns, with `older` before that. */
+export function withdrawRun(cellId: string, older: CellRun | undefined): void {
+  const { [cellId]: withdrawn, ...runs } = get().runs
+  const { [cellId]: before, ...previous } = get().previous
+  release(withdrawn.id)
+  update({
+    runs: before ? { ...runs, [cellId]: before } : runs,
+    previous: older ? { ...previous, [cellId]: older } : previous,
+  })
 }
 
 /** Frees the values of a run on the side that was not kept. */

@@ -5,7 +5,7 @@ import type { Cell } from "../../engine/notebook/notebook.ts"
 import { useModels } from "../models/store.ts"
 import { useNotebook } from "../notebook/store.ts"
 import { toast } from "../ui/toast.tsx"
-import type { ExecuteOptions } from "./execute.ts"
+import type { Executed, ExecuteOptions } from "./execute.ts"
 import {
   basisFor,
   dropValues,
@@ -15,6 +15,7 @@ import {
   replaceRuns,
   scopeAbove,
   update,
+  withdrawRun,
   type LoadedRuns,
 } from "./ledger.ts"
 import { isRunnable } from "./stale.ts"
@@ -60,7 +61,8 @@ export function runAside(cellId: string, options: ExecuteOptions = {}): Promise<
   return inTurn(async (stopped) => {
     const cell = findCell(cellId)
     if (!cell) throw new EspalierError("invalid-argument", "The cell is gone.")
-    return perform(cell, options.signal ? AbortSignal.any([stopped, options.signal]) : stopped, options)
+    const signal = options.signal ? AbortSignal.any([stopped, options.signal]) : stopped
+    return (await perform(cell, signal, options)).run
   })
 }
 
@@ -87,6 +89,7 @@ async function runQueued(cellId: string, signal: AbortSignal): Promise<void> {
   const cell = findCell(cellId)
   if (!cell) return dequeue()
 
+  const older: CellRun | undefined = get().previous[cellId]
   let shown: string | undefined
   function show(run: CellRun): void {
     if (shown === undefined) dequeue()
@@ -96,8 +99,11 @@ async function runQueued(cellId: string, signal: AbortSignal): Promise<void> {
     if (wanted) keepRun(cellId, run)
   }
   try {
-    const run = await perform(cell, signal, { onUpdate: show })
-    show(run)
+    const { run, calledOff } = await perform(cell, signal, { onUpdate: show })
+    if (calledOff && get().runs[cellId]?.id === run.id) {
+      withdrawRun(cellId, older)
+      toast(calledOff)
+    } else show(run)
     if (run.status === "failed") set({ queued: [] })
   } catch (error) {
     set({ queued: [] })
@@ -105,7 +111,7 @@ async function runQueued(cellId: string, signal: AbortSignal): Promise<void> {
   }
 }
 
-async function perform(cell: Cell, signal: AbortSignal, options: ExecuteOptions): Promise<CellRun> {
+async function perform(cell: Cell, signal: AbortSignal, options: ExecuteOptions): Promise<Executed> {
   const { execute, sandbox } = (executor ??= await import("./execute.ts"))
   const startedIn = era
   const basis = basisFor(cell.id)
@@ -114,11 +120,12 @@ async function perform(cell: Cell, signal: AbortSignal, options: ExecuteOptions)
     options.onUpdate?.(run)
   }
   const surroundings = { above: scopeAbove(cell.id), inputs: get().inputs, signal }
-  const { run, kept } = await execute(cell, surroundings, { ...options, onUpdate })
+  const executed = await execute(cell, surroundings, { ...options, onUpdate })
+  const { run, kept } = executed
   const release = (): void => sandbox.forget(run.id)
   if (era === startedIn) enter(run, { basis, kept, release })
   else release()
-  return run
+  return executed
 }
 
 function inTurn<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

@@ -2,7 +2,7 @@
 // title: A tour of Espalier
 
 // %% [markdown]
-// A program here mixes text that you give, text that a grammar forces and text that the model generates. The model runs on your own machine. Press Run all, then point at a token to see what else it might have been.
+// A program here mixes text that you give, text that a grammar forces and text that the model generates. The outputs below start as a recording, which needs no download: point at a green token to see what else it might have been. Run all makes them afresh on your own machine, and asks before it downloads a model.
 
 // %%
 const country = input("country", "France")
