@@ -60,7 +60,7 @@ test("a download that is declined, cancelled, cut and refused", async ({ page, m
   await runCell(page, 0)
   await expect(page.getByRole("dialog")).toContainText(/About 968 MB.*GPU memory.*About 2.8 GB/)
   await page.getByRole("button", { name: "Not now" }).click()
-  await expect(errorAt(page, 0)).toContainText("The model was not downloaded")
+  await expect(page.locator(".toasts")).toContainText("The model was not downloaded")
   expect(mirror.requests).toEqual([])
 
   mirror.fault = "stall"
@@ -69,7 +69,7 @@ test("a download that is declined, cancelled, cut and refused", async ({ page, m
   const progress = page.getByRole("region", { name: "Loading the model" })
   await expect(progress).toContainText(/Downloading Qwen3-1.7B\d+ MB of \d+ MB/)
   await progress.getByRole("button", { name: "Cancel" }).click()
-  await expect(errorAt(page, 0)).toContainText("cancelled")
+  await expect(page.locator(".toasts")).toContainText("cancelled")
   await expect.poll(() => storedModels(page)).toEqual([])
 
   for (const [fault, message] of [
