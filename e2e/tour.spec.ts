@@ -49,6 +49,15 @@ test("the tour opens with a recording, and forks at the first edit", async ({ pa
   await expect(page.getByLabel("Notebook title")).toHaveValue("My tour")
 })
 
+test("Run all cannot be pressed until there is a notebook to run", async ({ page }) => {
+  const held = new Promise((hold) => page.route("**/tour.run.json", hold))
+  await page.goto("./")
+  await expect(page.getByRole("button", { name: "Run all" })).toBeDisabled()
+  await (await held).continue()
+  await runAll(page)
+  await expect(page.getByRole("button", { name: "Download", exact: true })).toBeVisible()
+})
+
 test("a branch from the recording offers the model that made it", async ({ page }) => {
   await page.goto("./")
   await outputAt(page, CAPITAL).locator(".token[data-origin=generated]", { hasText: "Paris" }).click()

@@ -3,10 +3,12 @@ import { CommandButton, menuOf } from "../commands/controls.tsx"
 import { COMMANDS } from "../commands/table.ts"
 import { SaveStatus } from "../library/save-status.tsx"
 import { ModelPicker } from "../models/model-picker.tsx"
+import { useNotebook } from "../notebook/store.ts"
 import { useRuns } from "../run/store.ts"
 import { Menu, type MenuItems } from "../ui/menu.tsx"
 
 export function Header(): ReactNode {
+  const isOpening = useNotebook((state) => state.opened === 0)
   return (
     <header className="header">
       <div className="header-side">
@@ -23,25 +25,30 @@ export function Header(): ReactNode {
         <SaveStatus />
       </div>
       <div className="header-side">
-        <CommandButton id="share" variant="quiet" className="wide-only">
+        <CommandButton id="share" variant="quiet" className="wide-only" disabled={isOpening}>
           Share
         </CommandButton>
         <ModelPicker />
-        <RunControls />
+        <RunControls disabled={isOpening} />
         <Menu label="Menu" icon="menu" items={mainMenu} />
       </div>
     </header>
   )
 }
 
-function RunControls(): ReactNode {
+function RunControls({ disabled }: { disabled: boolean }): ReactNode {
   const busy = useRuns((runs) => runs.busy)
   const anyStale = useRuns((runs) => Object.keys(runs.stale).length > 0)
   return (
     <>
       {anyStale && !busy && <CommandButton id="run-stale" className="wide-only" />}
       {/* One button in both states, so that it keeps the keyboard's focus. */}
-      <CommandButton id={busy ? "stop" : "run-all"} variant={busy ? "danger" : "primary"} className="header-run">
+      <CommandButton
+        id={busy ? "stop" : "run-all"}
+        variant={busy ? "danger" : "primary"}
+        className="header-run"
+        disabled={disabled}
+      >
         {busy ? "Stop" : "Run all"}
       </CommandButton>
       <span className="visually-hidden" aria-live="polite">
