@@ -11,7 +11,7 @@ export default defineConfig({
   testIgnore: "webgpu/**",
   outputDir: process.env.ESPALIER_BUILD_DIR ? `${BUILD_DIR}-results` : "test-results",
   globalSetup: "./e2e/support/browser.ts",
-  workers: 1,
+  workers: 2,
   timeout: 180_000,
   expect: { timeout: 45_000 },
   forbidOnly: Boolean(process.env.CI),

@@ -8,6 +8,8 @@ export default defineConfig(({ mode }) => ({
     include: mode === "llama" ? [LLAMA_TEST] : ["{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
     exclude: mode === "llama" ? [] : [LLAMA_TEST],
     setupFiles: ["engine/testing/seed.ts"],
+    // The default leaves one of two cores idle.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
