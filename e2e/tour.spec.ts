@@ -50,7 +50,7 @@ test("the tour opens with a recording, and forks at the first edit", async ({ pa
 })
 
 test("Run all cannot be pressed until there is a notebook to run", async ({ page }) => {
-  const held = new Promise((hold) => page.route("**/tour.run.json", hold))
+  const held = new Promise((hold) => void page.route("**/tour.run.json", hold))
   await page.goto("./")
   await expect(page.getByRole("button", { name: "Run all" })).toBeDisabled()
   await (await held).continue()
