@@ -165,8 +165,8 @@ export class Kernel {
     reporter.output(field)
   }
 
-  /** The names above, the inputs, and `search` as a helper. */
-  #templateVariables(source: string, scope: Scope): Record<string, unknown> {
+  /** The names above, the inputs, and `search` as a helper; and the inputs that have no value. */
+  #templateVariables(source: string, scope: Scope): { variables: Record<string, unknown>; unfilled: string[] } {
     const above = new Map([...scope.values()].filter(([name, value]) => this.#api.values.get(name) !== value))
     const needed = [...inputsOf(source)].filter(([name]) => !above.has(name))
     // All fields show before any value is refused.
@@ -177,15 +177,13 @@ export class Kernel {
     for (const [name, use] of needed) {
       if (this.#given(name) != null) values.set(name, templateValue(name, use, this.#given(name)))
     }
-    return Object.fromEntries([...values, ...above])
+    // A name from a cell above that has not run is better mended by running that cell.
+    const unfilled = needed.map(([name]) => name).filter((name) => !values.has(name) && !(name in scope.names))
+    return { variables: Object.fromEntries([...values, ...above]), unfilled }
   }
 
   #template({ source, name }: Runnable, scope: Scope): Execution {
-    const variables = this.#templateVariables(source, scope)
-    // A name from a cell above that has not run is better mended by running that cell.
-    const unfilled = [...inputsOf(source).keys()].filter(
-      (each) => !Object.hasOwn(variables, each) && !(each in scope.names),
-    )
+    const { variables, unfilled } = this.#templateVariables(source, scope)
     let binding = missing(name ?? "", "did not finish")
     return {
       value: this.model.template(source, variables).then(
