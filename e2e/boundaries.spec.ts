@@ -7,7 +7,7 @@ import { gunzipSync, gzipSync } from "node:zlib"
 import { createServer } from "vite"
 import { startStandIn } from "../engine/remote/testing/stand-in.ts"
 import { startWitness } from "./support/loopback.ts"
-import { untilIdle } from "./support/model.ts"
+import { presetModels, untilIdle } from "./support/model.ts"
 import { linkTo, openCells, outputAt, runAll, runCommand } from "./support/notebook.ts"
 import { BUILD_DIR } from "./support/settings.ts"
 import { startStaticHost } from "./support/static-host.ts"
@@ -28,11 +28,7 @@ const test = base.extend<{ witness: Awaited<ReturnType<typeof startWitness>> }>(
 async function useServer(page: Page, reply: string[]) {
   const server = await startStandIn("openai", () => reply)
   page.on("close", server.close)
-  const settings = { version: 1, choice: { kind: "server", name: "big" }, server: { url: server.url, key: KEY } }
-  await page.addInitScript(
-    (text) => window === top && location.protocol === "http:" && localStorage.setItem("espalier.models", text),
-    JSON.stringify(settings),
-  )
+  await presetModels(page, { choice: { kind: "server", name: "big" }, server: { url: server.url, key: KEY } })
   return server
 }
 

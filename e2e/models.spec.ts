@@ -3,7 +3,7 @@ import AxeBuilder from "@axe-core/playwright"
 import { test as base, expect, type Page } from "@playwright/test"
 import { tinyModel, writeFolder } from "../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror, type Mirror } from "../engine/models/testing/mirror.ts"
-import { allowDownload } from "./support/model.ts"
+import { allowDownload, presetModels } from "./support/model.ts"
 import { linkTo, openCells, outputAt, replaceSource, runAll } from "./support/notebook.ts"
 import { startStaticHost } from "./support/static-host.ts"
 import { chooseFromMenu, downloadOf, upload } from "./support/storage.ts"
@@ -81,8 +81,7 @@ test("a download that is cancelled or stopped leaves the output and its values a
   page,
   mirror,
 }) => {
-  const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: "orchard/tiny" }, mirror: mirror.url })
-  await page.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+  await presetModels(page, { choice: { kind: "cpu", name: "orchard/tiny" }, mirror: mirror.url })
   mirror.fault = "stall"
   await openCells(page, 'const n = 42\nif (input("asks", "no") !== "no") await model.add(gen())\nn', "n + 1")
   await runAll(page)
@@ -108,8 +107,7 @@ test("a download that is cancelled or stopped leaves the output and its values a
 test("a hub that cannot be reached brings up the mirror setting", async ({ page }) => {
   const gone = await startMirror({ folders: {} })
   await gone.close()
-  const settings = JSON.stringify({ version: 1, mirror: gone.url })
-  await page.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+  await presetModels(page, { mirror: gone.url })
   await openCells(page, PROGRAM)
   await runAll(page)
   await allowDownload(page)
@@ -132,8 +130,7 @@ test.describe(() => {
   test("a stored model runs with the app's host and the hub both gone", async ({ page, folder }) => {
     const [host, hub] = [await startStaticHost(), await startMirror({ folders: { "orchard/tiny": folder } })]
     try {
-      const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: "orchard/tiny" }, mirror: hub.url })
-      await page.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+      await presetModels(page, { choice: { kind: "cpu", name: "orchard/tiny" }, mirror: hub.url })
       await page.goto(host.url + linkTo(PROGRAM))
       await runAll(page)
       await allowDownload(page)

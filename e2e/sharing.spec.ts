@@ -2,6 +2,7 @@ import { expect, type Page, test } from "@playwright/test"
 import { randomBytes } from "node:crypto"
 import { gunzipSync } from "node:zlib"
 import { startWitness } from "./support/loopback.ts"
+import { presetModels } from "./support/model.ts"
 import { cellAt, linkTo, openCells, outputAt, runAll } from "./support/notebook.ts"
 import {
   chooseFromMenu,
@@ -55,8 +56,7 @@ test("a recording is labelled, can be inspected with no model, and travels on wi
   page,
   browser,
 }) => {
-  const settings = JSON.stringify({ version: 1, mirror: "http://127.0.0.1/private-mirror" })
-  await page.addInitScript((text) => localStorage.setItem("espalier.models", text), settings)
+  await presetModels(page, { mirror: "http://127.0.0.1/private-mirror" })
   await page.goto(SAMPLE)
   await expect(outputAt(page, 2)).toContainText("Paris")
   const { link } = await share(page, { withRun: true })

@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test"
+import { test as base, expect, type BrowserContext, type Page } from "@playwright/test"
 import { startMirror, type Mirror } from "../../engine/models/testing/mirror.ts"
 import { TEST_MODEL } from "../../engine/models/testing/test-model.ts"
 
@@ -15,14 +15,21 @@ export const test = base.extend<{ realModel: Mirror; modelMirror: Mirror }>({
   modelMirror: [
     async ({ context }, provide) => {
       const mirror = await startMirror()
-      const settings = JSON.stringify({ version: 1, choice: { kind: "cpu", name: TEST_MODEL }, mirror: mirror.url })
-      await context.addInitScript((text) => window === top && localStorage.setItem("espalier.models", text), settings)
+      await presetModels(context, { choice: { kind: "cpu", name: TEST_MODEL }, mirror: mirror.url })
       await provide(mirror)
       await mirror.close()
     },
     { timeout: 900_000 },
   ],
 })
+
+/** The app finds these model settings at every load. Frames and exported files are left alone. */
+export async function presetModels(target: Page | BrowserContext, settings: object): Promise<void> {
+  await target.addInitScript(
+    (text) => window === top && location.protocol === "http:" && localStorage.setItem("espalier.models", text),
+    JSON.stringify({ version: 1, ...settings }),
+  )
+}
 
 /** The first run that uses the model asks for this. */
 export const allowDownload = (page: Page): Promise<void> =>
