@@ -11,6 +11,14 @@ export interface Sampling {
   topK?: number
   /** Samples among the tokens that are at least this share as likely as the best. */
   minP?: number
+  /** Above 1, discourages every token in the context, the prompt's too: divides a positive logit, multiplies others. */
+  repetitionPenalty?: number
+  /** Taken once from the logit of each token that this span has generated so far. */
+  presencePenalty?: number
+  /** Taken from a token's logit once for each time that this span has generated it. */
+  frequencyPenalty?: number
+  /** Added to logits, by token id. -100 all but bans a token, and 100 all but forces it. */
+  logitBias?: Record<number, number>
   /** Makes sampling repeatable. */
   seed?: number
 }

@@ -1,5 +1,5 @@
 import { EspalierError } from "../errors.ts"
-import type { SpanOptions } from "./nodes.ts"
+import type { Sampling, SpanOptions } from "./nodes.ts"
 import { isPlainObject } from "./parts.ts"
 
 /** What a value must be, in words and as a test. */
@@ -20,15 +20,33 @@ export function oneOf(...words: string[]): Rule {
 export const CHUNK = oneOf("word", "character")
 export const WHITESPACE = oneOf("spaced", "compact", "flexible")
 
-export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
-  name: ["a string that is not empty", (value) => typeof value === "string" && value !== ""],
-  listAppend: FLAG,
-  maxTokens: COUNT,
+const NUMBER: Rule = ["a number", Number.isFinite]
+const BIASES: Rule = [
+  "an object from token ids to numbers, such as { 198: -100 }",
+  (value) =>
+    isPlainObject(value) &&
+    Object.entries(value).every(([id, bias]) => /^(0|[1-9]\d{0,8})$/.test(id) && Number.isFinite(bias)),
+]
+
+export const SAMPLING_RULES: Record<keyof Sampling, Rule> = {
   temperature: ["a number, 0 or more", (value) => Number.isFinite(value) && Number(value) >= 0],
   topP: SHARE,
   topK: COUNT,
   minP: SHARE,
+  repetitionPenalty: ["a number above 0", (value) => Number.isFinite(value) && Number(value) > 0],
+  presencePenalty: NUMBER,
+  frequencyPenalty: NUMBER,
+  logitBias: BIASES,
   seed: ["a whole number", Number.isSafeInteger],
+}
+
+export const SAMPLING_KEYS = Object.keys(SAMPLING_RULES) as (keyof Sampling)[]
+
+export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
+  name: ["a string that is not empty", (value) => typeof value === "string" && value !== ""],
+  listAppend: FLAG,
+  maxTokens: COUNT,
+  ...SAMPLING_RULES,
 }
 
 /** Checks a grammar's options, and returns those that are set. */
@@ -37,7 +55,7 @@ export function checkOptions<Options extends SpanOptions>(owner: string, options
   checkSettings(owner, options, { ...SPAN_RULES, ...own })
   if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
   const set = Object.entries(options).filter(([, value]) => value !== undefined)
-  return Object.fromEntries(set) as SpanOptions as Options
+  return { ...Object.fromEntries(set), ...(options.logitBias && { logitBias: { ...options.logitBias } }) } as Options
 }
 
 /** Checks any function's options. A misspelt name is an error, never ignored. */
