@@ -46,7 +46,9 @@ export async function request(url: URL | string, init: RequestInit, terms: Terms
     }
   }
 
-  const send = (): Promise<Response> => fetch(url, { ...init, signal: connection.signal })
+  // A worker does not inherit the page's referrer policy, and the hub refuses some referrers, such as *.workers.dev.
+  const send = (): Promise<Response> =>
+    fetch(url, { ...init, referrerPolicy: "no-referrer", signal: connection.signal })
   const { ok, status, headers, body } = await step(send, "unreachable")
 
   async function* chunks(): AsyncGenerator<Uint8Array> {

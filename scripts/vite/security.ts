@@ -6,6 +6,8 @@ const HEADERS = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",
   "X-Content-Type-Options": "nosniff",
+  // The page's own tag does not reach its workers.
+  "Referrer-Policy": "no-referrer",
 }
 
 const POLICY = {
