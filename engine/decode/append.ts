@@ -6,11 +6,11 @@ import { ParseAutomaton } from "../matcher/parser/parse-state.ts"
 import type { Backend } from "../models/backend.ts"
 import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended } from "../program/trace.ts"
-import { Reading, splitOpening } from "./reading.ts"
-import { Recorder } from "./recorder.ts"
+import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
+import { TraceRecorder } from "./recorder.ts"
 import { checkRoom, rounded, Sampler, type Choice, type Draw } from "./sampler.ts"
-import { Tape } from "./tape.ts"
-import { lettersOf } from "./tokenize.ts"
+import { TokenBuffer } from "./token-buffer.ts"
+import { symbolsOf } from "./symbols.ts"
 import { openTurn } from "./turns.ts"
 
 /** No vocabulary has tokens this long, so text beyond it cannot fit and need not be tokenized to find that out. */
@@ -24,15 +24,15 @@ export class Append {
   readonly #started = performance.now()
   readonly #automaton = new ParseAutomaton()
   readonly #grammar: GrammarNode
-  readonly #tape: Tape
-  readonly #recorder: Recorder
+  readonly #buffer: TokenBuffer
+  readonly #recorder: TraceRecorder
   readonly #sampler: Sampler
-  readonly #reading: Reading
-  /** Where on the tape the reading's letters start. */
+  readonly #cursor: GrammarCursor
+  /** Where in the buffer the cursor's symbols start. */
   readonly #start: number
   readonly #mask: Uint32Array
 
-  /** Refuses here, before any generation, what cannot be enforced, spelled or fitted in. */
+  /** Refuses here, before any generation, what cannot be enforced, tokenized or fitted in. */
   constructor(backend: Backend, request: AppendRequest, options: RunOptions) {
     throwIfAborted(options.signal)
     const { tokenizer } = backend
@@ -43,20 +43,20 @@ export class Append {
     this.#options = options
     this.#grammar = grammar
     this.#mask = new Uint32Array((tokenizer.size + 31) >>> 5)
-    this.#tape = new Tape(request.context, tokenizer)
-    this.#recorder = new Recorder(this.#tape, tokenizer)
+    this.#buffer = new TokenBuffer(request.context, tokenizer)
+    this.#recorder = new TraceRecorder(this.#buffer, tokenizer)
     this.#sampler = new Sampler(backend, request.replay ?? [], options.signal)
 
     const literals = childrenOf(grammar).flatMap((item) => (item.kind === "literal" ? [item.text] : []))
     checkRoom(backend, Math.ceil(literals.join("").length / MAX_CHARACTERS_PER_TOKEN))
-    // Encoding throws at a character that cannot be spelled.
+    // Encoding throws at a character that has no token.
     for (const text of literals.slice(opening ? 1 : 0)) tokenizer.encode(text)
     const isControl = (token: string): boolean => tokenizer.controlId(token) !== undefined
-    this.#reading = this.#sampler.timed(() => new Reading(rest, isControl, this.#tape))
+    this.#cursor = this.#sampler.timed(() => new GrammarCursor(rest, isControl, this.#buffer))
 
-    this.#tape.writeMarker(marker)
-    this.#tape.writeText(opening, "given")
-    this.#start = this.#tape.letters.length
+    this.#buffer.writeMarker(marker)
+    this.#buffer.writeText(opening, "given")
+    this.#start = this.#buffer.symbols.length
   }
 
   async run(): Promise<Appended> {
@@ -70,7 +70,7 @@ export class Append {
       }
       return this.#segment({ failed: false })
     } catch (error) {
-      this.#tape.cutToWholeCharacter()
+      this.#buffer.cutToWholeCharacter()
       throw new AppendError(
         this.#options.signal?.aborted ? new EspalierError("aborted", "Stopped.") : error,
         this.#segment({ failed: true }),
@@ -80,25 +80,25 @@ export class Append {
 
   /** Puts all forced text into the context. False if the append is then complete. */
   #fastForward(): boolean {
-    const hasChoice = this.#sampler.timed(() => this.#reading.advance())
-    this.#tape.spell()
-    checkRoom(this.#backend, this.#tape.ids.length)
+    const hasChoice = this.#sampler.timed(() => this.#cursor.advance())
+    this.#buffer.tokenize()
+    checkRoom(this.#backend, this.#buffer.ids.length)
     return hasChoice
   }
 
   #choice(): Choice {
     const { tokenizer } = this.#backend
-    const { parse } = this.#reading
+    const { parse } = this.#cursor
     const state = this.#automaton.stateOf(parse)
-    const held = this.#tape.holdBack(state, { healing: this.#reading.heals() })
+    const held = this.#buffer.holdBack(state, { healing: this.#cursor.heals() })
     const mayEnd = held.length === 0 && parse.accepted() !== undefined
     return {
-      context: this.#tape.ids,
+      context: this.#buffer.ids,
       held,
       // Where the append may end, any other token ends it. Free text is the exception: a control token or a stray
       // byte is masked there, so that only an end token cuts it short.
-      masked: !mayEnd || this.#reading.isFree(),
-      sampling: { ...this.#request.sampling, ...this.#reading.sampling() },
+      masked: !mayEnd || this.#cursor.isFree(),
+      sampling: { ...this.#request.sampling, ...this.#cursor.sampling() },
       mask: (): Uint32Array => {
         this.#mask.set(maskAfter(held, state, tokenizer))
         if (held.length > 0) return this.#mask
@@ -111,16 +111,16 @@ export class Append {
   /** False if the token ends the append. */
   #take(draw: Draw): boolean {
     const { tokenizer } = this.#backend
-    const { parse } = this.#reading
-    const letters = lettersOf(draw.id, tokenizer)
-    const isEnd = tokenizer.endTokens.includes(draw.id) && !parse.nextControls().includes(letters[0] as string)
+    const { parse } = this.#cursor
+    const symbols = symbolsOf(draw.id, tokenizer)
+    const isEnd = tokenizer.endTokens.includes(draw.id) && !parse.nextControls().includes(symbols[0] as string)
     if (isEnd || !draw.allowed) {
-      this.#tape.drop(draw, isEnd ? "end" : "mismatch")
+      this.#buffer.drop(draw, isEnd ? "end" : "mismatch")
       if (parse.accepted()) return false
-      this.#reading.closeInnermost()
+      this.#cursor.closeInnermost()
     } else {
-      this.#tape.addDraw(draw)
-      this.#reading.draw(letters.slice(draw.held.length), Math.max(0, draw.held.length - letters.length))
+      this.#buffer.addDraw(draw)
+      this.#cursor.consumeToken(symbols.slice(draw.held.length), Math.max(0, draw.held.length - symbols.length))
     }
     return true
   }
@@ -138,7 +138,7 @@ export class Append {
       kind: "append",
       ...(role && { role }),
       grammar: this.#grammar,
-      ...this.#recorder.record(this.#reading.spans(outcome), this.#start),
+      ...this.#recorder.record(this.#cursor.spans(outcome), this.#start),
       stats: { ...stats, ms: this.#elapsed(), matcherMs: rounded(stats.matcherMs, 2) },
     }
   }

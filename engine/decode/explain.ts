@@ -1,12 +1,11 @@
 // Why the grammar masked a candidate. The append is read again from its trace, which needs no tokenizer or model.
 import type { GrammarNode } from "../grammar/nodes.ts"
+import { listBytes } from "../matcher/byte-set.ts"
 import { Parse } from "../matcher/parser/parse.ts"
-import type { Letter } from "../matcher/parser/steps.ts"
 import { openSpans } from "../matcher/parser/threads.ts"
 import type { Appended, Candidate, Token } from "../program/trace.ts"
-import { describeNext } from "./describe-next.ts"
-import { bytesOf, characterLength, fromHex, spell, wholeUpTo } from "./letters.ts"
-import { Reading, splitOpening } from "./reading.ts"
+import { bytesOf, characterLength, fromHex, displayBytes, characterBoundary, type InputSymbol } from "./symbols.ts"
+import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
 
 export interface Refusal {
   /** The candidate's text, in three parts: what fits, the character at which it leaves the grammar, and the rest. */
@@ -38,14 +37,19 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
   const refuse = (at: number, reasons: Pick<Refusal, "expected" | "sources">): Refusal => {
     if (bytes.length === 0) return { fits: "", offending: candidate.text, rest: "", ...reasons }
     const end = at + characterLength(bytes[at])
-    const [fits, offending, rest] = [bytes.subarray(0, at), bytes.subarray(at, end), bytes.subarray(end)].map(spell)
+    const [fits, offending, rest] = [bytes.subarray(0, at), bytes.subarray(at, end), bytes.subarray(end)].map(
+      displayBytes,
+    )
     return { fits: fits.text, offending: offending.text, rest: rest.text, ...reasons }
   }
 
   const differs = held.findIndex((byte, at) => byte !== bytes[at])
   if (differs >= 0) {
-    const at = wholeUpTo(bytes, differs)
-    return refuse(at, { expected: [JSON.stringify(spell(held.subarray(at)).text)], sources: [{ kind: "literal" }] })
+    const at = characterBoundary(bytes, differs)
+    return refuse(at, {
+      expected: [JSON.stringify(displayBytes(held.subarray(at)).text)],
+      sources: [{ kind: "literal" }],
+    })
   }
 
   let parse = readUpTo(segment, token.draw)
@@ -54,26 +58,28 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
     const next = parse.read(bytes[at])
     if (!(next instanceof Parse)) break
     parse = next
-    if (wholeUpTo(bytes, at + 1) === at + 1) whole = { at: at + 1, parse }
+    if (characterBoundary(bytes, at + 1) === at + 1) whole = { at: at + 1, parse }
   }
   return refuse(whole.at, { expected: describeNext(whole.parse), sources: sourcesOf(whole.parse) })
 }
 
 function readUpTo(segment: Appended, draw: number): Parse {
-  const reading = new Reading(splitOpening(segment.grammar)[1], () => true)
+  const cursor = new GrammarCursor(splitOpening(segment.grammar)[1], () => true)
   const endTokens = new Set(segment.dropped.filter(({ why }) => why === "end").map(({ token }) => token))
   const earlier = [...segment.tokens, ...segment.dropped.map(({ token }) => token)]
     .filter((token) => token.draw !== undefined && token.draw < draw)
     .sort((a, b) => a.draw! - b.draw!)
-  reading.advance()
+  cursor.advance()
   for (const token of earlier) {
     const healed = token.healed ?? 0
-    const letters: Iterable<Letter> = token.control ? [token.raw ?? token.text] : tokenBytes(token).subarray(healed)
-    if (endTokens.has(token)) reading.closeInnermost()
-    else reading.draw(letters, token.heldBack ? fromHex(token.heldBack).length - healed : 0)
-    reading.advance()
+    const symbols: Iterable<InputSymbol> = token.control
+      ? [token.raw ?? token.text]
+      : tokenBytes(token).subarray(healed)
+    if (endTokens.has(token)) cursor.closeInnermost()
+    else cursor.consumeToken(symbols, token.heldBack ? fromHex(token.heldBack).length - healed : 0)
+    cursor.advance()
   }
-  return reading.parse
+  return cursor.parse
 }
 
 function tokenBytes({ bytes, raw, text }: Token): Uint8Array {
@@ -97,4 +103,60 @@ function sourcesOf({ threads }: Parse): RefusalSource[] {
       }
     })
   return [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()]
+}
+
+const MAX_PHRASES = 12
+const MAX_QUOTED_BYTES = 24
+const FEW = 4
+const PRINTABLE = Array.from({ length: 95 }, (_, index) => 0x20 + index)
+
+/** What a parse allows next, in a few phrases for people: `"Yes"`, `0-9`, `any character but "\""`, `the end`. */
+function describeNext(parse: Parse): string[] {
+  const bytes = listBytes(parse.nextBytes())
+  const missing = PRINTABLE.filter((byte) => !bytes.includes(byte))
+  const quoted = missing.map((byte) => JSON.stringify(String.fromCharCode(byte))).join(", ")
+  const phrases =
+    missing.length > 6 ? describeBytes(parse, bytes) : [`any printable character${quoted && ` but ${quoted}`}`]
+  const more = phrases.length - MAX_PHRASES
+  if (more > 1) phrases.splice(MAX_PHRASES, more, `${more} more`)
+  return [...phrases, ...parse.nextControls(), ...(parse.accepted() ? ["the end"] : [])]
+}
+
+function describeBytes(parse: Parse, bytes: number[]): string[] {
+  const wide = bytes.filter((byte) => byte >= 0x80)
+  const runs: number[][] = []
+  for (const byte of wide.length > 4 ? bytes.slice(0, -wide.length) : bytes) {
+    if (runs.at(-1)?.at(-1) === byte - 1) runs.at(-1)!.push(byte)
+    else runs.push([byte])
+  }
+  const phrases = runs.flatMap((run) =>
+    run.length > 3 && run[0] > 0x20 && run[0] < 0x80
+      ? [`${String.fromCharCode(run[0])}-${String.fromCharCode(run.at(-1)!)}`]
+      : run.flatMap((byte) => quotes(parse, [], byte, bytes.length <= FEW ? 2 : 0)),
+  )
+  return wide.length > 4 ? [...phrases, "characters beyond ASCII"] : phrases
+}
+
+/** The texts that start with `byte`, as far as they are forced, and through as many small choices as `forks` says. */
+function quotes(parse: Parse, before: number[], byte: number, forks: number): string[] {
+  const bytes = [...before, byte]
+  const next = parse.read(byte)
+  if (next instanceof Parse && bytes.length < MAX_QUOTED_BYTES) {
+    const choices = listBytes(next.nextBytes())
+    // Inside a character, one example will do.
+    if (characterBoundary(bytes, bytes.length) < bytes.length) return quotes(next, bytes, choices[0], forks)
+    // Fixed text after a span is not part of what the span expects.
+    const goesOn = !next.closable() && !next.accepted() && !startsLiteral(next)
+    if (goesOn && choices.length === 1) return quotes(next, bytes, choices[0], forks)
+    if (goesOn && forks > 0 && choices.length > 1 && choices.length <= FEW && choices.every(isLetter)) {
+      return choices.flatMap((choice) => quotes(next, bytes, choice, forks - 1))
+    }
+  }
+  return [JSON.stringify(displayBytes(Uint8Array.from(bytes.slice(0, characterBoundary(bytes, bytes.length)))).text)]
+}
+
+const isLetter = (byte: number): boolean => /[a-z]/i.test(String.fromCharCode(byte))
+
+function startsLiteral({ threads: [{ step, state }] }: Parse): boolean {
+  return step.op === "match" && step.literal !== undefined && state === step.start
 }

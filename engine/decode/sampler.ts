@@ -3,13 +3,13 @@ import type { Sampling } from "../grammar/nodes.ts"
 import { isAllowed } from "../matcher/matcher.ts"
 import type { Backend, LogitsOptions } from "../models/backend.ts"
 import type { AppendStats, Candidate, Token } from "../program/trace.ts"
-import { spell } from "./letters.ts"
+import { displayBytes } from "./symbols.ts"
 import { pick, score } from "./sample.ts"
 
 /** What the model may choose from at one step. */
 export interface Choice {
   context: readonly number[]
-  /** Bytes of the context that have no token yet, and that the token has to spell first. */
+  /** Bytes of the context that have no token yet, and that the token must start with. */
   held: number[]
   /** Called at most once, if possible while the back end works. */
   mask(): Uint32Array
@@ -85,7 +85,7 @@ export class Sampler {
 
     const logProbOf = (token: number): number => rounded(logits[token] - scores.logTotal, 6)
     const candidate = (token: number): Candidate => ({
-      ...this.#spelling(token),
+      ...this.#display(token),
       id: token,
       logProb: logProbOf(token),
       allowed: isAllowed(mask, token),
@@ -120,10 +120,10 @@ export class Sampler {
     return { logits, mask: await mask! }
   }
 
-  #spelling(id: number): Pick<Candidate, "text" | "bytes"> {
+  #display(id: number): Pick<Candidate, "text" | "bytes"> {
     const { tokenizer } = this.#backend
     const control = tokenizer.controlName(id)
-    return control === undefined ? spell(tokenizer.bytes(id)) : { text: control, bytes: "" }
+    return control === undefined ? displayBytes(tokenizer.bytes(id)) : { text: control, bytes: "" }
   }
 }
 

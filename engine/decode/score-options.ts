@@ -2,7 +2,7 @@ import type { Backend } from "../models/backend.ts"
 import type { ScoreRequest } from "../program/runner.ts"
 import { score } from "./sample.ts"
 import { readLogits } from "./sampler.ts"
-import { Tape } from "./tape.ts"
+import { TokenBuffer } from "./token-buffer.ts"
 import { openTurn } from "./turns.ts"
 
 /** The options whose tokens have been the same so far, by their next token. */
@@ -21,11 +21,11 @@ export async function scoreOptions(backend: Backend, request: ScoreRequest, sign
   const { context, options, suffix } = request
   const { marker } = openTurn(context, undefined, { kind: "sequence", items: [{ kind: "gen" }] }, tokenizer)
   function idsWith(text: string): number[] {
-    const tape = new Tape(context, tokenizer)
-    tape.writeMarker(marker)
-    tape.writeText(text, "given")
-    tape.spell()
-    return tape.ids
+    const buffer = new TokenBuffer(context, tokenizer)
+    buffer.writeMarker(marker)
+    buffer.writeText(text, "given")
+    buffer.tokenize()
+    return buffer.ids
   }
 
   const prompt = idsWith("")
@@ -50,7 +50,7 @@ export async function scoreOptions(backend: Backend, request: ScoreRequest, sign
   return suffix ? logProbs : netOfLongerOptions(ids, logProbs)
 }
 
-/** Whoever says "port" "er" has said "port" on the way, so "port" keeps what its nearest extensions leave of it. */
+/** The probability of "port" includes that of "port" "er", so each option loses that of its nearest extensions. */
 function netOfLongerOptions(ids: number[][], logProbs: number[]): number[] {
   const starts = (short: number[], long: number[]): boolean =>
     short.length < long.length && short.findLastIndex((id, at) => id !== long[at]) < 0

@@ -3,8 +3,7 @@ import { EspalierError } from "../errors.ts"
 import { childrenOf, isBareSequence, type GrammarNode, type Role } from "../grammar/nodes.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { Context } from "../program/runner.ts"
-import { textOf } from "./letters.ts"
-import { lettersOf } from "./tokenize.ts"
+import { symbolsOf, textOf } from "./symbols.ts"
 
 /** The marker that precedes `grammar`, and the grammar with an opening `think` spelled out for this model. */
 export function openTurn(
@@ -53,7 +52,7 @@ function isAtStartOfAnswer({ turns, ids }: Context, tokenizer: Tokenizer): boole
   if (!off || turn?.role !== "assistant" || turn.content !== "") return false
   // An append that came out empty has turned thinking off all the same.
   const spelling = (parts: Marker): string =>
-    parts.map((part) => (typeof part === "string" ? part : textOf(lettersOf(part, tokenizer)))).join("")
+    parts.map((part) => (typeof part === "string" ? part : textOf(symbolsOf(part, tokenizer)))).join("")
   const sign = spelling(off)
   return sign === "" || !spelling(ids.slice(-sign.length)).endsWith(sign)
 }

@@ -7,13 +7,13 @@ export interface Tokenizer {
   readonly endTokens: readonly number[]
   /** What a plain completion starts with: the model's beginning-of-text token, if it uses one. */
   readonly startTokens: readonly number[]
-  /** How turns are spelled. Absent if the model has no chat template. */
+  /** What stands between turns. Absent if the model has no chat template. */
   readonly chat?: ChatFormat
-  /** Ids whose bytes are exactly those of `text`, never a control token. Throws if a character cannot be spelled. */
+  /** Ids whose bytes are exactly those of `text`, never a control token. Throws if a character has no token. */
   encode(text: string): number[]
   /** The bytes that a token adds to the text. None for a control token or an unused id. */
   bytes(id: number): Uint8Array
-  /** The spelling of a control token, or undefined for any other. */
+  /** The name of a control token, or undefined for any other. */
   controlName(id: number): string | undefined
   controlId(name: string): number | undefined
 }

@@ -3,11 +3,11 @@ import { EspalierError } from "../../errors.ts"
 /** The shape of a Llama-style decoder. Qwen2 adds biases and Qwen3 adds norms, which show in the weights. */
 export interface Architecture {
   layers: number
-  width: number
-  feedForwardWidth: number
+  hiddenSize: number
+  intermediateSize: number
   heads: number
-  keyHeads: number
-  headWidth: number
+  kvHeads: number
+  headSize: number
   vocabulary: number
   normEpsilon: number
   tiedEmbeddings: boolean
@@ -31,41 +31,41 @@ export function readArchitecture(config: Settings): Architecture {
   if (config.quantization_config) refuse("its weights are quantized")
   if ((config.hidden_act ?? "silu") !== "silu") refuse(`its activation is ${JSON.stringify(config.hidden_act)}`)
 
-  const width = count(config, "hidden_size")
+  const hiddenSize = count(config, "hidden_size")
   const heads = count(config, "num_attention_heads")
-  const headWidth = count(config, "head_dim", config.model_type === "qwen3" ? 128 : width / heads)
+  const headSize = count(config, "head_dim", config.model_type === "qwen3" ? 128 : hiddenSize / heads)
   const positions = count(config, "max_position_embeddings", 2048)
   const shape = {
     layers: count(config, "num_hidden_layers"),
-    width,
-    feedForwardWidth: count(config, "intermediate_size"),
+    hiddenSize,
+    intermediateSize: count(config, "intermediate_size"),
     heads,
-    keyHeads: count(config, "num_key_value_heads", heads),
-    headWidth,
+    kvHeads: count(config, "num_key_value_heads", heads),
+    headSize,
     vocabulary: count(config, "vocab_size"),
     normEpsilon: amount(config, "rms_norm_eps", 1e-6),
     tiedEmbeddings: config.tie_word_embeddings === true,
     // Within its window, sliding attention is ordinary attention.
     maxContext: config.use_sliding_window ? Math.min(positions, count(config, "sliding_window", positions)) : positions,
   }
-  if (heads % shape.keyHeads !== 0 || headWidth % 2 !== 0) refuse("its attention heads do not divide evenly")
+  if (heads % shape.kvHeads !== 0 || headSize % 2 !== 0) refuse("its attention heads do not divide evenly")
 
-  const perLayer = width * (2 * headWidth * (heads + shape.keyHeads) + 3 * shape.feedForwardWidth)
-  const weights = shape.layers * perLayer + shape.vocabulary * width
+  const perLayer = hiddenSize * (2 * headSize * (heads + shape.kvHeads) + 3 * shape.intermediateSize)
+  const weights = shape.layers * perLayer + shape.vocabulary * hiddenSize
   if (weights > MAX_WEIGHTS) {
     const millions = (value: number): string => `${Math.ceil(value / 1e6).toLocaleString("en")} million`
     refuse(`it has ${millions(weights)} weights, and WebAssembly's memory holds ${millions(MAX_WEIGHTS)}`)
   }
-  return { ...shape, frequencies: rotaryFrequencies(config, headWidth) }
+  return { ...shape, frequencies: rotaryFrequencies(config, headSize) }
 }
 
-function rotaryFrequencies(config: Settings, headWidth: number): number[] {
+function rotaryFrequencies(config: Settings, headSize: number): number[] {
   const rope: Settings = {
     rope_theta: config.rope_theta,
     ...((config.rope_scaling ?? config.rope_parameters) as object),
   }
   const base = amount(rope, "rope_theta", 10_000)
-  const plain = Array.from({ length: headWidth / 2 }, (_, pair) => base ** ((-2 * pair) / headWidth))
+  const plain = Array.from({ length: headSize / 2 }, (_, pair) => base ** ((-2 * pair) / headSize))
   const type = rope.rope_type ?? rope.type ?? "default"
   if (type === "default") return plain
   if (type !== "llama3") refuse(`its position scaling is ${JSON.stringify(type)}`)

@@ -4,7 +4,7 @@ import type { Backend } from "../backend.ts"
 import { MAX_TEXT_BYTES } from "../hub/folder.ts"
 import { MAX_WEIGHTS, readArchitecture } from "./architecture.ts"
 import { loadCpuModel } from "./index.ts"
-import { MAX_SEQUENCES, WORTH_KEEPING } from "./sequences.ts"
+import { MAX_CACHES, WORTH_KEEPING } from "./kv-cache.ts"
 import { slowLogits } from "./testing/slow-transformer.ts"
 import { asFiles, jsonBytes, TINY_END, tinyModel, type TinyModel } from "./testing/tiny-model.ts"
 
@@ -56,9 +56,9 @@ describe("logits", () => {
     const read = (variant: number) => backend.logits(prompt(variant), { onRead: (count) => reads.push(count) })
     for (const variant of [0, 1, 0, 1]) await read(variant)
     await expectLogits(backend, model, [...prompt(1), 5])
-    for (let variant = 2; variant <= MAX_SEQUENCES; variant++) await read(variant)
+    for (let variant = 2; variant <= MAX_CACHES; variant++) await read(variant)
     for (const variant of [1, 0]) await read(variant)
-    expect(reads.toSpliced(4, MAX_SEQUENCES - 1)).toEqual([19, 17, 0, 0, 0, 17])
+    expect(reads.toSpliced(4, MAX_CACHES - 1)).toEqual([19, 17, 0, 0, 0, 17])
   })
 
   test("a Stop from the event loop interrupts a long read, and the model goes on", async () => {

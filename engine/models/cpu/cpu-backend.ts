@@ -2,7 +2,7 @@ import { EspalierError, messageOf, throwIfAborted } from "../../errors.ts"
 import type { Backend, LogitsOptions } from "../backend.ts"
 import type { Checkpoint } from "./checkpoint.ts"
 import type { Runtime } from "./runtime.ts"
-import { Sequences } from "./sequences.ts"
+import { KvCachePool } from "./kv-cache.ts"
 import { Transformer } from "./transformer.ts"
 
 export interface CpuBackend extends Backend {
@@ -15,7 +15,7 @@ export interface CpuBackend extends Backend {
 export interface BuildOptions {
   contextLength?: number
   signal?: AbortSignal
-  onShare(share: number): void
+  onProgress(share: number): void
 }
 
 const DEFAULT_CONTEXT = 8192
@@ -31,30 +31,30 @@ export async function buildBackend(
   const { tokenizer, architecture } = checkpoint
   const contextLength = Math.min(options.contextLength ?? DEFAULT_CONTEXT, architecture.maxContext)
   const transformer = await Transformer.build(checkpoint, runtime, async (share) => {
-    options.onShare(share)
-    await breathe(options.signal)
+    options.onProgress(share)
+    await yieldToEventLoop(options.signal)
   })
-  const sequences = new Sequences(architecture)
+  const caches = new KvCachePool(architecture)
   let disposed = false
 
   async function logits(given: readonly number[], { signal, onRead }: LogitsOptions = {}): Promise<Float32Array> {
     const pause = async (): Promise<void> => {
-      await breathe(signal)
+      await yieldToEventLoop(signal)
       if (disposed) throw new EspalierError("model", "This model has been unloaded.")
     }
     await pause()
-    // Before any text at all, a model has seen the end of the text before.
+    // In training, an end token came before the start of a text.
     const context = given.length > 0 ? given : tokenizer.endTokens.slice(0, 1)
     checkContext(context, contextLength, architecture.vocabulary)
 
     try {
-      const sequence = sequences.take(context)
-      const { ids } = sequence
+      const cache = caches.take(context)
+      const { ids } = cache
       onRead?.(Math.max(0, context.length - ids.length))
       while (ids.length < context.length) {
-        await transformer.read(sequence, context.slice(ids.length, ids.length + BATCH_TOKENS), pause)
+        await transformer.forward(cache, context.slice(ids.length, ids.length + BATCH_TOKENS), pause)
       }
-      const scores = await transformer.logitsAfter(sequence, context.length - 1, pause)
+      const scores = await transformer.logitsAfter(cache, context.length - 1, pause)
       if (scores.length >= tokenizer.size) return scores
       // Some tokenizers list added tokens that their model has no row for.
       const padded = new Float32Array(tokenizer.size).fill(-Infinity)
@@ -67,7 +67,7 @@ export async function buildBackend(
 
   async function dispose(): Promise<void> {
     disposed = true
-    sequences.clear()
+    caches.clear()
     await transformer.release()
   }
 
@@ -86,17 +86,17 @@ function checkContext(context: readonly number[], contextLength: number, vocabul
   if (context.length > contextLength) {
     throw new EspalierError("context-full", `The context has ${context.length} tokens, and ${contextLength} fit.`)
   }
-  const stranger = context.find((id) => !(Number.isInteger(id) && id >= 0 && id < vocabulary))
-  if (stranger !== undefined) throw new EspalierError("invalid-argument", `The model has no token ${stranger}.`)
+  const unknown = context.find((id) => !(Number.isInteger(id) && id >= 0 && id < vocabulary))
+  if (unknown !== undefined) throw new EspalierError("invalid-argument", `The model has no token ${unknown}.`)
 }
 
-let lastBreath = 0
+let lastYield = 0
 
 /** The runtime's promises settle without a turn of the event loop, so no message or timer would ever get through. */
-async function breathe(signal: AbortSignal | undefined): Promise<void> {
-  if (performance.now() - lastBreath > BUSY_MILLISECONDS) {
+async function yieldToEventLoop(signal: AbortSignal | undefined): Promise<void> {
+  if (performance.now() - lastYield > BUSY_MILLISECONDS) {
     await new Promise((resolve) => setTimeout(resolve))
-    lastBreath = performance.now()
+    lastYield = performance.now()
   }
   throwIfAborted(signal)
 }

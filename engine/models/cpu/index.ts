@@ -50,10 +50,9 @@ export async function loadCpuModel(source: CpuSource, options: CpuOptions = {}):
     const checkpoint = await openCheckpoint(folder)
     await keep?.()
     const total = checkpoint.weights.bytes
-    const onShare = (share: number): void =>
-      onProgress?.({ phase: "prepare", loaded: Math.round(share * total), total })
-    onShare(0)
-    return buildBackend(checkpoint, await loadRuntime(threads), { contextLength, signal, onShare })
+    const report = (share: number): void => onProgress?.({ phase: "prepare", loaded: Math.round(share * total), total })
+    report(0)
+    return buildBackend(checkpoint, await loadRuntime(threads), { contextLength, signal, onProgress: report })
   }
 
   try {

@@ -1,9 +1,9 @@
 // Text to ids, as the model's own tokenizer would have it but for two things: the ids spell exactly the text (no
 // normalising, no dummy space), and no text becomes a control token.
+import { EspalierError } from "../../errors.ts"
 import type { TokenizerFile } from "./files.ts"
 import { Merges } from "./merges.ts"
-import { fewestTokens } from "./fewest-tokens.ts"
-import { STAND_INS, type Vocabulary } from "./vocabulary.ts"
+import { BYTE_TO_UNICODE, type Vocabulary } from "./vocabulary.ts"
 import { addedTokenSplitter, wordSplitter } from "./words.ts"
 
 const CACHED_WORDS = 20_000
@@ -18,7 +18,7 @@ export function createEncoder(file: TokenizerFile, vocabulary: Vocabulary): (tex
   const splitWords = wordSplitter(file)
   const encodeWord = wordEncoder(file, vocabulary)
   const cache = new Map<string, number[]>()
-  let spellAnyhow: ((text: string) => number[]) | undefined
+  let fallback: ((text: string) => number[]) | undefined
 
   return (text) => {
     const ids: number[] = []
@@ -29,7 +29,7 @@ export function createEncoder(file: TokenizerFile, vocabulary: Vocabulary): (tex
       }
       for (const word of splitWords(part)) {
         const tokens = cache.get(word) ?? encodeWord(word)
-        if (!tokens) return (spellAnyhow ??= fewestTokens(vocabulary))(text)
+        if (!tokens) return (fallback ??= fewestTokens(vocabulary))(text)
         if (cache.size >= CACHED_WORDS) cache.clear()
         if (word.length <= LONGEST_CACHED_WORD) cache.set(word, tokens)
         for (const id of tokens) ids.push(id)
@@ -48,8 +48,8 @@ function wordEncoder({ model }: TokenizerFile, vocabulary: Vocabulary): (word: s
     const id = vocab[piece]
     return typeof id === "number" && byteLength(id) > 0 ? id : undefined
   }
-  const byteIds = STAND_INS.map((standIn, byte) =>
-    idOf(byteLevel ? standIn : `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`),
+  const byteIds = BYTE_TO_UNICODE.map((character, byte) =>
+    idOf(byteLevel ? character : `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`),
   )
 
   const merges = new Merges(model.merges?.length ?? 0)
@@ -68,10 +68,56 @@ function wordEncoder({ model }: TokenizerFile, vocabulary: Vocabulary): (word: s
   return (word) => {
     if (byteLevel && model.ignore_merges) {
       const bytes = utf8.encode(word)
-      const whole = idOf(Array.from(bytes, (byte) => STAND_INS[byte]).join(""))
+      const whole = idOf(Array.from(bytes, (byte) => BYTE_TO_UNICODE[byte]).join(""))
       if (whole !== undefined && byteLength(whole) === bytes.length) return [whole]
     }
     const units = byteLevel ? bytesOf(word) : Array.from(word).flatMap(characterOf)
     return units.every((id) => id !== undefined) ? merges.apply(units) : undefined
   }
+}
+
+/** Encodes text in as few tokens as possible, for vocabularies whose merges cannot. Throws if no tokens cover it. */
+function fewestTokens(vocabulary: Vocabulary): (text: string) => number[] {
+  const idOfBytes = new Map<string, number>()
+  const prefixes = new Set<string>()
+  for (let id = 0; id < vocabulary.size; id++) {
+    let key = ""
+    for (const byte of vocabulary.bytes(id)) prefixes.add((key += String.fromCharCode(byte)))
+    idOfBytes.set(key, id)
+  }
+
+  return (text) => {
+    const bytes = new TextEncoder().encode(text)
+    // For each length of prefix: how many tokens cover it, and the last of them.
+    const counts = new Float64Array(bytes.length + 1).fill(Infinity, 1)
+    const lastIds = new Int32Array(bytes.length + 1)
+    for (let start = 0; start < bytes.length; start++) {
+      if (counts[start] === Infinity) continue
+      for (let end = start + 1, key = ""; end <= bytes.length; end++) {
+        key += String.fromCharCode(bytes[end - 1])
+        if (!prefixes.has(key)) break
+        const id = idOfBytes.get(key)
+        if (id === undefined || counts[start] + 1 >= counts[end]) continue
+        counts[end] = counts[start] + 1
+        lastIds[end] = id
+      }
+    }
+
+    const reached = counts.findLastIndex((count) => count < Infinity)
+    if (reached < bytes.length) throw unspellable(bytes, reached)
+    const ids: number[] = []
+    for (let end = bytes.length; end > 0; end -= vocabulary.byteLength(lastIds[end])) ids.push(lastIds[end])
+    return ids.reverse()
+  }
+}
+
+function unspellable(bytes: Uint8Array, position: number): EspalierError {
+  let start = position
+  while ((bytes[start] & 0xc0) === 0x80) start--
+  const [character] = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes.subarray(start, start + 4))
+  const code = character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")
+  return new EspalierError(
+    "unspellable",
+    `This model's vocabulary cannot spell the character ${JSON.stringify(character)} (U+${code}).`,
+  )
 }

@@ -46,16 +46,16 @@ export interface TokenizerConfig {
   unk_token?: TokenName
 }
 
-/** The spellings that a chat template sees as variables. Empty where the model has no such token. */
+/** The token names that a chat template sees as variables. Empty where the model has no such token. */
 export type NamedTokens = Record<"bos_token" | "eos_token" | "pad_token" | "unk_token", string>
 
 export function namedTokens(config: TokenizerConfig): NamedTokens {
-  const spell = (name: TokenName | undefined): string => (typeof name === "string" ? name : (name?.content ?? ""))
+  const nameOf = (name: TokenName | undefined): string => (typeof name === "string" ? name : (name?.content ?? ""))
   return {
-    bos_token: spell(config.bos_token),
-    eos_token: spell(config.eos_token),
-    pad_token: spell(config.pad_token),
-    unk_token: spell(config.unk_token),
+    bos_token: nameOf(config.bos_token),
+    eos_token: nameOf(config.eos_token),
+    pad_token: nameOf(config.pad_token),
+    unk_token: nameOf(config.unk_token),
   }
 }
 

@@ -19,7 +19,7 @@ export class Merges {
     this.#slots[slot + 3] = result
   }
 
-  /** Merges `ids` as far as they go, in O(n log n). Spoils its argument. */
+  /** Merges `ids` as far as they go, in O(n log n). Overwrites its argument. */
   apply(ids: number[]): number[] {
     const { length } = ids
     const next = ids.map((_, index) => index + 1)

@@ -10,7 +10,7 @@ import {
 
 export interface Vocabulary {
   readonly size: number
-  /** Whether pieces spell bytes with stand-in characters (`Ġ` for a space), or text as SentencePiece does (`▁`). */
+  /** Whether tokens are written as in byte-level BPE (`Ġ` for a space), or as in SentencePiece (`▁`). */
   readonly byteLevel: boolean
   /** The added tokens that are ordinary text. */
   readonly addedText: readonly AddedToken[]
@@ -27,14 +27,14 @@ export const MAX_VOCABULARY = 1 << 22
 const BYTE_PIECE = /^<0x[0-9A-F]{2}>$/i
 
 /** The character that stands for each byte in a byte-level vocabulary: itself if printable, else one past 255. */
-export const STAND_INS: readonly string[] = (() => {
+export const BYTE_TO_UNICODE: readonly string[] = (() => {
   let spare = 256
   const printable = (byte: number): boolean => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173)
   return Array.from({ length: 256 }, (_, byte) => String.fromCharCode(printable(byte) ? byte : spare++))
 })()
 
-const BYTE_OF_STAND_IN = new Int16Array(512).fill(-1)
-STAND_INS.forEach((character, byte) => (BYTE_OF_STAND_IN[character.charCodeAt(0)] = byte))
+const UNICODE_TO_BYTE = new Int16Array(512).fill(-1)
+BYTE_TO_UNICODE.forEach((character, byte) => (UNICODE_TO_BYTE[character.charCodeAt(0)] = byte))
 
 const NO_BYTES = new Uint8Array(0)
 const utf8 = new TextEncoder()
@@ -57,7 +57,7 @@ export function readVocabulary(file: TokenizerFile, config: TokenizerConfig, end
     const piece = pieces[id]
     if (piece !== undefined && !controlNames.has(id)) {
       if (!byteLevel) end = writeSentencePiece(piece, buffer, end)
-      else end = addedIds.has(id) ? writeText(piece, buffer, end) : writeStandIns(piece, buffer, end)
+      else end = addedIds.has(id) ? writeText(piece, buffer, end) : writeByteLevel(piece, buffer, end)
     }
     offsets[id + 1] = end
   }
@@ -99,7 +99,7 @@ function piecesOf({ model: { vocab } }: TokenizerFile, added: readonly AddedToke
   return pieces
 }
 
-/** Control tokens are marked special, given a part by the config, or added tokens that the chat template names. */
+/** Control tokens are marked special, named in the config, or added tokens that the chat template names. */
 function findControls(
   file: TokenizerFile,
   config: TokenizerConfig,
@@ -125,10 +125,10 @@ function findControls(
   return controls
 }
 
-function writeStandIns(piece: string, buffer: Uint8Array, start: number): number {
+function writeByteLevel(piece: string, buffer: Uint8Array, start: number): number {
   for (let index = 0; index < piece.length; index++) {
     const code = piece.charCodeAt(index)
-    const byte = code < BYTE_OF_STAND_IN.length ? BYTE_OF_STAND_IN[code] : -1
+    const byte = code < UNICODE_TO_BYTE.length ? UNICODE_TO_BYTE[code] : -1
     if (byte < 0) return writeText(piece, buffer, start)
     buffer[start + index] = byte
   }

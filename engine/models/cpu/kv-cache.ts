@@ -1,22 +1,22 @@
 import type { Architecture } from "./architecture.ts"
 
-/** For the sequences besides the one in use: about 8,000 tokens of SmolLM2-135M, or 1,600 of Qwen3-0.6B. */
+/** For the caches besides the one in use: about 8,000 tokens of SmolLM2-135M, or 1,600 of Qwen3-0.6B. */
 const SPARE_BYTES = 400e6
-export const MAX_SEQUENCES = 16
-/** A shorter branch is read again sooner than it is worth a place of its own. */
+export const MAX_CACHES = 16
+/** A branch with fewer tokens of its own is overwritten, as it is quick to prefill again. */
 export const WORTH_KEEPING = 16
 
-/** The contexts that were read last, so that a program that moves between several prompts reads each once. */
-export class Sequences {
+/** The KV caches of the latest contexts, so that a program that moves between several prompts prefills each once. */
+export class KvCachePool {
   /** The most recently used first. */
-  #all: Sequence[]
+  #all: KvCache[]
 
   constructor(architecture: Architecture) {
-    this.#all = [new Sequence(architecture)]
+    this.#all = [new KvCache(architecture)]
   }
 
-  /** A sequence that starts with all of `context`, or else holds as much of its start as is known, and no more. */
-  take(context: readonly number[]): Sequence {
+  /** A cache that starts with all of `context`, or else holds as much of its start as is known, and no more. */
+  take(context: readonly number[]): KvCache {
     const shares = this.#all.map(({ ids }) => {
       const differing = context.findIndex((id, position) => id !== ids[position])
       return differing < 0 ? context.length : differing
@@ -30,7 +30,7 @@ export class Sequences {
 
     let bytes = 0
     const others = this.#all.filter((other) => other !== taken && (bytes += other.bytes) <= SPARE_BYTES)
-    this.#all = [taken, ...others].slice(0, MAX_SEQUENCES)
+    this.#all = [taken, ...others].slice(0, MAX_CACHES)
     return taken
   }
 
@@ -40,7 +40,7 @@ export class Sequences {
 }
 
 /** Tokens that have been read, and what the network computed for each. Rows past the last id mean nothing. */
-export class Sequence {
+export class KvCache {
   readonly ids: number[] = []
   /** By layer, then by key head. */
   readonly keys: Rows[][]
@@ -50,11 +50,11 @@ export class Sequence {
   readonly #architecture: Architecture
 
   constructor(architecture: Architecture) {
-    const { layers, keyHeads, headWidth, width } = architecture
-    const perHead = (): Rows[] => Array.from({ length: keyHeads }, () => new Rows(headWidth))
+    const { layers, kvHeads, headSize, hiddenSize } = architecture
+    const perHead = (): Rows[] => Array.from({ length: kvHeads }, () => new Rows(headSize))
     this.keys = Array.from({ length: layers }, perHead)
     this.values = Array.from({ length: layers }, perHead)
-    this.outputs = new Rows(width)
+    this.outputs = new Rows(hiddenSize)
     this.#architecture = architecture
   }
 
@@ -62,9 +62,9 @@ export class Sequence {
     return this.#matrices().reduce((sum, rows) => sum + rows.bytes, 0)
   }
 
-  /** A new sequence of the first `length` tokens. */
-  copy(length: number): Sequence {
-    const copy = new Sequence(this.#architecture)
+  /** A new cache of the first `length` tokens. */
+  copy(length: number): KvCache {
+    const copy = new KvCache(this.#architecture)
     const originals = this.#matrices()
     copy.#matrices().forEach((rows, index) => rows.write(0, originals[index].view(0, length)[0]))
     for (const id of this.ids.slice(0, length)) copy.ids.push(id)

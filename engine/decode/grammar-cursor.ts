@@ -1,0 +1,223 @@
+import { EspalierError } from "../errors.ts"
+import type { GrammarNode, Sampling } from "../grammar/nodes.ts"
+import { listBytes } from "../matcher/byte-set.ts"
+import { compile } from "../matcher/parser/compile.ts"
+import { Parse, type Closing, type Stopped } from "../matcher/parser/parse.ts"
+import type { SpanRule } from "../matcher/parser/steps.ts"
+import { findStop } from "../matcher/parser/stops.ts"
+import { closedSpans, openSpans, type OpenSpan, type Thread } from "../matcher/parser/threads.ts"
+import type { Finish, Origin } from "../program/trace.ts"
+import { textOf, characterBoundary, type InputSymbol } from "./symbols.ts"
+
+/** The most bytes that grammars may force in one append. The append's own literals do not count. */
+export const MAX_FORCED_BYTES = 250_000
+export const MAX_IDLE_STEPS = 500
+
+/** Receives the text that a cursor adds and takes back. */
+export interface SymbolSink {
+  write(symbol: InputSymbol, origin: Origin): void
+  /** Takes back the last symbols, and whatever of the current token has not been written. */
+  cut(count: number, why: "stop" | "length"): void
+}
+
+/** A span that has closed. Its ends count symbols. */
+export interface MatchedSpan extends Ending {
+  rule: SpanRule
+  from: number
+  to: number
+}
+
+interface Ending {
+  finish: Finish
+  stopText: string
+  /** Where a suffix starts. */
+  to?: number
+}
+
+/**
+ * An append's position in its grammar. It applies forced text, stops and budgets. It knows symbols but no token ids
+ * and no model, so a recorded append can be read again without either.
+ */
+export class GrammarCursor {
+  parse: Parse
+  readonly #sink?: SymbolSink
+  readonly #symbols: InputSymbol[] = []
+  /** The parse where the last whole character ended. */
+  #whole: Parse
+  /** The parser's clock, which counts the symbols read, at the end of each sampled token. */
+  readonly #drawEnds: number[] = []
+  readonly #endings = new Map<OpenSpan, Ending>()
+  #forcedBytes = 0
+  #longest = 0
+  #idleSteps = 0
+
+  constructor(grammar: GrammarNode, isControl: (token: string) => boolean, sink?: SymbolSink) {
+    this.parse = this.#whole = Parse.of(compile(grammar, isControl))
+    this.#sink = sink
+  }
+
+  /** Goes on to the model's next choice, if one is left: writes forced text and closes spans that are out of tokens. */
+  advance(): boolean {
+    for (;;) {
+      const symbols = [...listBytes(this.parse.nextBytes()), ...this.parse.nextControls()]
+      if (symbols.length === 0) return false
+      if (symbols.length === 1 && !this.parse.accepted()) this.#force(symbols[0])
+      else if (!this.#enforceBudgets()) return true
+    }
+  }
+
+  /** Reads a sampled token's `symbols`, less the held-back bytes. `pending` counts held-back bytes that it left over. */
+  consumeToken(symbols: Iterable<InputSymbol>, pending: number): void {
+    for (const symbol of symbols) if (this.#read(symbol, "generated") === "stopped") break
+    this.#drawEnds.push(this.parse.at.clock - pending)
+    this.#checkProgress()
+  }
+
+  /** The model gave an end token where the whole append may not end. */
+  closeInnermost(finish: Finish = "end"): void {
+    const closing = this.parse.closable()!
+    for (const span of openSpans(closing.thread.scope)) {
+      if (span === closing.span || span.rule.node.kind === "repeat") this.#end(span, finish)
+    }
+    this.#close(closing, { repeats: true })
+  }
+
+  /** The options of the spans that the model is writing, where an inner one overrides an outer. */
+  sampling(): Sampling {
+    const sampling: Sampling = {}
+    const scope = this.parse.threads.find(({ scope }) => scope.spans ?? scope.entry)?.scope
+    for (const { rule } of scope ? openSpans(scope) : []) {
+      for (const key of SAMPLING_KEYS) if (rule.node[key] !== undefined) sampling[key] ??= rule.node[key]
+    }
+    return sampling
+  }
+
+  heals(): boolean {
+    const node = this.parse.threads[0].scope.spans?.rule.node
+    return node?.kind !== "gen" || node.healing !== false
+  }
+
+  isFree(): boolean {
+    return this.parse.threads.some(({ scope }) => scope.spans?.rule.free)
+  }
+
+  /** The spans of the best parse, in the order in which they closed. After a failure, those closed so far. */
+  spans({ failed }: { failed: boolean }): MatchedSpan[] {
+    const { threads, at } = this.parse
+    const thread = failed ? threads.at(0) : this.parse.accepted()
+    const couldGoOn = new Set(threads.flatMap(({ scope }) => [...openSpans(scope)]))
+    const spans: MatchedSpan[] = []
+    for (const { span, to } of thread ? closedSpans(thread.scope) : []) {
+      // A capture around a span ends as that span did.
+      const inner = spans.at(-1)
+      const wraps = span.rule.node.kind === "sequence" && inner?.to === to && inner.from >= span.from.length
+      const { finish, stopText } = wraps
+        ? inner
+        : plainEnding(to === at.length && couldGoOn.has(span) ? "end" : "complete")
+      spans.push({ rule: span.rule, from: span.from.length, to, finish, stopText, ...this.#endings.get(span) })
+    }
+    return spans
+  }
+
+  #force(symbol: InputSymbol): void {
+    const { step } = this.parse.threads[0]
+    const given = "given" in step && step.given
+    if (!given && ++this.#forcedBytes > MAX_FORCED_BYTES) {
+      throw new EspalierError("limit", `The grammar forces more than ${MAX_FORCED_BYTES.toLocaleString("en")} bytes.`)
+    }
+    this.#read(symbol, given ? "given" : "forced")
+  }
+
+  #read(symbol: InputSymbol, origin: Origin): "read" | "stopped" {
+    const next = this.parse.read(symbol)
+    if (!next) throw new EspalierError("invalid-argument", "These tokens do not fit the grammar.")
+    this.#symbols.push(symbol)
+    this.#sink?.write(symbol, origin)
+    this.parse = next instanceof Parse ? next : this.#stop(next)
+    if (characterBoundary(this.#symbols, this.#symbols.length) === this.#symbols.length) this.#whole = this.parse
+    return next instanceof Parse ? "read" : "stopped"
+  }
+
+  #stop(event: Stopped): Parse {
+    const span = event.stopped.scope.spans!
+    const symbols = this.#symbols.slice(span.from.length)
+    const { length, keep } =
+      typeof symbols.at(-1) === "string"
+        ? { length: 1, keep: false }
+        : findStop(event.stopped.step.start, symbols as number[])
+    this.#endings.set(span, {
+      finish: "stop",
+      stopText: textOf(symbols.slice(-length)),
+      to: this.#symbols.length - length,
+    })
+    this.#cut(keep ? 0 : length, "stop")
+    return this.parse.afterStop(event, keep ? 0 : length)
+  }
+
+  /** Takes one step to get the parse out of spans that have had their `maxTokens`. False if it is in none. */
+  #enforceBudgets(): boolean {
+    const isSpent = ({ rule: { maxTokens }, from }: OpenSpan): boolean =>
+      maxTokens === 0 || this.#drawEnds[this.#drawEnds.length - maxTokens] > from.clock
+    const spentSpans = ({ scope }: Thread): OpenSpan[] => [...openSpans(scope)].filter(isSpent)
+    const spent = this.parse.threads.map(spentSpans)
+    if (spent.every((spans) => spans.length === 0)) return false
+
+    if (spent[0].length > 0) {
+      if (this.#whole.at.length < this.#symbols.length) {
+        this.#cut(this.#symbols.length - this.#whole.at.length, "length")
+        this.parse = this.#whole = this.#whole.resumed(this.parse.at)
+        return true
+      }
+      // If no spent span can end here, ending one inside it may leave only forced text.
+      const inside = this.parse.filter((thread) => spentSpans(thread).length > 0)
+      const closing = inside.closable(isSpent) ?? inside.closable()
+      if (closing) {
+        for (const span of [closing.span, ...spentSpans(closing.thread)]) this.#end(span, "length")
+        this.#close(closing, { repeats: false })
+        return true
+      }
+    }
+    if (spent.every((spans) => spans.length > 0)) throw outOfTokens(spent[0][0].rule)
+    this.parse = this.parse.filter((thread) => spentSpans(thread).length === 0)
+    return true
+  }
+
+  #close(closing: Closing, how: { repeats: boolean }): void {
+    this.parse = this.#whole = this.parse.close(closing, how)
+    this.#checkProgress()
+  }
+
+  /** A full context ends every other loop, but not one of stops and endings that leave no text. */
+  #checkProgress(): void {
+    this.#idleSteps = this.#symbols.length > this.#longest ? 0 : this.#idleSteps + 1
+    this.#longest = Math.max(this.#longest, this.#symbols.length)
+    if (this.#idleSteps > MAX_IDLE_STEPS) {
+      throw new EspalierError("limit", `The grammar went round ${MAX_IDLE_STEPS} times without adding any text.`)
+    }
+  }
+
+  #cut(count: number, why: "stop" | "length"): void {
+    this.#symbols.length -= count
+    this.#sink?.cut(count, why)
+  }
+
+  #end(span: OpenSpan, finish: Finish): void {
+    this.#endings.set(span, plainEnding(finish))
+  }
+}
+
+const SAMPLING_KEYS = ["temperature", "topP", "topK", "minP", "seed"] as const
+
+const plainEnding = (finish: Finish): Ending => ({ finish, stopText: "" })
+
+function outOfTokens({ node, maxTokens }: SpanRule): EspalierError {
+  const subject = node.name ? `${node.kind} "${node.name}"` : node.kind
+  return new EspalierError("max-tokens", `The ${subject} was unfinished at its maxTokens of ${maxTokens}.`)
+}
+
+/** An append's opening literal, which needs no parser however long it is, and the grammar after it. */
+export function splitOpening(grammar: GrammarNode): [opening: string, rest: GrammarNode] {
+  const first = grammar.kind === "sequence" ? grammar.items.at(0) : undefined
+  if (grammar.kind !== "sequence" || first?.kind !== "literal") return ["", grammar]
+  return [first.text, { ...grammar, items: grammar.items.slice(1) }]
+}

@@ -1,0 +1,165 @@
+import { hasLongerToken } from "../matcher/masks.ts"
+import type { MatchState } from "../matcher/match-state.ts"
+import type { Marker, Tokenizer } from "../models/tokenizer.ts"
+import type { Context } from "../program/runner.ts"
+import type { Dropped, LooseBytes } from "../program/trace.ts"
+import { bytesOf, isContinuation, characterBoundary, symbolsOf, tokenize, type InputSymbol } from "./symbols.ts"
+import type { SymbolSink } from "./grammar-cursor.ts"
+import type { Draw } from "./sampler.ts"
+
+/** Healing looks this many tokens back. */
+const HEALED_TOKENS = 4
+const SPACE = 0x20
+
+/** A token, and the range of symbols that it covers. */
+export interface BufferedToken {
+  id: number
+  from: number
+  to: number
+  /** It was sampled, so it is final unless a cut reaches it. */
+  draw?: Draw
+  /** The sampled token that a stop or a budget cut short, if this one covers what was left of it. */
+  cutFrom?: Draw
+}
+
+/**
+ * The end of the model's context, as symbols and as tokens. It starts with the parent's loose
+ * bytes. Symbols written after the last sampled or control token have no tokens until `tokenize`, which tokenizes them as
+ * a whole, so the ids never depend on how many appends made the text.
+ */
+export class TokenBuffer implements SymbolSink {
+  readonly symbols: InputSymbol[] = []
+  readonly origins: LooseBytes["origin"][] = []
+  readonly tokens: BufferedToken[] = []
+  /** The whole context: the parent's final ids, then those of the tokens. */
+  readonly ids: number[]
+  /** Sampled tokens that are not among the tokens. `at` counts symbols. */
+  readonly dropped: { draw: Draw; why: Dropped["why"]; at: number }[] = []
+  /** Called before tokens are removed, with the number that stay. */
+  onRetract?: (kept: number) => void
+  readonly #tokenizer: Tokenizer
+  /** By the symbol at which each begins. */
+  readonly #cutDraws = new Map<number, Draw>()
+
+  constructor({ ids, loose }: Context, tokenizer: Tokenizer) {
+    this.#tokenizer = tokenizer
+    const origins = loose.flatMap(({ origin, length }) => Array.from({ length }, () => origin))
+    let final = ids.length
+    for (let length = 0; length < origins.length && final > 0;) length += tokenizer.bytes(ids[--final]).length
+    this.ids = ids.slice(0, final)
+    for (const id of ids.slice(final)) {
+      this.#push(id)
+      for (const symbol of symbolsOf(id, tokenizer)) this.write(symbol, origins[this.symbols.length] ?? "given")
+    }
+  }
+
+  write(symbol: InputSymbol, origin: LooseBytes["origin"]): void {
+    this.symbols.push(symbol)
+    this.origins.push(origin)
+  }
+
+  writeText(text: string, origin: LooseBytes["origin"]): void {
+    for (const byte of bytesOf(text)) this.write(byte, origin)
+  }
+
+  writeMarker(marker: Marker): void {
+    for (const part of marker) {
+      if (typeof part === "string") this.writeText(part, "marker")
+      else for (const symbol of symbolsOf(part, this.#tokenizer)) this.write(symbol, "marker")
+    }
+  }
+
+  /** Tokenizes the loose symbols. Tokens that come out the same stay. */
+  tokenize(): void {
+    let index = this.#firstLoose()
+    const ids = tokenize(this.symbols.slice(this.tokens[index - 1]?.to ?? 0), this.#tokenizer)
+    for (const id of ids) {
+      if (this.tokens[index]?.id !== id) {
+        this.#keep(index)
+        const token = this.#push(id)
+        for (let at = token.from; at < token.to; at++) token.cutFrom ??= this.#cutDraws.get(at)
+      }
+      index++
+    }
+    this.#keep(index)
+  }
+
+  /** Takes back the last loose tokens if a longer legal one could span the boundary. Gives their bytes. */
+  holdBack(state: MatchState, { healing }: { healing: boolean }): number[] {
+    const pending = (index: number): number[] => this.symbols.slice(this.tokens[index - 1]?.to ?? 0) as number[]
+    // Text that a stop left of a sampled token is not healed: the model would pick the same token and stop again.
+    const reach = healing && this.origins.at(-1) !== "generated" ? HEALED_TOKENS : 0
+    for (let index = this.#firstLoose(reach); index < this.tokens.length; index++) {
+      // A role marker keeps its tokens, except for a last space, which belongs to the next word.
+      const { from } = this.tokens[index]
+      if (this.origins[from] === "marker" && (this.symbols[from] !== SPACE || this.origins[from + 1] === "marker"))
+        continue
+      if (hasLongerToken(this.#tokenizer, pending(index), state)) this.#keep(index)
+    }
+    return pending(this.tokens.length)
+  }
+
+  /** Takes back the tokens past the first `length` symbols, and leaves the symbols. */
+  untokenize(length: number): void {
+    this.#keep(this.tokens.findLastIndex(({ to }) => to <= length) + 1)
+  }
+
+  /** After a failure: drops an unfinished character, and tokenizes the rest. */
+  cutToWholeCharacter(): void {
+    this.cut(this.symbols.length - characterBoundary(this.symbols, this.symbols.length), "length")
+    this.tokenize()
+  }
+
+  /** Adds a sampled token. Its symbols past the held-back ones are yet to be written. */
+  addDraw(draw: Draw): void {
+    this.#push(draw.id).draw = draw
+  }
+
+  drop(draw: Draw, why: Dropped["why"]): void {
+    this.dropped.push({ draw, why, at: this.symbols.length })
+  }
+
+  cut(count: number, why: Dropped["why"]): void {
+    const length = (this.origins.length = this.symbols.length -= count)
+    const kept = this.tokens.findLastIndex(({ to }) => to <= length) + 1
+    for (const { draw, from } of this.tokens.slice(kept)) {
+      if (!draw) continue
+      this.drop(draw, why)
+      if (from + draw.held.length < length) this.#cutDraws.set(from + draw.held.length, draw)
+    }
+    this.#keep(kept)
+  }
+
+  /** For the next append's context. It starts at a whole character. */
+  loose(): LooseBytes[] {
+    const first = this.tokens.slice(this.#firstLoose()).find(({ from }) => !isContinuation(this.symbols[from]))
+    const runs: LooseBytes[] = []
+    for (const origin of this.origins.slice(first?.from ?? Infinity)) {
+      if (runs.at(-1)?.origin === origin) runs[runs.length - 1].length++
+      else runs.push({ origin, length: 1 })
+    }
+    return runs
+  }
+
+  #firstLoose(reach = Infinity): number {
+    const isLoose = ({ draw, from }: BufferedToken): boolean => !draw && typeof this.symbols[from] === "number"
+    let index = this.tokens.length
+    while (index > Math.max(0, this.tokens.length - reach) && isLoose(this.tokens[index - 1])) index--
+    return index
+  }
+
+  #push(id: number): BufferedToken {
+    const from = this.tokens.at(-1)?.to ?? 0
+    const token = { id, from, to: from + Math.max(1, this.#tokenizer.bytes(id).length) }
+    this.tokens.push(token)
+    this.ids.push(id)
+    return token
+  }
+
+  #keep(count: number): void {
+    if (count >= this.tokens.length) return
+    this.onRetract?.(count)
+    this.ids.length -= this.tokens.length - count
+    this.tokens.length = count
+  }
+}
