@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { STAND_INS } from "../../vocabulary/vocabulary.ts"
+import { BYTE_TO_UNICODE } from "../../vocabulary/vocabulary.ts"
 
 export interface TinyModel {
   config: Record<string, any>
@@ -70,7 +70,7 @@ export function tinyModel(
     "config.json": jsonBytes(config),
     "tokenizer_config.json": jsonBytes({ chat_template: TEMPLATE, eos_token: "<|im_end|>" }),
     "tokenizer.json": jsonBytes({
-      model: { vocab: Object.fromEntries(STAND_INS.map((piece, id) => [piece, id])) },
+      model: { vocab: Object.fromEntries(BYTE_TO_UNICODE.map((piece, id) => [piece, id])) },
       added_tokens: ["<|im_start|>", "<|im_end|>"].map((content, index) => ({
         id: 256 + index,
         content,
