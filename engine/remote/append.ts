@@ -1,4 +1,4 @@
-import { fromHex, textOf } from "../decode/letters.ts"
+import { fromHex, textOf } from "../decode/symbols.ts"
 import { rounded } from "../decode/sampler.ts"
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { checkGrammar } from "../grammar/check.ts"
@@ -59,7 +59,7 @@ export class RemoteAppend {
       }
       return this.#segment({ failed: false })
     } catch (error) {
-      answer.tape.cutToWholeCharacter()
+      answer.buffer.cutToWholeCharacter()
       throw new AppendError(error, this.#segment({ failed: true }))
     }
   }
@@ -69,7 +69,7 @@ export class RemoteAppend {
     const best = candidates?.map((each) => ({ text: each.bytes === "" ? "" : each.text, logProb: each.logProb }))
     const token = { text: raw ?? text, logProb, best }
     if (control) return void answer.end("end")
-    answer.promptUpTo(answer.tape.letters.length - (heldBack ? fromHex(heldBack).length : healed))
+    answer.promptUpTo(answer.buffer.symbols.length - (heldBack ? fromHex(heldBack).length : healed))
     if (answer.fitting(token.text) === token.text) answer.take(token)
     else answer.end("end", token)
   }
@@ -77,14 +77,14 @@ export class RemoteAppend {
   /** Takes tokens until the append is complete, or the server's text or settings are no longer the right ones. */
   async #requestTokens(healing: boolean): Promise<string> {
     const answer = this.#answer
-    const { reading, tape, item } = answer
-    const prompt = answer.promptUpTo(tape.letters.length - (healing && reading.heals() ? this.#healedLength() : 0))
+    const { cursor, buffer, item } = answer
+    const prompt = answer.promptUpTo(buffer.symbols.length - (healing && cursor.heals() ? this.#healedLength() : 0))
     const { held } = answer
-    const isFree = reading.isFree()
+    const isFree = cursor.isFree()
     const needsGrammar = this.#can.grammars && !(isFree && held.length === 0)
-    const gbnf = needsGrammar ? toGbnf(held, isFree ? "any" : reading.parse, this.#automaton) : undefined
+    const gbnf = needsGrammar ? toGbnf(held, isFree ? "any" : cursor.parse, this.#automaton) : undefined
     const limit = this.#can.grammars ? Infinity : (item?.rule.maxTokens ?? Infinity)
-    const [sampling, dropped] = [JSON.stringify(this.#sampling()), tape.dropped.length]
+    const [sampling, dropped] = [JSON.stringify(this.#sampling()), buffer.dropped.length]
 
     for await (const event of this.#generate(prompt, { gbnf }, limit)) {
       if ("finish" in event) {
@@ -101,7 +101,7 @@ export class RemoteAppend {
       answer.take(event)
       this.#send()
       const hasMovedOn = JSON.stringify(this.#sampling()) !== sampling || (!this.#can.grammars && answer.item !== item)
-      if (!answer.hasChoice || tape.dropped.length > dropped || hasMovedOn) break
+      if (!answer.hasChoice || buffer.dropped.length > dropped || hasMovedOn) break
     }
     return ""
   }
@@ -111,7 +111,7 @@ export class RemoteAppend {
     const answer = this.#answer
     const item = answer.item!
     const from = answer.start + item.from.length
-    const before = textOf(answer.tape.letters.slice(0, from))
+    const before = textOf(answer.buffer.symbols.slice(0, from))
     let reply = ""
     for await (const event of this.#generate(before, { schema }, Infinity)) {
       if (!("finish" in event)) reply += event.text
@@ -164,16 +164,16 @@ export class RemoteAppend {
 
   /** A last space belongs to the next word. Under a grammar the server can also spell marks and forced text again. */
   #healedLength(): number {
-    const { letters, origins, pieces } = this.#answer.tape
-    const last = pieces.at(-1)
+    const { symbols, origins, tokens } = this.#answer.buffer
+    const last = tokens.at(-1)
     if (!last || last.draw || origins.at(-1) === "generated") return 0
-    const text = textOf(letters.slice(last.from))
+    const text = textOf(symbols.slice(last.from))
     const isOpenEnded = this.#can.grammars && (origins.at(-1) === "forced" || /^ ?["'([{]$/.test(text))
-    return text === " " || isOpenEnded ? letters.length - last.from : 0
+    return text === " " || isOpenEnded ? symbols.length - last.from : 0
   }
 
   #sampling(): Sampling {
-    return { ...this.#request.sampling, ...this.#answer.reading.sampling() }
+    return { ...this.#request.sampling, ...this.#answer.cursor.sampling() }
   }
 
   #send(): void {
@@ -184,13 +184,13 @@ export class RemoteAppend {
   #segment(outcome: { failed: boolean }): Appended {
     this.#send()
     const { role, grammar } = this.#request
-    const { recorder, reading, start } = this.#answer
+    const { recorder, cursor, start } = this.#answer
     const first = this.#firstTokenMs === undefined ? {} : { firstTokenMs: this.#firstTokenMs }
     return {
       kind: "append",
       ...(role && { role }),
       grammar,
-      ...recorder.record(reading.spans(outcome), start),
+      ...recorder.record(cursor.spans(outcome), start),
       loose: [],
       stats: { forwardPasses: this.#tokens, cachedTokens: 0, ms: this.#elapsed(), matcherMs: 0, ...first },
     }

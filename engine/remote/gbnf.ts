@@ -1,6 +1,6 @@
 // Any grammar as GBNF, by unrolling its automaton from where the text stands. Past a number of states it allows
 // anything: the answer is checked as it arrives, and where it strays the server is asked again from there.
-import { characterLength, textOf, wholeUpTo } from "../decode/letters.ts"
+import { characterLength, textOf, characterBoundary } from "../decode/symbols.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import type { MatchState } from "../matcher/match-state.ts"
 import type { ParseAutomaton } from "../matcher/parser/parse-state.ts"
@@ -20,7 +20,7 @@ interface Move {
 
 /** The texts that spell the `held` bytes and go on as `parse` allows. */
 export function toGbnf(held: number[], parse: Parse | "any", automaton: ParseAutomaton): string {
-  const whole = wholeUpTo(held, held.length)
+  const whole = characterBoundary(held, held.length)
   const opening = literal(textOf(held.slice(0, whole)))
   if (parse === "any") return `root ::= ${opening} any\n${ANY}`
 

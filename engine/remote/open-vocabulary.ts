@@ -1,4 +1,4 @@
-import { bytesOf } from "../decode/letters.ts"
+import { bytesOf } from "../decode/symbols.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 
 export const END_TOKEN = 256
