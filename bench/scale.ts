@@ -1,5 +1,5 @@
 // How processor time and memory grow from a usual size to ten times that. The model's own work is left out.
-import { formatRecording, parseRecording } from "../app/share/recording.ts"
+import { formatRecording, parseRecording } from "../app/stores/storage/recording.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import type { Backend } from "../engine/models/backend.ts"
 import { realTokenizer } from "../engine/models/testing/real-tokenizers.ts"

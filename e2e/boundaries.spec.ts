@@ -55,7 +55,9 @@ test.describe("with the content security policy out of the way", () => {
   test("markup in every text of a link and its recording stays text", async ({ page, witness }) => {
     const markup = markupFor(witness.url)
     const texts = new Set(["text", "raw", "bytes", "heldBack", "stopText", "name", "label", "source", "model"])
-    const recorded = gunzipSync(Buffer.from(sampleOf("app/share/samples/link-v1.txt").split("run1=")[1], "base64url"))
+    const recorded = gunzipSync(
+      Buffer.from(sampleOf("app/stores/storage/samples/link-v1.txt").split("run1=")[1], "base64url"),
+    )
     const recording = JSON.parse(String(recorded), (key, value) => (texts.has(key) ? markup : value))
     const results = ["javascript:alert(1)", "data:text/html,x", markup].map((url) => ({
       title: markup,

@@ -163,7 +163,7 @@ test("blocked storage is said plainly, and leaving the notebook still offers it"
 })
 
 test("the records of version 1 open, whatever lies beside them", async ({ page }) => {
-  const records = JSON.parse(sampleOf("app/storage/samples/records-v1.json"))
+  const records = JSON.parse(sampleOf("app/stores/storage/samples/records-v1.json"))
   const good = records["notebook:0123456789abcdef"]
   await page.goto("./#new")
   await putRecords(page, {

@@ -18,7 +18,7 @@ import {
 
 test.use({ permissions: ["clipboard-read", "clipboard-write"] })
 
-const SAMPLE = `./${sampleOf("app/share/samples/link-v1.txt").trim()}`
+const SAMPLE = `./${sampleOf("app/stores/storage/samples/link-v1.txt").trim()}`
 
 async function share(page: Page, { withRun = false } = {}) {
   await page.getByRole("button", { name: "Share", exact: true }).click()

@@ -1,7 +1,7 @@
 // Runs examples on the real test model, and writes the recordings that they open with.
 // npm run record -- tour extraction    (with no names: every example that has a recording)
 import { readdirSync, readFileSync, writeFileSync } from "node:fs"
-import { formatRecording } from "../app/share/recording.ts"
+import { formatRecording } from "../app/stores/storage/recording.ts"
 import { loadCpuModel } from "../cli/models/cpu.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import { TEST_MODEL, testModelFolder } from "../engine/models/testing/test-model.ts"

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react"
-import { CommandButton, menuOf } from "../commands/controls.tsx"
-import { COMMANDS } from "../commands/table.ts"
-import { SaveStatus } from "../library/save-status.tsx"
-import { ModelPicker } from "../models/model-picker.tsx"
-import { useNotebook } from "../notebook/store.ts"
-import { useRuns } from "../run/store.ts"
+import { CommandButton, menuOf } from "../features/commands/controls.tsx"
+import { COMMANDS } from "./commands.ts"
+import { SaveStatus } from "../features/library/save-status.tsx"
+import { ModelPicker } from "../features/models/model-picker.tsx"
+import { useNotebook } from "../stores/notebook/store.ts"
+import { useRuns } from "../stores/workspace/store.ts"
 import { Menu, type MenuItems } from "../ui/menu.tsx"
 
 export function Header(): ReactNode {

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react"
-import { SearchSettings } from "../search/search-settings.tsx"
+import { SearchSettings } from "../features/search/search-settings.tsx"
 import { Dialog } from "../ui/dialog.tsx"
 import { setTheme, useTheme, type Theme } from "../ui/theme.ts"
 

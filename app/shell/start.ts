@@ -1,11 +1,11 @@
 // The address says what is open: `#nb1=…` a shared notebook, `#example=NAME`, `#notebook=ID` a kept one, or `#new`.
-import { loadExample, TOUR } from "../gallery/open-example.ts"
-import { acceptDrops } from "../library/commands.ts"
-import { BLANK, type Contents } from "../notebook/contents.ts"
-import { useNotebook } from "../notebook/store.ts"
-import { isLink, readLink } from "../share/link.ts"
-import { explainFailure, listNotebooks } from "../storage/database.ts"
-import { addressOf, followEdits, openDraft, openKept, useSession, type Origin } from "../storage/session.ts"
+import { loadExample, TOUR } from "../features/gallery/open-example.ts"
+import { acceptDrops } from "../features/library/commands.ts"
+import { BLANK, type Contents } from "../stores/notebook/contents.ts"
+import { useNotebook } from "../stores/notebook/store.ts"
+import { isLink, readLink } from "../stores/storage/link.ts"
+import { explainFailure, listNotebooks } from "../stores/storage/database.ts"
+import { addressOf, followEdits, openDraft, openKept, useSession, type Origin } from "../stores/storage/session.ts"
 
 let visits = 0
 let draftAddress = ""

@@ -1,5 +1,5 @@
 import { create } from "zustand"
-import { setting } from "../storage/setting.ts"
+import { setting } from "./setting.ts"
 
 export type Theme = "system" | "light" | "dark"
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs"
-import { writeLink } from "../../app/share/link.ts"
-import { parseRecording } from "../../app/share/recording.ts"
+import { writeLink } from "../../app/stores/storage/link.ts"
+import { parseRecording } from "../../app/stores/storage/recording.ts"
 import { parseNotebook } from "../../engine/notebook/format.ts"
 
 /** A share link to the tour with its recorded run, relative to the app. */

@@ -29,7 +29,7 @@ async function bundleWorker(): Promise<string> {
     build: {
       write: false,
       target: "es2023",
-      lib: { entry: "app/models/worker/model-worker.ts", formats: ["iife"], name: "worker" },
+      lib: { entry: "app/stores/models/worker/model-worker.ts", formats: ["iife"], name: "worker" },
     },
   })) as Rolldown.RolldownOutput[]
   return output[0].code

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join, relative, resolve, sep } from "node:path"
 import { transformWithOxc, type Plugin } from "vite"
 
-const SOURCE = resolve(import.meta.dirname, "../../app/offline/service-worker.ts")
+const SOURCE = resolve(import.meta.dirname, "../../app/shell/offline/service-worker.ts")
 
 /** Above this are the editor, the model runtimes and their workers. */
 const HEAVY_BYTES = 1_000_000

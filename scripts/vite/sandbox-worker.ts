@@ -22,7 +22,7 @@ export function sandboxWorker(): Plugin {
         build: {
           write: false,
           target: "es2023",
-          lib: { entry: "app/sandbox/worker.ts", formats: ["iife"], name: "sandbox" },
+          lib: { entry: "app/stores/sandbox/worker.ts", formats: ["iife"], name: "sandbox" },
         },
       })) as Rolldown.RolldownOutput[]
       const [{ code, moduleIds }] = output

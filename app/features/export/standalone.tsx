@@ -1,0 +1,120 @@
+// A notebook and its runs as one HTML file that has no script and can fetch nothing.
+import type { ReactNode } from "react"
+import { renderToStaticMarkup } from "react-dom/server"
+import type { CellRun } from "../../../engine/notebook/cell-run.ts"
+import type { Cell } from "../../../engine/notebook/notebook.ts"
+import editorStyles from "../editor/editor.css?inline"
+import { Highlighted } from "../editor/highlighted.tsx"
+import { LANGUAGES } from "../editor/languages/index.ts"
+import { Captures, Counts } from "../inspector/counts.tsx"
+import drawerStyles from "../inspector/drawers.css?inline"
+import inspectorStyles from "../transcript/inspector.css?inline"
+import markdownStyles from "../markdown/markdown.css?inline"
+import { Markdown } from "../markdown/markdown.tsx"
+import outputStyles from "../output/output.css?inline"
+import { RunView } from "../output/run-view.tsx"
+import { tallyOf } from "../output/tally.ts"
+import searchStyles from "../search/search.css?inline"
+import tokenStyles from "../../ui/tokens.css?inline"
+import { Legend } from "../transcript/legend.tsx"
+import transcriptStyles from "../transcript/transcript.css?inline"
+import { DEFAULT_VIEW } from "../transcript/view.ts"
+import uiStyles from "../../ui/ui.css?inline"
+import pageStyles from "./standalone.css?inline"
+
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+const STYLES = [
+  tokenStyles,
+  uiStyles,
+  editorStyles,
+  markdownStyles,
+  searchStyles,
+  transcriptStyles,
+  outputStyles,
+  inspectorStyles,
+  drawerStyles,
+  pageStyles,
+]
+
+export interface PageContent {
+  title: string
+  cells: Cell[]
+  /** By cell id. */
+  runs: Record<string, CellRun>
+  stale: Record<string, true>
+}
+
+export function standalonePage({ title, cells, runs, stale }: PageContent): string {
+  const page = (
+    <html lang="en">
+      <head>
+        <meta charSet="utf-8" />
+        <meta httpEquiv="Content-Security-Policy" content={POLICY} />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{title}</title>
+        <style>{STYLES.join("\n")}</style>
+      </head>
+      <body>
+        <main>
+          <h1>{title}</h1>
+          {cells.map((cell) => (
+            <section key={cell.id}>
+              {cell.kind === "markdown" ? (
+                <Markdown source={cell.source} />
+              ) : (
+                <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
+              )}
+            </section>
+          ))}
+        </main>
+        <footer>A recording from Espalier. Rest the pointer on a generated token for its probability.</footer>
+      </body>
+    </html>
+  )
+  return `<!doctype html>\n${renderToStaticMarkup(page)}\n`
+}
+
+/** The code is that which ran, whatever the cell holds by now. */
+function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: true }): ReactNode {
+  return (
+    <>
+      <pre className="standalone-source">
+        <Highlighted source={run?.source ?? cell.source} syntax={LANGUAGES[cell.kind].syntax} />
+      </pre>
+      {run && (
+        <div className="output">
+          {run.outputs.map(
+            (output, index) =>
+              output.type === "input" && (
+                <p key={index} className="output-remark">
+                  {output.name}: <code>{String(output.value ?? "")}</code>
+                </p>
+              ),
+          )}
+          <RunView run={run.status === "running" ? { ...run, status: "stopped" } : run} view={DEFAULT_VIEW} inert />
+          {run.nodes.length > 0 && <Summary run={run} />}
+          {stale && run.source === cell.source && (
+            <p className="output-remark">What it depends on has changed since it ran.</p>
+          )}
+        </div>
+      )}
+    </>
+  )
+}
+
+function Summary({ run }: { run: CellRun }): ReactNode {
+  return (
+    <>
+      <Legend view={DEFAULT_VIEW} counts={tallyOf(run)} />
+      <details className="standalone-details">
+        <summary>
+          {run.model ?? "Details"}, seed {run.seed}, {new Date(run.startedAt).toISOString().slice(0, 10)}
+        </summary>
+        <div className="inspector-drawer">
+          <Counts run={run} />
+          <Captures run={run} />
+        </div>
+      </details>
+    </>
+  )
+}

@@ -1,0 +1,41 @@
+// The commands for notebooks and files. Their dialogs and readers load at first use.
+import { lazy } from "react"
+import { currentContents } from "../../stores/storage/autosave.ts"
+import { downloadNotebook } from "../../stores/storage/download.ts"
+import type { Report } from "../../stores/storage/files.ts"
+import { useSession } from "../../stores/storage/session.ts"
+import { showDialog } from "../../ui/dialog-host.tsx"
+import { toast } from "../../ui/toast.tsx"
+
+const Library = lazy(async () => ({ default: (await import("./library.tsx")).Library }))
+const ShareDialog = lazy(async () => ({ default: (await import("../share/share-dialog.tsx")).ShareDialog }))
+const loadFiles = (): Promise<typeof import("../../stores/storage/files.ts")> => import("../../stores/storage/files.ts")
+
+export const showLibrary = (): void => showDialog(Library)
+export const share = (): void => showDialog(ShareDialog)
+export const newNotebook = (): void => location.assign("#new")
+export const downloadOpenNotebook = (): void => downloadNotebook(currentContents())
+
+export async function chooseAndOpen(): Promise<void> {
+  announce(await (await loadFiles()).importFiles())
+}
+
+/** Call once. The listeners capture, so that an editor under the pointer does not take the file for text. */
+export function acceptDrops(): void {
+  for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, { capture: true })
+}
+
+function onDrag(event: DragEvent): void {
+  const { type, dataTransfer } = event
+  if (!dataTransfer?.types.includes("Files")) return
+  event.preventDefault()
+  event.stopPropagation()
+  document.body.toggleAttribute("data-dropping", type === "dragover")
+  const files = [...dataTransfer.files]
+  if (type === "drop") void loadFiles().then(async ({ openFiles }) => announce(await openFiles(files)))
+}
+
+function announce({ done, problem }: Report): void {
+  if (problem) useSession.setState({ problem })
+  if (done) toast(done, { action: { label: "Show", run: showLibrary } })
+}

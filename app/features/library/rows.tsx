@@ -1,0 +1,105 @@
+import { useRef, useState, type ReactNode } from "react"
+import { MAX_TITLE_LENGTH, nameOf } from "../../stores/notebook/contents.ts"
+import type { Stored } from "../../stores/storage/database.ts"
+import { addressOf, useSession } from "../../stores/storage/session.ts"
+import { Button, IconButton } from "../../ui/button.tsx"
+import { formatCount, formatDate } from "../../ui/format.ts"
+import type { Deleted } from "./actions.ts"
+
+interface RowActions {
+  onDownload: () => void
+  onDelete: () => void
+}
+
+interface NotebookRowProps extends RowActions {
+  stored: Stored
+  onOpen: () => void
+  onRename: (title: string) => void
+  onDuplicate: () => void
+}
+
+export function NotebookRow({
+  stored,
+  onOpen,
+  onRename,
+  onDuplicate,
+  onDownload,
+  onDelete,
+}: NotebookRowProps): ReactNode {
+  const { id, notebook, updatedAt } = stored
+  const isOpen = useSession((session) => session.id === id)
+  const [renaming, setRenaming] = useState(false)
+  const renameButton = useRef<HTMLButtonElement>(null)
+  const title = nameOf(notebook)
+
+  return (
+    <li className="library-row">
+      {renaming ? (
+        <input
+          className="input"
+          aria-label="New title"
+          autoFocus
+          maxLength={MAX_TITLE_LENGTH}
+          defaultValue={notebook.title}
+          onFocus={({ target }) => target.select()}
+          onBlur={({ target }) => {
+            setRenaming(false)
+            if (target.value !== notebook.title) onRename(target.value.trim())
+          }}
+          onKeyDown={(event) => {
+            if ((event.key !== "Enter" && event.key !== "Escape") || event.nativeEvent.isComposing) return
+            event.preventDefault()
+            if (event.key === "Escape") event.currentTarget.value = notebook.title
+            renameButton.current?.focus()
+          }}
+        />
+      ) : (
+        <a href={addressOf(id)} aria-current={isOpen || undefined} onClick={onOpen}>
+          <strong>{title}</strong>
+          <span className="muted">
+            {isOpen && "Open · "}
+            {formatCount(notebook.cells.length, "cell")} · {formatDate(updatedAt)}
+          </span>
+        </a>
+      )}
+      <IconButton ref={renameButton} icon="edit" label={`Rename ${title}`} onClick={() => setRenaming(true)} />
+      <IconButton icon="copy" label={`Duplicate ${title}`} onClick={onDuplicate} />
+      <IconButton icon="download" label={`Download ${title}`} onClick={onDownload} />
+      <IconButton icon="trash" label={`Delete ${title}`} onClick={onDelete} />
+    </li>
+  )
+}
+
+export function UnreadableRow({ problem, onDownload, onDelete }: RowActions & { problem: string }): ReactNode {
+  return (
+    <li className="library-row">
+      <div>
+        <strong>Unreadable notebook</strong>
+        <span className="muted">{problem}</span>
+      </div>
+      <IconButton icon="download" label="Download its record" onClick={onDownload} />
+      <IconButton icon="trash" label="Delete its record" onClick={onDelete} />
+    </li>
+  )
+}
+
+export function DeletedList({ deleted, onUndo }: { deleted: Deleted[]; onUndo: (each: Deleted) => void }): ReactNode {
+  return (
+    <section className="library-deleted" aria-label="Deleted notebooks">
+      {deleted.map((each, index) => (
+        <p key={each.id}>
+          <span>Deleted “{each.title}”.</span>
+          <Button
+            size="small"
+            autoFocus={index === 0}
+            aria-label={`Undo deleting ${each.title}`}
+            onClick={() => onUndo(each)}
+          >
+            Undo
+          </Button>
+        </p>
+      ))}
+      <small className="muted">A deletion can be undone until this tab is closed or reloaded.</small>
+    </section>
+  )
+}

@@ -1,0 +1,28 @@
+import "./model-dialog.css"
+import type { ReactNode } from "react"
+import { Dialog } from "../../ui/dialog.tsx"
+import { useModels } from "../../stores/models/store.ts"
+import { CurrentModel } from "./current-model.tsx"
+import { DownloadList } from "./download-list.tsx"
+import { ModelList } from "./model-list.tsx"
+import { OwnModel } from "./own-model.tsx"
+import { ServerForm } from "./server-form.tsx"
+import { SettingsForm } from "./settings-form.tsx"
+
+export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const gpu = useModels((state) => state.gpu)
+  return (
+    <Dialog title="Models" onClose={onClose} wide>
+      {gpu && (
+        <div className="model-dialog">
+          <CurrentModel gpu={gpu} />
+          <ModelList gpu={gpu} />
+          <OwnModel />
+          <ServerForm />
+          <DownloadList />
+          <SettingsForm />
+        </div>
+      )}
+    </Dialog>
+  )
+}

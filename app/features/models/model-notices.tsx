@@ -1,0 +1,11 @@
+import { lazy, type ReactNode } from "react"
+import { Later } from "../../ui/later.tsx"
+import { useModels } from "../../stores/models/store.ts"
+
+const Loading = lazy(async () => ({ default: (await import("./loading.tsx")).Loading }))
+
+/** The question before a download, and the progress of a load. Mount it once. */
+export function ModelNotices(): ReactNode {
+  const busy = useModels(({ status }) => status.phase === "asking" || status.phase === "loading")
+  return <Later what="The model's progress">{busy && <Loading />}</Later>
+}

@@ -1,0 +1,101 @@
+// What the commands do to the selected cell.
+import { createCell, type Cell, type CellKind } from "../../../engine/notebook/notebook.ts"
+import { runCell, runCells } from "../../stores/workspace/queue.ts"
+import { toast } from "../../ui/toast.tsx"
+import { selectNeighbour, withFocus } from "./focus.ts"
+import {
+  deleteCell,
+  indexOfCell,
+  insertCell,
+  moveCell,
+  restoreCell,
+  selectCell,
+  selectedCell,
+  setCellKind,
+  useNotebook,
+} from "../../stores/notebook/store.ts"
+
+const { getState } = useNotebook
+
+let copied: Cell | undefined
+
+export const edit = (): void => selectCell(selectedCell().id, { editing: true })
+
+/** From a cell's text, or from anything in its output. */
+export const canLeave = (): boolean => getState().editing || document.querySelector("[data-cell] :focus") !== null
+
+export const leave = (): void => withFocus(() => selectCell(selectedCell().id))
+
+export const insert = (offset: 0 | 1): void => withFocus(() => insertCell(selectedIndex() + offset))
+
+export const move = (by: 1 | -1): void =>
+  withFocus(() => {
+    selectCell(selectedCell().id)
+    moveCell(selectedCell().id, by)
+  })
+
+export const changeKind = (kind: CellKind): void =>
+  withFocus(() => {
+    selectCell(selectedCell().id)
+    setCellKind(selectedCell().id, kind)
+  })
+
+export function remove(): void {
+  withFocus(() => deleteCell(selectedCell().id))
+  toast("Cell deleted.", { action: { label: "Undo", run: restore } })
+}
+
+export const canRestore = (): boolean => !getState().readOnly && getState().deleted.length > 0
+
+export function restore(): void {
+  withFocus(restoreCell)
+}
+
+export function copy(): void {
+  copied = selectedCell()
+}
+
+export function cut(): void {
+  copy()
+  withFocus(() => deleteCell(selectedCell().id))
+}
+
+export const canPaste = (): boolean => !getState().readOnly && copied !== undefined
+
+export function paste(): void {
+  const { kind, source, name } = copied!
+  withFocus(() => insertCell(selectedIndex() + 1, createCell(kind, source, name)))
+}
+
+/** To run a Markdown cell is to show it. */
+export async function runSelected(): Promise<void> {
+  const { id, kind } = selectedCell()
+  if (kind === "markdown") leave()
+  else await runCell(id)
+}
+
+export function runAndAdvance(): Promise<void> {
+  if (selectedIndex() === getState().notebook.cells.length - 1) return runAndInsert()
+  const running = runSelected()
+  selectNeighbour(1)
+  return running
+}
+
+export function runAndInsert(): Promise<void> {
+  const running = runSelected()
+  withFocus(() => insertCell(selectedIndex() + 1, createCell(), { editing: true }))
+  return running
+}
+
+export const runAbove = (): Promise<void> => runRange(0, selectedIndex())
+
+export const runBelow = (): Promise<void> => runRange(selectedIndex())
+
+function runRange(from: number, to?: number): Promise<void> {
+  const cells = getState().notebook.cells.slice(from, to)
+  return runCells(cells.filter((cell) => cell.kind !== "markdown").map((cell) => cell.id))
+}
+
+function selectedIndex(): number {
+  return indexOfCell(getState().selectedId)
+}

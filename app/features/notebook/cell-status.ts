@@ -1,0 +1,20 @@
+import type { RunStatus } from "../../../engine/notebook/cell-run.ts"
+import type { Cell } from "../../../engine/notebook/notebook.ts"
+import type { Runs } from "../../stores/workspace/store.ts"
+
+export type CellStatus = RunStatus | "idle" | "queued" | "stale"
+
+export function statusOf({ runs, queued, stale }: Runs, { id, kind }: Cell): CellStatus {
+  if (kind === "markdown") return "idle"
+  const status = id in runs ? runs[id].status : "idle"
+  if (status === "running") return status
+  if (queued.includes(id)) return "queued"
+  return stale[id] && status !== "idle" ? "stale" : status
+}
+
+/** The line at which the cell failed, for as long as its source is the one that ran. */
+export function failedLineOf({ runs }: Runs, { id, source }: Cell): number | undefined {
+  const run = runs[id]
+  if (run?.status !== "failed" || run.source !== source) return undefined
+  return run.outputs.findLast((output) => output.type === "error")?.line
+}

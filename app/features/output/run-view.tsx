@@ -1,0 +1,149 @@
+import { useMemo, useState, type ReactNode } from "react"
+import type { CellRun, ErrorOutput, LogOutput, Output } from "../../../engine/notebook/cell-run.ts"
+import { SearchView } from "../search/search-view.tsx"
+import { threadsOf, type Thread } from "../transcript/threads.ts"
+import { Transcript, type Showing } from "../transcript/transcript.tsx"
+import type { View } from "../transcript/view.ts"
+import { Alert } from "../../ui/alert.tsx"
+import { Button } from "../../ui/button.tsx"
+import { formatCount } from "../../ui/format.ts"
+import { AskForm } from "./forms.tsx"
+import { Printed, Value } from "./value.tsx"
+
+type Item = { key: string; after: number } & ({ thread: Thread } | { logs: LogOutput[] } | { output: Output })
+
+/** How many transcripts are drawn at first, and how many more at each request. */
+const THREADS_AT_ONCE = 8
+
+/** A run's transcripts and other outputs, in the order in which they began. */
+export function RunView(showing: Showing): ReactNode {
+  const { run, view, inert } = showing
+  const [extra, setExtra] = useState(0)
+  const threads = useMemo(() => threadsOf(run), [run])
+
+  // Where a cell ends by naming its states, the others were its scratch work.
+  const endsWithStates =
+    run.status === "done" && run.outputs.some(({ type, after }) => type === "state" && after === run.nodes.length)
+  const main = endsWithStates ? threads.filter(({ named }) => named).length : threads.length
+  const limit = inert ? threads.length : Math.min(main, THREADS_AT_ONCE) + extra
+  const shown = threads.filter(({ live }, index) => index < limit || live)
+  const left = threads.length - shown.length
+
+  return (
+    <div className="output-items">
+      {itemsOf(run, shown, view).map((item) => {
+        if ("thread" in item) return <Transcript key={item.key} thread={item.thread} {...showing} />
+        if ("logs" in item) return <Logs key={item.key} logs={item.logs} />
+        return <OutputView key={item.key} run={run} output={item.output} />
+      })}
+      {left > 0 && (
+        <Button
+          className="output-more"
+          variant="quiet"
+          size="small"
+          icon="plus"
+          onClick={() => setExtra(extra + THREADS_AT_ONCE)}
+        >
+          {formatCount(left, shown.length < main ? "more state" : "other state")}
+        </Button>
+      )}
+      {run.status === "stopped" && !run.outputs.some(({ type }) => type === "error") && (
+        <p className="output-remark">Stopped.</p>
+      )}
+    </div>
+  )
+}
+
+function itemsOf(run: CellRun, threads: Thread[], { raw }: View): Item[] {
+  const inTranscripts = new Set<object>(
+    raw ? [] : threads.flatMap(({ searches }) => [...(searches?.values() ?? [])].flat()),
+  )
+  const placed: Item[] = [
+    ...run.outputs.map((output, index) => ({
+      key: `${output.type} ${index}`,
+      after: isLast(output) ? Infinity : output.after,
+      output,
+    })),
+    ...threads.map((thread) => ({ key: thread.key, after: thread.after, thread })),
+  ].sort((a, b) => a.after - b.after || 0)
+
+  const items: Item[] = []
+  for (const item of placed) {
+    const output = "output" in item ? item.output : undefined
+    const last = items.at(-1)
+    if (output?.type === "state" || output?.type === "input" || (output && inTranscripts.has(output))) continue
+    if (output?.type !== "log") items.push(item)
+    else if (last && "logs" in last) last.logs.push(output)
+    else items.push({ key: item.key, after: item.after, logs: [output] })
+  }
+  return items
+}
+
+function isLast(output: Output): boolean {
+  return output.type === "value" || output.type === "error" || (output.type === "ask" && output.answer === undefined)
+}
+
+function OutputView({ run, output }: { run: CellRun; output: Output }): ReactNode {
+  switch (output.type) {
+    case "value":
+      return <Value output={output} />
+    case "error":
+      return output.code === "aborted" ? (
+        <p className="output-remark">Stopped.</p>
+      ) : (
+        <Failure error={output} source={run.source} />
+      )
+    case "search":
+      return <SearchView {...output} />
+    case "ask":
+      if (output.answer === undefined)
+        return run.status === "running" && <AskForm runId={run.id} label={output.label} />
+      // An answer that went into the conversation is there to be read already.
+      if (run.nodes.some(({ segment }) => segment.kind === "append" && segment.text.includes(output.answer!)))
+        return null
+      return (
+        <p className="output-remark">
+          {output.label} <code>{output.answer}</code>
+        </p>
+      )
+    default:
+      return null
+  }
+}
+
+function Logs({ logs }: { logs: LogOutput[] }): ReactNode {
+  // Lines of one level share an element, so a thousand of them cost no more than their text.
+  const runs: { level: LogOutput["level"]; text: string }[] = []
+  for (const { level, text } of logs) {
+    if (runs.at(-1)?.level === level) runs[runs.length - 1].text += `\n${text}`
+    else runs.push({ level, text })
+  }
+  return (
+    <Printed className="output-logs" label="Log" text={logs.map(({ text }) => text).join("\n")}>
+      {runs.map(({ level, text }, index) => (
+        <span key={index} data-level={level}>
+          {text}
+        </span>
+      ))}
+    </Printed>
+  )
+}
+
+function Failure({ error: { name, message, line }, source }: { error: ErrorOutput; source: string }): ReactNode {
+  const code = line === undefined ? undefined : source.split(/\r?\n/)[line - 1]
+  return (
+    <div className="output-error">
+      <Alert tone="danger">
+        <p>
+          {name !== "EspalierError" && <strong>{name}: </strong>}
+          {message}
+        </p>
+        {code !== undefined && (
+          <p className="output-error-line">
+            <span>Line {line}</span> <code>{code.trim()}</code>
+          </p>
+        )}
+      </Alert>
+    </div>
+  )
+}

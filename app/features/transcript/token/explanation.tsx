@@ -1,0 +1,92 @@
+import { useEffect, useState, type ReactNode } from "react"
+import type { Refusal, RefusalSource } from "../../../../engine/decode/explain.ts"
+import { messageOf } from "../../../../engine/errors.ts"
+import type { Appended, Candidate, Token } from "../../../../engine/program/trace.ts"
+import { visible } from "../spelling.ts"
+import { clip } from "../../../ui/format.ts"
+
+interface ExplanationProps {
+  segment: Appended
+  token: Token
+  candidate: Candidate
+}
+
+/** Why the grammar did not allow a candidate. The matcher, which works that out, is loaded at the first question. */
+export function Explanation({ segment, token, candidate }: ExplanationProps): ReactNode {
+  const [answer, setAnswer] = useState<Refusal | string>("Reading the grammar…")
+  useEffect(() => {
+    import("../../../../engine/decode/explain.ts")
+      .then(({ explain }) => setAnswer(explain(segment, token, candidate) ?? "The trace does not say."))
+      .catch((error: unknown) => setAnswer(`This could not be explained: ${messageOf(error)}`))
+  }, [segment, token, candidate])
+
+  return (
+    <div className="inspector-explanation" role="status">
+      {typeof answer === "string" ? answer : <Reasons refusal={answer} control={candidate.bytes === ""} />}
+    </div>
+  )
+}
+
+function Reasons({ refusal, control }: { refusal: Refusal; control: boolean }): ReactNode {
+  const { fits, offending, rest, expected, sources } = refusal
+  return (
+    <>
+      <p>
+        <code>
+          {visible(fits)}
+          <mark>{visible(offending)}</mark>
+          {visible(rest)}
+        </code>{" "}
+        {control
+          ? "is a control token, and the grammar takes none here."
+          : `leaves the grammar at character ${Array.from(fits).length + 1}.`}
+      </p>
+      <p>
+        Expected{" "}
+        {listOf(
+          expected.map((phrase) => describePhrase(phrase, fits)),
+          "or",
+        )}
+        {sources.length > 0 && <>, by {listOf(sources.slice(0, 4).map(describeSource), "and")}</>}.
+      </p>
+    </>
+  )
+}
+
+/** A phrase is words, or a JSON string, a range or a control token, which read better as code. Text goes on from `fits`. */
+function describePhrase(phrase: string, fits: string): ReactNode {
+  if (phrase.startsWith('"')) {
+    return (
+      <samp>
+        <span>{visible(fits)}</span>
+        {visible(JSON.parse(phrase) as string)}
+      </samp>
+    )
+  }
+  return /^<|^.-.$/.test(phrase) ? <code>{phrase}</code> : phrase
+}
+
+function describeSource({ kind, name, pattern, path }: RefusalSource): ReactNode {
+  return (
+    <>
+      {kind === "literal" ? "the fixed text" : <code>{kind}</code>}
+      {name !== undefined && <strong> {name}</strong>}
+      {pattern !== undefined && <code> /{clip(pattern, 60)}/</code>}
+      {path !== undefined && (
+        <>
+          {" "}
+          at <code>{path}</code>
+        </>
+      )}
+    </>
+  )
+}
+
+function listOf(items: ReactNode[], conjunction: string): ReactNode {
+  return items.map((item, index) => (
+    <span key={index}>
+      {index > 0 && (index === items.length - 1 ? ` ${conjunction} ` : ", ")}
+      {item}
+    </span>
+  ))
+}

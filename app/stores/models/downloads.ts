@@ -1,0 +1,34 @@
+// The page's view of the models that are stored in this browser. The worker does the downloading.
+import { browserCache, listBrowserCache } from "../../../engine/models/hub/cache.ts"
+import { folderUrl } from "../../../engine/models/hub/address.ts"
+import { StoredModel } from "../../../engine/models/hub/stored-model.ts"
+import { hubNameOf } from "../../../engine/models/webllm/catalog.ts"
+import type { Plan } from "./selection.ts"
+
+export interface Download {
+  /** Of the folder that it came from. */
+  url: string
+  bytes: number
+  /** False for what a closed tab left halfway. */
+  complete: boolean
+}
+
+/** Where a plan's files come from. A picked folder is not downloaded, and has none. */
+export function downloadUrl(plan: Plan): string | undefined {
+  if (plan.kind === "server") return undefined
+  const source = plan.kind === "webllm" ? hubNameOf(plan.id) : plan.source
+  return typeof source === "string" ? folderUrl(source, plan.mirror) : undefined
+}
+
+export async function isStored(url: string): Promise<boolean> {
+  return (await StoredModel.find(url, browserCache())) !== undefined
+}
+
+export async function listDownloads(): Promise<Download[]> {
+  const stored = browserCache() ? await listBrowserCache() : []
+  return Promise.all(stored.map(async ({ model, bytes }) => ({ url: model, bytes, complete: await isStored(model) })))
+}
+
+export async function deleteDownload(url: string): Promise<void> {
+  await browserCache()?.delete(url)
+}

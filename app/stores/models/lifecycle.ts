@@ -1,0 +1,145 @@
+// The life of the one loaded model: ask, download, load, and let go when it fails or another is chosen.
+import { EspalierError, messageOf, throwIfAborted } from "../../../engine/errors.ts"
+import { isHubName } from "../../../engine/models/hub/address.ts"
+import type { Runner } from "../../../engine/program/runner.ts"
+import { toast } from "../../ui/toast.tsx"
+import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
+import { Declined } from "./runner.ts"
+import type { Plan } from "./selection.ts"
+import { currentSelection, useModels, type ModelStatus } from "./store.ts"
+import { WorkerClient } from "./worker/client.ts"
+
+export interface Model {
+  /** For one run. On a server, each has a budget of its own. */
+  runner(): Runner
+}
+
+interface Session {
+  /** Aborted with the error that its callers get. */
+  end: AbortController
+  model: Promise<Model>
+  /** How many runs wait for it to load. */
+  waiting: number
+}
+
+const NOT_STORED = "This browser's storage is full or blocked, so the model will have to be downloaded again next time."
+const TRY_MIRROR = 'If that host is blocked, set a mirror in the Models dialog, under "Context length and mirrors".'
+
+let session: Session | undefined
+/** A new download waits until the remains of the last are gone. */
+let tidying: Promise<void> | undefined
+
+useModels.subscribe(({ selection }, before) => {
+  if (before.selection && selection?.plan !== before.selection.plan) {
+    unloadModel("The model or its settings changed during this run. Run again to use the new ones.")
+  }
+})
+
+/** The chosen model. A download is asked about first. */
+export async function loadModel(signal?: AbortSignal): Promise<Model> {
+  await currentSelection()
+  throwIfAborted(signal)
+  const joined = (session ??= startSession(useModels.getState().selection!.plan))
+  joined.waiting++
+  try {
+    return await unlessAborted(joined.model, signal)
+  } finally {
+    // Stop also calls off a question or a download. A model that is already here goes on loading.
+    if (--joined.waiting === 0 && signal?.aborted && session === joined && isFetching()) unloadModel("Stopped.")
+  }
+}
+
+/** Frees the model. Whatever is running on it fails with `message`, and the next run loads it again. */
+export function unloadModel(message: string, status: ModelStatus = { phase: "idle" }): void {
+  session?.end.abort(new EspalierError("model", message))
+  session = undefined
+  useModels.setState({ status })
+}
+
+/** Deletes a stored model, and lets go of it first if it is the one in use. */
+export async function removeModel(url: string): Promise<void> {
+  const { selection } = useModels.getState()
+  if (selection && downloadUrl(selection.plan) === url) {
+    unloadModel("The model was removed during this run. Run again to download it, or choose another.")
+  }
+  await deleteDownload(url)
+}
+
+function startSession(plan: Plan): Session {
+  const end = new AbortController()
+  const { signal } = end
+  const show = (status: ModelStatus): void => {
+    if (!signal.aborted) useModels.setState({ status })
+  }
+  const fail = (message: string): void => {
+    if (!signal.aborted) unloadModel(message, { phase: "failed", message })
+  }
+  const decline = (message: string): void => {
+    end.abort(new Declined(message))
+    unloadModel(message)
+  }
+  const cancel = (): void => decline("Loading the model was cancelled. Run again to start over.")
+
+  async function load(): Promise<Model> {
+    show({ phase: "loading", cancel })
+    if (plan.kind === "server") {
+      const served = await (await import("./server-model.ts")).connectModel(plan, signal)
+      show({ phase: "ready", ...served.loaded })
+      return served
+    }
+    await tidying
+    const url = downloadUrl(plan)
+    let expectsDownload = url !== undefined && !(await isStored(url))
+    if (expectsDownload) {
+      const download = await new Promise<boolean>((answer) => show({ phase: "asking", url: url!, answer }))
+      if (!download) decline("The model was not downloaded. Run again to be asked again, or choose another.")
+      show({ phase: "loading", cancel })
+    }
+    signal.throwIfAborted()
+
+    const client = new WorkerClient({ signal, onBroken: fail })
+    if (url) signal.addEventListener("abort", () => void (tidying = discardUnfinished(url)))
+    const loaded = await client.load(plan, (progress) => {
+      if (progress.phase === "download" && !expectsDownload) {
+        toast("The stored copy of the model was damaged, so it is being downloaded again.", { tone: "warning" })
+        expectsDownload = true
+      }
+      show({ phase: "loading", progress, cancel })
+    })
+    show({ phase: "ready", ...loaded })
+    if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
+    if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
+    return { runner: () => client }
+  }
+
+  const model = new Promise<Model>((resolve, reject) => {
+    signal.addEventListener("abort", () => reject(signal.reason))
+    load().then(resolve, (error) => fail(withAdvice(messageOf(error), plan)))
+  })
+  return { end, model, waiting: 0 }
+}
+
+/** The engine does not know of the page's settings. */
+function withAdvice(message: string, plan: Plan): string {
+  const isFromHub =
+    plan.kind === "cpu" ? typeof plan.source === "string" && isHubName(plan.source) : plan.kind === "webllm"
+  return isFromHub && message.startsWith("Could not reach") ? `${message} ${TRY_MIRROR}` : message
+}
+
+/** A worker that is ended halfway cannot clear up after itself. */
+async function discardUnfinished(url: string): Promise<void> {
+  if (!(await isStored(url))) await deleteDownload(url).catch(() => {})
+}
+
+function isFetching(): boolean {
+  const { status } = useModels.getState()
+  return status.phase === "asking" || (status.phase === "loading" && status.progress?.phase !== "prepare")
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(new EspalierError("aborted", "Stopped."))
+    signal?.addEventListener("abort", stop)
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop))
+  })
+}

@@ -1,0 +1,27 @@
+import type { RunOptions } from "../../../engine/program/runner.ts"
+import { connect, remoteRunner } from "../../../engine/remote/index.ts"
+import { ABILITIES } from "../../../engine/remote/server.ts"
+import type { Model } from "./lifecycle.ts"
+import type { ServerAccess } from "./settings.ts"
+import type { Loaded } from "./worker/protocol.ts"
+
+/** A model on a server. Its requests are made by the page, so the key never nears the sandbox. `end` stops them all. */
+export async function connectModel(
+  { url, key, model, budget }: ServerAccess,
+  end: AbortSignal,
+): Promise<Model & { loaded: Loaded }> {
+  const server = await connect({ url, key, model }, end)
+  const { label, continues } = ABILITIES[server.kind]
+  const limits = continues ? "" : " It cannot continue a half-written turn."
+  const until = (options?: RunOptions): RunOptions => ({
+    ...options,
+    signal: options?.signal ? AbortSignal.any([options.signal, end]) : end,
+  })
+  return {
+    loaded: { contextLength: server.contextLength, detail: `${label} serves it as ${server.model}.${limits}` },
+    runner() {
+      const runner = remoteRunner(server, budget)
+      return { ...runner, append: (request, options) => runner.append(request, until(options)) }
+    },
+  }
+}

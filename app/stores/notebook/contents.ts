@@ -1,0 +1,17 @@
+import type { Notebook } from "../../../engine/notebook/notebook.ts"
+import type { LoadedRuns } from "../workspace/ledger.ts"
+
+/** A notebook with its outputs, as it is opened. */
+export interface Contents {
+  notebook: Notebook
+  outputs?: LoadedRuns
+  /** What was wrong with the part that is missing. */
+  problem?: string
+}
+
+export const BLANK: Contents = { notebook: { title: "", cells: [] } }
+
+export const MAX_TITLE_LENGTH = 200
+
+/** What the page calls a notebook. */
+export const nameOf = ({ title }: Pick<Notebook, "title">): string => title || "Untitled"

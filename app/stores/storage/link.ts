@@ -1,0 +1,91 @@
+// A link's fragment holds a whole notebook, `nb1=`, and may hold a recording, `run1=`: each gzipped, in base64url.
+import { EspalierError, messageOf } from "../../../engine/errors.ts"
+import { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook } from "../../../engine/notebook/format.ts"
+import type { Contents } from "../notebook/contents.ts"
+import { formatBytes } from "../../ui/format.ts"
+
+/** Chromium opens no longer address. */
+export const MAX_LINK_LENGTH = 2_000_000
+export const MAX_RECORDING_BYTES = 64_000_000
+
+/** The fragment, without its `#`. */
+export async function writeLink({ notebook, outputs }: Contents): Promise<string> {
+  const text = formatNotebook(notebook)
+  // Editing can take a notebook past the limits on opening one. The sender can do something about that.
+  parseNotebook(text)
+  const fields = [`nb1=${await pack(text, 4 * MAX_NOTEBOOK_LENGTH)}`]
+  if (outputs) {
+    const { formatRecording } = await import("./recording.ts")
+    fields.push(`run1=${await pack(formatRecording(notebook, outputs), MAX_RECORDING_BYTES)}`)
+  }
+  return fields.join("&")
+}
+
+export function isLink(fragment: string): boolean {
+  return /(^|&)nb\d+\b/.test(fragment)
+}
+
+/** Throws if the notebook cannot be read. One whose recording cannot be read still opens. */
+export async function readLink(fragment: string): Promise<Contents> {
+  if (fragment.length > MAX_LINK_LENGTH) throw new EspalierError("limit", "This link is too large to open.")
+  const notebook = parseNotebook(await unpack(fragment, "nb", "This link", 4 * MAX_NOTEBOOK_LENGTH))
+  if (!/(^|&)run\d/.test(fragment)) return { notebook }
+  try {
+    const [text, { parseRecording }] = await Promise.all([
+      unpack(fragment, "run", "Its recording", MAX_RECORDING_BYTES),
+      import("./recording.ts"),
+    ])
+    return { notebook, outputs: parseRecording(text, notebook) }
+  } catch (error) {
+    return { notebook, problem: `The notebook opened without its outputs. ${messageOf(error)}` }
+  }
+}
+
+async function pack(text: string, maxBytes: number): Promise<string> {
+  const blob = new Blob([text])
+  if (blob.size > maxBytes) throw new EspalierError("limit", "This is too large for a link.")
+  const bytes = new Uint8Array(
+    await new Response(blob.stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer(),
+  )
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")
+}
+
+async function unpack(fragment: string, field: string, subject: string, maxBytes: number): Promise<string> {
+  const [, version, value] = new RegExp(`(?:^|&)${field}(\\d+)=?([^&]*)`).exec(fragment) ?? []
+  if (Number(version) > 1) {
+    throw new EspalierError("unsupported", `${subject} is from a newer version of Espalier. Reload to update.`)
+  }
+  let size = 0
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, next) {
+      size += chunk.length
+      if (size > maxBytes) throw new RangeError("Too large")
+      next.enqueue(chunk)
+    },
+  })
+  try {
+    return await new Response(
+      inPieces(fromBase64(value)).pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit),
+    ).text()
+  } catch {
+    throw size > maxBytes
+      ? new EspalierError("limit", `${subject} is too large to open: it unpacks to over ${formatBytes(maxBytes)}.`)
+      : new EspalierError("invalid-argument", `${subject} is cut short or damaged. Ask for it again, or for a file.`)
+  }
+}
+
+/** Mail and chat wrap long lines, and take a sentence's last marks into a link. */
+function fromBase64(value: string): Uint8Array<ArrayBuffer> {
+  const base64 = decodeURIComponent(value).replace(/\s|[=.,;:!?)>\]"']{1,8}$/g, "")
+  return Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0))
+}
+
+/** A piece is unpacked all at once, and may grow a thousandfold. */
+function inPieces(bytes: Uint8Array<ArrayBuffer>): ReadableStream<BufferSource> {
+  const PIECE = 8192
+  let at = 0
+  return new ReadableStream({
+    pull: (next) => (at < bytes.length ? next.enqueue(bytes.subarray(at, (at += PIECE))) : next.close()),
+  })
+}
