@@ -29,6 +29,16 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new EspalierError("aborted", "Stopped.")
 }
 
+/** Waits for work that may not heed `signal`, and gives up on it `graceMs` after an abort. */
+export function untilAborted<Value>(work: Promise<Value>, signal?: AbortSignal, graceMs = 0): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): unknown => setTimeout(reject, graceMs, new EspalierError("aborted", "Stopped."))
+    if (signal?.aborted) giveUp()
+    signal?.addEventListener("abort", giveUp)
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", giveUp))
+  })
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }

@@ -8,8 +8,7 @@ export function randomSeed(): number {
 /** Gives `seed` to the spans that name none, so that a run can be repeated. */
 export function withSeed(runner: Runner, seed: number): Runner {
   return {
+    ...runner,
     append: (request, options) => runner.append({ ...request, sampling: { seed, ...request.sampling } }, options),
-    score: (request, options) => runner.score(request, options),
-    contextLength: () => runner.contextLength(),
   }
 }

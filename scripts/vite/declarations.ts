@@ -43,7 +43,10 @@ function compileDeclarations(): Record<string, string> {
     if (!existsSync(join(outDir, `${ENTRIES[0]}.d.ts`)))
       throw new Error(`tsc wrote no declarations:\n${tsc.stdout}${tsc.stderr}`)
 
-    const files: Record<string, string> = {}
+    // The trace's types are derived from its schemas.
+    const files: Record<string, string> = {
+      "valibot/index.d.ts": readFileSync(join(ROOT, "node_modules/valibot/dist/index.d.mts"), "utf8"),
+    }
     const pending = new Set([...ENTRIES, "zod/index"])
     for (const module of pending) {
       const path = `${module}.d.ts`

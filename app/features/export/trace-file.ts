@@ -4,12 +4,12 @@ import { EspalierError, messageOf } from "../../../engine/errors.ts"
 import type { CellRun } from "../../../engine/notebook/cell-run.ts"
 import { decodeText } from "../../../engine/notebook/decode-text.ts"
 import { createId } from "../../../engine/notebook/notebook.ts"
-import { TRACE_VERSION } from "../../../engine/program/trace.ts"
 import { checkLineage } from "../../stores/workspace/lineage.ts"
 import { conform, runFields, traceNode } from "../../stores/workspace/shapes.ts"
 import { formatBytes } from "../../ui/format.ts"
 
 const FORMAT = "espalier-trace"
+const TRACE_VERSION = 1
 
 /** Some 70,000 generated tokens. */
 export const MAX_TRACE_BYTES = 64_000_000

@@ -1,5 +1,5 @@
 // The life of the one loaded model: ask, download, load, and let go when it fails or another is chosen.
-import { EspalierError, messageOf, throwIfAborted } from "../../../engine/errors.ts"
+import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../../../engine/errors.ts"
 import { isHubName } from "../../../engine/models/hub/address.ts"
 import type { Runner } from "../../../engine/program/runner.ts"
 import { toast } from "../../ui/toast.tsx"
@@ -7,7 +7,8 @@ import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
 import { Declined } from "./runner.ts"
 import type { Plan } from "./selection.ts"
 import { currentSelection, useModels, type ModelStatus } from "./store.ts"
-import { WorkerClient } from "./worker/client.ts"
+import { startModelWorker } from "./worker/client.ts"
+import type { Progress } from "./worker/protocol.ts"
 
 export interface Model {
   /** For one run. On a server, each has a budget of its own. */
@@ -42,7 +43,7 @@ export async function loadModel(signal?: AbortSignal): Promise<Model> {
   const joined = (session ??= startSession(useModels.getState().selection!.plan))
   joined.waiting++
   try {
-    return await unlessAborted(joined.model, signal)
+    return await untilAborted(joined.model, signal)
   } finally {
     // Stop also calls off a question or a download. A model that is already here goes on loading.
     if (--joined.waiting === 0 && signal?.aborted && session === joined && isFetching()) unloadModel("Stopped.")
@@ -97,19 +98,20 @@ function startSession(plan: Plan): Session {
     }
     signal.throwIfAborted()
 
-    const client = new WorkerClient({ signal, onBroken: fail })
-    if (url) signal.addEventListener("abort", () => void (tidying = discardUnfinished(url)))
-    const loaded = await client.load(plan, (progress) => {
+    function onProgress(progress: Progress): void {
       if (progress.phase === "download" && !expectsDownload) {
         toast("The stored copy of the model was damaged, so it is being downloaded again.", { tone: "warning" })
         expectsDownload = true
       }
       show({ phase: "loading", progress, cancel })
-    })
+    }
+    const worker = startModelWorker({ signal, onProgress, onBroken: fail })
+    if (url) signal.addEventListener("abort", () => void (tidying = discardUnfinished(url)))
+    const loaded = await worker.load(plan)
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
-    return { runner: () => client }
+    return { runner: () => worker }
   }
 
   const model = new Promise<Model>((resolve, reject) => {
@@ -134,12 +136,4 @@ async function discardUnfinished(url: string): Promise<void> {
 function isFetching(): boolean {
   const { status } = useModels.getState()
   return status.phase === "asking" || (status.phase === "loading" && status.progress?.phase !== "prepare")
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(new EspalierError("aborted", "Stopped."))
-    signal?.addEventListener("abort", stop)
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop))
-  })
 }

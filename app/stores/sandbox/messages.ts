@@ -27,6 +27,7 @@ export function readMessage(data: unknown): FromSandbox {
 const context = v.object({
   turns: v.array(v.object({ role: v.nullable(role), content: text })),
   ids: v.array(count),
+  omitted: maybe(count),
   loose,
 })
 

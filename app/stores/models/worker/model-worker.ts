@@ -1,62 +1,38 @@
 // Holds one model with its decoder, and nothing else that matters: the page may end it at any time.
-import { localRunner } from "../../../../engine/decode/local-runner.ts"
-import { EspalierError, messageOf } from "../../../../engine/errors.ts"
-import type { Backend } from "../../../../engine/models/backend.ts"
-import type { Runner } from "../../../../engine/program/runner.ts"
+import { EspalierError, type Backend } from "../../../../engine/index.ts"
+import { checkCall, invoke, localRunner, messageOf, Responder } from "../../../../engine/workspace/index.ts"
+import type { LoadPlan } from "../selection.ts"
+import type { ModelWorker } from "./client.ts"
 import { loadBackend } from "./load-backend.ts"
-import { toFailure, withoutTokens, type Call, type FromWorker, type ToWorker } from "./protocol.ts"
+import { WORKER_CALLS, type FromWorker, type Loaded } from "./protocol.ts"
 
-const calls = new Map<number, AbortController>()
-let runner: Runner
+/** Loading adds the runner's functions. */
+const functions = { load } as ModelWorker
+const responder = new Responder((call, options) => invoke(functions, checkCall(WORKER_CALLS, call), options), send)
 /** Why the model can run no more. */
 let breakage: string | undefined
 
-addEventListener("message", ({ data }: MessageEvent<ToWorker>) => {
-  if (data.method === "abort") calls.get(data.id)?.abort()
-  else void answer(data.id, data)
-})
+addEventListener("message", ({ data }) => void responder.receive(data).then(reportBreakage))
 
 // Locks are missing on plain HTTP, and refused where storage is blocked.
 const lock = `espalier-model-worker-${Math.random()}`
 navigator.locks?.request(lock, () => new Promise(() => send({ type: "alive", lock }))).catch(() => {})
 
-async function answer(id: number, call: Call): Promise<void> {
-  const controller = new AbortController()
-  calls.set(id, controller)
-  try {
-    send({ type: "result", id, value: await perform(id, call, controller.signal) })
-  } catch (error) {
-    send({ type: "failure", id, failure: toFailure(error) })
-  }
-  calls.delete(id)
-  reportBreakage()
-}
-
-async function perform(id: number, call: Call, signal: AbortSignal): Promise<unknown> {
-  switch (call.method) {
-    case "load": {
-      const { backend, ...about } = await loadBackend(call.plan, {
-        onProgress: (progress) => send({ type: "progress", progress }),
-        onBroken(error) {
-          breakage ??= messageOf(error)
-          reportBreakage()
-        },
-      })
-      runner = localRunner(supervised(backend))
-      return { ...about, contextLength: backend.contextLength }
-    }
-    case "append":
-      return withoutTokens(
-        await runner.append(call.request, { signal, onTokens: (delta) => send({ type: "tokens", id, delta }) }),
-      )
-    case "score":
-      return runner.score(call.request, { signal })
-  }
+async function load(plan: LoadPlan): Promise<Loaded> {
+  const { backend, ...about } = await loadBackend(plan, {
+    onProgress: (progress) => send({ type: "progress", progress }),
+    onBroken(error) {
+      breakage ??= messageOf(error)
+      reportBreakage()
+    },
+  })
+  Object.assign(functions, localRunner(supervised(backend)))
+  return { ...about, contextLength: backend.contextLength }
 }
 
 /** Waits for the calls under way to fail first, so that each keeps the text that it had made. */
 function reportBreakage(): void {
-  if (breakage && calls.size === 0) send({ type: "broken", message: breakage })
+  if (breakage && responder.openCalls === 0) send({ type: "broken", message: breakage })
 }
 
 /** A back end that failed in itself may hold a cache that is half written. */

@@ -1,23 +1,27 @@
 // What the page and the model worker say to each other. Logits and masks never leave the worker.
-import { EspalierError, messageOf, type ErrorCode } from "../../../../engine/errors.ts"
-import { AppendError, type AppendRequest, type ScoreRequest } from "../../../../engine/program/runner.ts"
-import type { Appended, Token, TokenDelta } from "../../../../engine/program/trace.ts"
+import * as v from "valibot"
+import { RUNNER_CALLS, type Reply } from "../../../../engine/workspace/index.ts"
 import type { LoadPlan } from "../selection.ts"
 
-export type Call =
-  | { method: "load"; plan: LoadPlan }
-  | { method: "append"; request: AppendRequest }
-  | { method: "score"; request: ScoreRequest }
+export interface Loaded extends v.InferOutput<typeof loaded> {}
+const loaded = v.object({
+  contextLength: v.number(),
+  /** How it runs, in a sentence. */
+  detail: v.string(),
+  warning: v.optional(v.string()),
+})
 
-export type ToWorker = { id: number } & (Call | { method: "abort" })
+/** A runner's calls, and those that only the page makes. */
+export const WORKER_CALLS = {
+  ...RUNNER_CALLS,
+  load: { request: v.custom<LoadPlan>((plan) => typeof plan === "object"), result: loaded },
+}
 
 export type FromWorker =
+  | Reply
   /** The worker holds a lock of this name for as long as it lives. */
   | { type: "alive"; lock: string }
   | { type: "progress"; progress: Progress }
-  | { type: "tokens"; id: number; delta: TokenDelta }
-  | { type: "result"; id: number; value: unknown }
-  | { type: "failure"; id: number; failure: Failure }
   /** The model can run no more, and the worker should be replaced. */
   | { type: "broken"; message: string }
 
@@ -26,36 +30,4 @@ export interface Progress {
   phase: "download" | "prepare"
   loaded: number
   total: number
-}
-
-export interface Loaded {
-  contextLength: number
-  /** How it runs, in a sentence. */
-  detail: string
-  warning?: string
-}
-
-/** An error as data: cloning one would lose its class, code and segment. */
-export interface Failure {
-  code: ErrorCode
-  message: string
-  segment?: Appended
-}
-
-/** The page already has a segment's tokens, from its deltas. To copy thousands again at once would stall it. */
-export function withoutTokens(segment: Appended): Appended {
-  return { ...segment, tokens: [] }
-}
-
-export function toFailure(error: unknown): Failure {
-  return {
-    code: error instanceof EspalierError ? error.code : "model",
-    message: messageOf(error),
-    segment: error instanceof AppendError ? withoutTokens(error.segment) : undefined,
-  }
-}
-
-export function fromFailure({ code, message, segment }: Failure, tokens: Token[]): EspalierError {
-  const error = new EspalierError(code, message)
-  return segment ? new AppendError(error, { ...segment, tokens }) : error
 }

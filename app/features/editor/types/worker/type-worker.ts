@@ -21,7 +21,11 @@ const COMPILER_OPTIONS = {
   module: ES_NEXT,
   moduleResolution: BUNDLER_RESOLUTION,
   lib: ["lib.es2023.d.ts", "lib.webworker.d.ts"],
-  paths: { zod: ["file:///zod/index.d.ts"], espalier: ["file:///engine/index.d.ts"] },
+  paths: {
+    zod: ["file:///zod/index.d.ts"],
+    valibot: ["file:///valibot/index.d.ts"],
+    espalier: ["file:///engine/index.d.ts"],
+  },
   allowImportingTsExtensions: true,
   noEmit: true,
   skipLibCheck: true,
