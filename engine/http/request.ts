@@ -1,35 +1,36 @@
 // Requests to other people's servers: model hubs, search providers and chat APIs. Each may be slow, cut or endless.
 import { throwIfAborted } from "../errors.ts"
 
-export type Fault = "unreachable" | "cut" | "timeout" | "too-large"
+export type HttpFailure = "unreachable" | "cut" | "timeout" | "too-large"
 
-export interface Terms {
+export interface HttpOptions {
   signal?: AbortSignal
   /** How long the server may stay silent. */
   silenceMs?: number
   /** How long the whole exchange may take, body included. */
   totalMs?: number
   maxBytes?: number
-  /** Words a failure for whoever reads it. A stop through `signal` is none: it throws "aborted". */
-  explain(fault: Fault, cause?: unknown): Error
+  /** Makes the error for a failure. A stop through `signal` does not come here: it throws "aborted". */
+  explain(failure: HttpFailure, cause?: unknown): Error
 }
 
 /** Its body has to be read or discarded. */
-export interface Reply extends Pick<Response, "ok" | "status" | "headers"> {
+export interface HttpResponse extends Pick<Response, "ok" | "status" | "headers"> {
   /** Leaving the loop closes the connection, which stops the server's work. */
   chunks(): AsyncGenerator<Uint8Array>
+  textChunks(): AsyncGenerator<string>
   text(): Promise<string>
   discard(): void
 }
 
 /** A `fetch` of which every step can be stopped, can time out, and fails with a plain message. */
-export async function request(url: URL | string, init: RequestInit, terms: Terms): Promise<Reply> {
-  const { signal, silenceMs = Infinity, totalMs = Infinity, maxBytes = Infinity } = terms
+export async function request(url: URL | string, init: RequestInit, options: HttpOptions): Promise<HttpResponse> {
+  const { signal, silenceMs = Infinity, totalMs = Infinity, maxBytes = Infinity } = options
   const deadline = Date.now() + totalMs
   const connection = new AbortController()
   const close = (): void => connection.abort()
 
-  async function step<Result>(work: () => Promise<Result>, fault: Fault): Promise<Result> {
+  async function step<Result>(work: () => Promise<Result>, failure: HttpFailure): Promise<Result> {
     const timer = setTimeout(close, Math.min(silenceMs, deadline - Date.now(), LONGEST_TIMER_MS))
     signal?.addEventListener("abort", close)
     try {
@@ -39,7 +40,7 @@ export async function request(url: URL | string, init: RequestInit, terms: Terms
       const isLate = connection.signal.aborted
       close()
       throwIfAborted(signal)
-      throw terms.explain(isLate ? "timeout" : fault, cause)
+      throw options.explain(isLate ? "timeout" : failure, cause)
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener("abort", close)
@@ -58,7 +59,7 @@ export async function request(url: URL | string, init: RequestInit, terms: Terms
       while (reader) {
         const { done, value } = await step(() => reader.read(), "cut")
         if (done) return
-        if ((size += value.length) > maxBytes) throw terms.explain("too-large")
+        if ((size += value.length) > maxBytes) throw options.explain("too-large")
         yield value
       }
     } finally {
@@ -66,14 +67,19 @@ export async function request(url: URL | string, init: RequestInit, terms: Terms
     }
   }
 
-  async function text(): Promise<string> {
+  async function* textChunks(): AsyncGenerator<string> {
     const decoder = new TextDecoder()
-    let decoded = ""
-    for await (const chunk of chunks()) decoded += decoder.decode(chunk, { stream: true })
-    return decoded + decoder.decode()
+    for await (const chunk of chunks()) yield decoder.decode(chunk, { stream: true })
+    yield decoder.decode()
   }
 
-  return { ok, status, headers, chunks, text, discard: close }
+  async function text(): Promise<string> {
+    let whole = ""
+    for await (const chunk of textChunks()) whole += chunk
+    return whole
+  }
+
+  return { ok, status, headers, chunks, textChunks, text, discard: close }
 }
 
 /** A timer that is set for longer fires at once. */
@@ -85,3 +91,5 @@ export function retryAfterSeconds(headers: Headers): number | undefined {
   const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000
   return Number.isFinite(seconds) ? Math.max(0, seconds) : undefined
 }
+
+export type { HttpFailure as Fault, HttpResponse as Reply }

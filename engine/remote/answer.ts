@@ -7,25 +7,25 @@ import type { GrammarNode } from "../grammar/nodes.ts"
 import { Parse } from "../matcher/parser/parse.ts"
 import { openSpans, type OpenSpan } from "../matcher/parser/threads.ts"
 import type { Candidate } from "../program/trace.ts"
-import { END_TOKEN, OpenVocabulary } from "./open-vocabulary.ts"
+import { END_TOKEN, PlaceholderTokenizer } from "./placeholder-tokenizer.ts"
 import type { ServerToken } from "./server.ts"
 
 /**
- * The text of one append, as a server's tokens arrive. The local decoder's own reading checks them, so stops, budgets,
- * forced text and captures follow the same rules. Forced text is written at once, and the server then spells it too.
+ * The text of one append, as a server's tokens arrive. The local decoder's cursor checks them, so stops, limits,
+ * forced text and captures follow the same rules. Forced text is written at once, and the server then writes it too.
  */
-export class Answer {
-  readonly #vocabulary = new OpenVocabulary()
-  readonly buffer = new TokenBuffer({ turns: [], ids: [], loose: [] }, this.#vocabulary)
-  readonly recorder = new TraceRecorder(this.buffer, this.#vocabulary)
+export class StreamedAnswer {
+  readonly #tokenizer = new PlaceholderTokenizer()
+  readonly buffer = new TokenBuffer({ turns: [], ids: [], loose: [] }, this.#tokenizer)
+  readonly recorder = new TraceRecorder(this.buffer, this.#tokenizer)
   readonly cursor: GrammarCursor
-  /** Where on the buffer the cursor's symbols start. */
+  /** Where in the buffer the cursor's symbols start. */
   readonly start: number
   /** False once the append is complete. */
   hasChoice = true
   draws = 0
-  /** How many of the symbols the server has been given or has spelled. */
-  #known = 0
+  /** How many of the symbols the server has been given or has written. */
+  #onServer = 0
 
   constructor(grammar: GrammarNode) {
     const [opening, rest] = splitOpening(grammar)
@@ -35,9 +35,9 @@ export class Answer {
     this.#advance()
   }
 
-  /** The bytes that are written, but that the server has yet to spell. */
+  /** The bytes that are written, but that the server has yet to write. */
   get held(): number[] {
-    return this.buffer.symbols.slice(this.#known) as number[]
+    return this.buffer.symbols.slice(this.#onServer) as number[]
   }
 
   /** The append's own grammar that is being written. */
@@ -49,12 +49,12 @@ export class Answer {
   promptUpTo(length: number): string {
     const { symbols, tokens } = this.buffer
     const fits = ({ to }: { to: number }): boolean => to <= length && characterBoundary(symbols, to) === to
-    this.#known = tokens.findLast((piece) => piece.draw ?? fits(piece))?.to ?? 0
-    return textOf(symbols.slice(0, this.#known))
+    this.#onServer = tokens.findLast((token) => token.draw ?? fits(token))?.to ?? 0
+    return textOf(symbols.slice(0, this.#onServer))
   }
 
   /** The start of `text` that the grammar allows next. */
-  fitting(text: string): string {
+  allowedPrefix(text: string): string {
     const bytes = bytesOf(text)
     const { held } = this
     let parse = this.cursor.parse
@@ -70,11 +70,11 @@ export class Answer {
   /** Takes a token that fits. */
   take(token: ServerToken): void {
     const draw = this.#draw(token)
-    const bytes = this.#vocabulary.bytes(draw.id)
-    this.buffer.untokenize(this.#known)
+    const bytes = this.#tokenizer.bytes(draw.id)
+    this.buffer.untokenize(this.#onServer)
     this.buffer.addDraw(draw)
     this.cursor.consumeToken(bytes.subarray(draw.held.length), Math.max(0, draw.held.length - bytes.length))
-    this.#known += bytes.length
+    this.#onServer += bytes.length
     this.#advance()
   }
 
@@ -83,7 +83,7 @@ export class Answer {
     const { parse } = this.cursor
     const isWhole = finish === "end" && parse.accepted() !== undefined
     if (!isWhole && (token || !parse.closable())) return false
-    this.#known = this.buffer.symbols.length
+    this.#onServer = this.buffer.symbols.length
     this.buffer.drop(this.#draw(token ?? { text: "" }), token ? "mismatch" : "end")
     if (isWhole) this.hasChoice = false
     else {
@@ -103,15 +103,15 @@ export class Answer {
       ...(logProb !== undefined && { logProb: rounded(logProb, 6) }),
       ...(best && { candidates: best.map((candidate) => this.#candidate(candidate)) }),
     }
-    return { id: this.#vocabulary.idOf(text), index: this.draws++, allowed: true, held: this.held, figures }
+    return { id: this.#tokenizer.idOf(text), index: this.draws++, allowed: true, held: this.held, figures }
   }
 
   #candidate({ text, logProb }: { text: string; logProb: number }): Candidate {
     const { parse } = this.cursor
-    const id = this.#vocabulary.idOf(text)
+    const id = this.#tokenizer.idOf(text)
     const figures = { id, logProb: rounded(logProb, 6) }
-    if (id !== END_TOKEN) return { text, ...figures, allowed: this.fitting(text) === text }
+    if (id !== END_TOKEN) return { text, ...figures, allowed: this.allowedPrefix(text) === text }
     const allowed = this.held.length === 0 && (parse.accepted() ?? parse.closable()) !== undefined
-    return { text: this.#vocabulary.controlName(id)!, bytes: "", ...figures, allowed }
+    return { text: this.#tokenizer.controlName(id)!, bytes: "", ...figures, allowed }
   }
 }

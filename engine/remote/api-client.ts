@@ -1,16 +1,14 @@
-// JSON and server-sent events from an OpenAI-compatible server: its key, its rate limits and its ways of failing.
+// One request to a server's API, answered with JSON, server-sent events or lines of JSON.
 import { createParser } from "eventsource-parser"
 import { EspalierError } from "../errors.ts"
 import { parseJson, pick } from "../http/json.ts"
-import { request, retryAfterSeconds, type Fault, type Reply } from "../http/request.ts"
+import { request, retryAfterSeconds, type HttpFailure, type HttpResponse } from "../http/request.ts"
+import { cutShort, errorFromReply, hasStatus, ServerError } from "./server-error.ts"
 
 const DEFAULT_TIMEOUT_MS = 120_000
-const MAX_RETRIES = 3
-const MAX_RETRY_WAIT_SECONDS = 30
 export const MAX_REPLY_BYTES = 32 * 2 ** 20
-export const CUT_SHORT = "The server's answer was cut short."
 
-export interface Access {
+export interface ApiAccess {
   /** The API's base address, such as `http://localhost:8080/v1`. */
   url: string
   key?: string
@@ -18,50 +16,72 @@ export interface Access {
   timeoutMs?: number
 }
 
-/** The server refused a request. */
-export class HttpError extends EspalierError {
-  readonly status: number
-  /** The field of the request that it objects to, if it says. */
-  readonly field?: string
-
-  constructor(status: number, detail: string, { field, hasKey }: { field?: string; hasKey: boolean }) {
-    const isFull = status === 400 && /context.(length|size|window)/i.test(detail)
-    const unauthorized = hasKey ? "refused the key" : "needs a key, and none is set"
-    const problem = status === 401 ? unauthorized : status === 429 ? "is limiting requests" : "answered"
-    super(isFull ? "context-full" : "model", `The server ${problem} (${status})${detail ? `: ${detail}` : "."}`)
-    this.status = status
-    this.field = field
-  }
-}
-
 export async function fetchJson<Value>(
-  access: Access,
+  access: ApiAccess,
   path: string,
   body?: object,
   signal?: AbortSignal,
 ): Promise<Value> {
-  const reply = await send(access, path, body, signal)
-  return parseReply<Value>(await reply.text(), access)
+  const response = await send(access, path, body, signal)
+  return parseReply<Value>(await response.text(), access)
+}
+
+/** Undefined where the server, or a gateway in front of it, does not offer this route. */
+export async function fetchIfOffered<Value>(
+  access: ApiAccess,
+  path: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Value | undefined> {
+  try {
+    const response = await send(access, path, body, signal)
+    return parseJson(await response.text()) as Value | undefined
+  } catch (error) {
+    if (hasStatus(error, 400, 401, 403, 404, 405, 501)) return undefined
+    throw error
+  }
 }
 
 /** The data of each server-sent event. Leaving the loop closes the connection, which stops the server's work. */
 export async function* fetchEvents<Event>(
-  access: Access,
+  access: ApiAccess,
   path: string,
   body: object,
   signal?: AbortSignal,
 ): AsyncGenerator<Event> {
   const events: string[] = []
   const parser = createParser({ onEvent: ({ data }) => events.push(data) })
-  const decoder = new TextDecoder()
-  for await (const chunk of (await send(access, path, body, signal)).chunks()) {
-    parser.feed(decoder.decode(chunk, { stream: true }))
-    for (const data of events.splice(0)) if (data && data !== "[DONE]") yield parseReply<Event>(data, access)
+  let start = ""
+  for await (const text of (await send(access, path, body, signal)).textChunks()) {
+    if (start.length < 2 ** 16) start += text
+    parser.feed(text)
+    for (const data of events.splice(0)) {
+      if (data === "[DONE]") return
+      if (data) yield parseReply<Event>(data, access)
+    }
   }
+  // OpenRouter may give status 200, and then an error in place of the stream.
+  if (pick(parseJson(start), "error")) throw errorFromReply(parseJson(start), { key: access.key })
 }
 
-/** Gives a successful reply, after waiting out short rate limits. */
-async function send(access: Access, path: string, body?: object, signal?: AbortSignal): Promise<Reply> {
+/** Each line of a stream of JSON lines. */
+export async function* fetchLines<Line>(
+  access: ApiAccess,
+  path: string,
+  body: object,
+  signal?: AbortSignal,
+): AsyncGenerator<Line> {
+  let unfinished = ""
+  for await (const text of (await send(access, path, body, signal)).textChunks()) {
+    const lines = text.split("\n")
+    lines[0] = unfinished + lines[0]
+    unfinished = lines.pop()!
+    for (const line of lines) if (line.trim()) yield parseReply<Line>(line, access)
+  }
+  if (parseJson(unfinished)) yield parseReply<Line>(unfinished, access)
+}
+
+async function send(access: ApiAccess, path: string, body?: object, signal?: AbortSignal): Promise<HttpResponse> {
   const { key, timeoutMs = DEFAULT_TIMEOUT_MS } = access
   const url = new URL(path, access.url.replace(/\/*$/, "/"))
   const init: RequestInit = {
@@ -69,66 +89,30 @@ async function send(access: Access, path: string, body?: object, signal?: AbortS
     headers: { ...(body && { "Content-Type": "application/json" }), ...(key && { Authorization: `Bearer ${key}` }) },
     body: body && JSON.stringify(body),
     // The key goes to this address and to no other.
-    redirect: "error",
+    redirect: "manual",
   }
-  const messages: Record<Fault, string> = {
-    unreachable: `${url.host} cannot be reached, or it redirects. In a browser, it must also allow this page (CORS).`,
-    timeout: `The server was silent for ${timeoutMs / 1000} seconds.`,
-    cut: CUT_SHORT,
-    "too-large": "The server's reply is too large.",
+  function explain(failure: HttpFailure, cause: unknown): Error {
+    if (failure === "cut") return cutShort(cause)
+    if (failure === "too-large") return new ServerError("limit", "The server's reply is too large.")
+    if (failure === "timeout") return new ServerError("model", `The server was silent for ${timeoutMs / 1000} seconds.`)
+    const message = `${url.host} cannot be reached. In a browser, it must also allow this page (CORS).`
+    return new ServerError("model", message, { cause, transient: true })
   }
-  const explain = (fault: Fault, cause: unknown): Error =>
-    new EspalierError(fault === "too-large" ? "limit" : "model", messages[fault], { cause })
 
-  for (let retries = 0; ; retries++) {
-    const reply = await request(url, init, { signal, silenceMs: timeoutMs, maxBytes: MAX_REPLY_BYTES, explain })
-    if (reply.ok) return reply
-    const refusal = await refusalIn(reply, access)
-    const wait = reply.status === 429 ? (retryAfterSeconds(reply.headers) ?? 2 ** retries) : Infinity
-    if (retries === MAX_RETRIES || wait > MAX_RETRY_WAIT_SECONDS) throw refusal
-    await sleep(wait * 1000, signal)
-  }
+  const response = await request(url, init, { signal, silenceMs: timeoutMs, maxBytes: MAX_REPLY_BYTES, explain })
+  const { ok, status, headers } = response
+  if (ok) return response
+  const json = parseJson(await response.text())
+  // A browser gives a redirect the status 0.
+  if (status < 400) throw new ServerError("model", `${url.host} cannot be reached: it redirects to another address.`)
+  throw errorFromReply(json, { status, retryAfterSeconds: retryAfterSeconds(headers), key })
 }
 
-function parseReply<Value>(text: string, access: Access): Value {
+function parseReply<Value>(text: string, { key }: ApiAccess): Value {
   const json = parseJson(text)
   if (typeof json !== "object" || json === null) {
     throw new EspalierError("model", "The server's reply is not JSON. Is this the address of its API?")
   }
-  if (pick(json, "error")) throw new EspalierError("model", `The server failed: ${reasonIn(json, access)}`)
+  if (pick(json, "error")) throw errorFromReply(json, { key })
   return json as Value
-}
-
-async function refusalIn(reply: Reply, access: Access): Promise<HttpError> {
-  const json = parseJson(await reply.text())
-  const wait = retryAfterSeconds(reply.headers)
-  const detail = [reasonIn(json, access), wait ? `Try again in ${Math.ceil(wait)} seconds.` : ""].join(" ").trim()
-  const field = pick(json, "error", "param")
-  return new HttpError(reply.status, detail, {
-    field: typeof field === "string" ? field : undefined,
-    hasKey: Boolean(access.key),
-  })
-}
-
-/** Where servers say what went wrong. */
-const REASON_PATHS = [["error", "message"], ["error"], ["message"], ["detail"], ["0", "error", "message"]]
-
-/** An error message reaches the cell's code, so it must not repeat the key, even in part. */
-function reasonIn(json: unknown, { key }: Access): string {
-  const reason = REASON_PATHS.map((path) => pick(json, ...path)).find((each) => typeof each === "string") ?? ""
-  const revealsKey = (word: string): boolean => Boolean(key && (word.includes(key.slice(0, 8)) || word.includes("***")))
-  return reason.replace(/\S+/g, (word) => (revealsKey(word) ? "[key]" : word)).slice(0, 500)
-}
-
-/** Ends early on a stop, which the next request then reports. */
-function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(wake, signal?.aborted ? 0 : ms)
-    signal?.addEventListener("abort", wake)
-    function wake(): void {
-      clearTimeout(timer)
-      signal?.removeEventListener("abort", wake)
-      resolve()
-    }
-  })
 }

@@ -1,18 +1,19 @@
-import { fromHex, textOf } from "../decode/symbols.ts"
 import { rounded } from "../decode/sampler.ts"
-import { EspalierError, throwIfAborted } from "../errors.ts"
+import { bytesOf, fromHex, textOf } from "../decode/symbols.ts"
+import { EspalierError } from "../errors.ts"
 import { checkGrammar } from "../grammar/check.ts"
 import type { Sampling } from "../grammar/nodes.ts"
 import { ParseAutomaton } from "../matcher/parser/parse-state.ts"
 import { AppendError, type AppendRequest, type Context, type RunOptions } from "../program/runner.ts"
 import type { Appended, Token } from "../program/trace.ts"
-import { Answer } from "./answer.ts"
-import type { Budget } from "./budget.ts"
+import { abilitiesOf, checkAbilities, type ServerAbilities } from "./abilities.ts"
+import { StreamedAnswer } from "./answer.ts"
+import type { TokenBudget } from "./budget.ts"
+import { complete, NoRoomToReason, skipWhitespace } from "./completion.ts"
 import { toGbnf } from "./gbnf.ts"
-import { CUT_SHORT } from "./api-client.ts"
-import { checkAbilities } from "./refusals.ts"
-import { ABILITIES, type Abilities, type Finished, type Job, type Server, type ServerToken } from "./server.ts"
-import { structured, type Structured } from "./structured.ts"
+import type { RequestQueue } from "./queue.ts"
+import type { CompletionRequest, Server, ServerFinish, ServerToken } from "./server.ts"
+import { structuredOutput, type StructuredOutput } from "./structured-output.ts"
 
 /** The most that one request asks for where its grammar sets no bound. */
 const MAX_TOKENS_PER_REQUEST = 4096
@@ -20,48 +21,81 @@ const MAX_TOKENS_PER_REQUEST = 4096
 /** One append on a server, in as many requests as its grammar takes. */
 export class RemoteAppend {
   readonly #server: Server
-  readonly #can: Abilities
-  readonly #budget: Budget
+  readonly #can: ServerAbilities
+  readonly #budget: TokenBudget
   readonly #request: AppendRequest
-  readonly #options: RunOptions
+  readonly #onTokens: RunOptions["onTokens"]
   readonly #turns: Context["turns"]
-  readonly #answer: Answer
   readonly #automaton = new ParseAutomaton()
-  readonly #started = performance.now()
+  #answer: StreamedAnswer
+  #signal?: AbortSignal
+  #started = performance.now()
   #firstTokenMs?: number
-  #tokens = 0
+  #receivedTokens = 0
+  /** How many trace tokens `onTokens` has been given, less those retracted. */
+  #shownTokens = 0
 
-  constructor(server: Server, budget: Budget, request: AppendRequest, options: RunOptions) {
-    const { context, role, grammar } = request
+  constructor(server: Server, budget: TokenBudget, request: AppendRequest, { onTokens, signal }: RunOptions) {
+    const { context, role, grammar, sampling } = request
     this.#server = server
-    this.#can = ABILITIES[server.kind]
+    this.#can = abilitiesOf(server)
     this.#budget = budget
     this.#request = request
-    this.#options = options
+    this.#onTokens = onTokens
+    this.#signal = signal
     this.#turns =
       role || context.turns.length === 0 ? [...context.turns, { role: role ?? null, content: "" }] : context.turns
-    checkAbilities(this.#can, this.#turns, checkGrammar(grammar))
-    this.#answer = new Answer(grammar)
+    checkAbilities(this.#can, this.#turns, checkGrammar(grammar), sampling)
+    this.#answer = new StreamedAnswer(grammar)
   }
 
-  async run(): Promise<Appended> {
-    const answer = this.#answer
+  async run(queue: RequestQueue): Promise<Appended> {
     try {
-      for (const token of this.#request.replay ?? []) if (answer.hasChoice) this.#replay(token)
-      for (let healing = true; answer.hasChoice;) {
-        this.#send()
-        const { draws, item } = answer
-        const form = this.#can.grammars || !item ? undefined : structured(item.rule.node)
-        const strayed = await (form ? this.#requestWhole(form) : this.#requestTokens(healing))
-        // A server that takes no grammar may refuse to spell what was held back. It gets one more try without.
-        if (answer.draws === draws && !healing) throw leftGrammar(strayed)
-        healing = answer.draws > draws
+      for (const token of this.#request.replay ?? []) if (this.#answer.hasChoice) this.#replay(token)
+      if (this.#answer.hasChoice) {
+        this.#showTokens()
+        await queue.run((signal) => this.#requestUntilComplete(queue, signal), this.#signal)
       }
       return this.#segment({ failed: false })
     } catch (error) {
-      answer.buffer.cutToWholeCharacter()
+      this.#answer.buffer.cutToWholeCharacter()
       throw new AppendError(error, this.#segment({ failed: true }))
     }
+  }
+
+  async #requestUntilComplete(queue: RequestQueue, signal?: AbortSignal): Promise<void> {
+    this.#signal = signal
+    this.#started = performance.now()
+    for (let healing = true; this.#answer.hasChoice;) {
+      const { draws } = this.#answer
+      const request = (): Promise<string> => this.#requestNext(healing)
+      const rejected = await queue.retry(request, signal, () => this.#prepareRetry())
+      // A server that takes no grammar may not write the bytes that were held back. It gets one more try without.
+      if (this.#answer.draws === draws && !healing) throw leftGrammar(rejected)
+      healing = this.#answer.draws > draws
+    }
+  }
+
+  /** Makes one request. Gives the text of the server's that did not fit, if there was any. */
+  async #requestNext(healing: boolean): Promise<string> {
+    this.#showTokens()
+    const { item } = this.#answer
+    const output = this.#can.grammars || !item ? undefined : structuredOutput(item.rule.node)
+    try {
+      return await (output ? this.#requestStructured(output) : this.#requestTokens(healing))
+    } catch (error) {
+      if (!(error instanceof NoRoomToReason)) throw error
+      this.#prepareRetry()
+      return this.#requestNext(healing)
+    }
+  }
+
+  /** A server that cannot continue from the text so far has to start the answer again. */
+  #prepareRetry(): void {
+    if (this.#can.continues || this.#answer.draws === 0) return
+    this.#onTokens?.({ retract: this.#shownTokens, tokens: [] })
+    this.#shownTokens = 0
+    this.#answer = new StreamedAnswer(this.#request.grammar)
   }
 
   #replay({ text, raw, control, logProb, candidates, healed = 0, heldBack }: Token): void {
@@ -70,7 +104,7 @@ export class RemoteAppend {
     const token = { text: raw ?? text, logProb, best }
     if (control) return void answer.end("end")
     answer.promptUpTo(answer.buffer.symbols.length - (heldBack ? fromHex(heldBack).length : healed))
-    if (answer.fitting(token.text) === token.text) answer.take(token)
+    if (answer.allowedPrefix(token.text) === token.text) answer.take(token)
     else answer.end("end", token)
   }
 
@@ -80,26 +114,28 @@ export class RemoteAppend {
     const { cursor, buffer, item } = answer
     const prompt = answer.promptUpTo(buffer.symbols.length - (healing && cursor.heals() ? this.#healedLength() : 0))
     const { held } = answer
+    const whitespace = healing || this.#can.grammars ? this.#whitespaceAtRisk(prompt) : ""
+    const opening = [...bytesOf(whitespace), ...held]
     const isFree = cursor.isFree()
-    const needsGrammar = this.#can.grammars && !(isFree && held.length === 0)
-    const gbnf = needsGrammar ? toGbnf(held, isFree ? "any" : cursor.parse, this.#automaton) : undefined
-    const limit = this.#can.grammars ? Infinity : (item?.rule.maxTokens ?? Infinity)
+    const needsGrammar = this.#can.grammars && !(isFree && opening.length === 0)
+    const gbnf = needsGrammar ? toGbnf(opening, isFree ? "any" : cursor.parse, this.#automaton) : undefined
+    const limit = this.#can.grammars ? Infinity : (item?.rule.maxTokens ?? Infinity) + whitespace.length
     const [sampling, dropped] = [JSON.stringify(this.#sampling()), buffer.dropped.length]
 
-    for await (const event of this.#generate(prompt, { gbnf }, limit)) {
+    for await (const event of this.#generate(prompt, { gbnf }, limit, whitespace)) {
       if ("finish" in event) {
         const isOwnLimit = event.finish === "length" && !this.#can.grammars
         if (answer.held.length === 0 && (event.finish === "end" || isOwnLimit)) answer.end(event.finish)
         break
       }
-      const fitting = answer.fitting(event.text)
-      if (fitting !== event.text) {
-        if (fitting) answer.take({ ...event, text: fitting })
-        if (answer.hasChoice && answer.held.length === 0) answer.end("end", { text: event.text.slice(fitting.length) })
+      const allowed = answer.allowedPrefix(event.text)
+      if (allowed !== event.text) {
+        if (allowed) answer.take({ ...event, text: allowed })
+        if (answer.hasChoice && answer.held.length === 0) answer.end("end", { text: event.text.slice(allowed.length) })
         return event.text
       }
       answer.take(event)
-      this.#send()
+      this.#showTokens()
       const hasMovedOn = JSON.stringify(this.#sampling()) !== sampling || (!this.#can.grammars && answer.item !== item)
       if (!answer.hasChoice || buffer.dropped.length > dropped || hasMovedOn) break
     }
@@ -107,29 +143,31 @@ export class RemoteAppend {
   }
 
   /** Asks for the current item as JSON, and takes its text in one piece. */
-  async #requestWhole({ schema, ...form }: Structured): Promise<string> {
+  async #requestStructured(output: StructuredOutput): Promise<string> {
     const answer = this.#answer
     const item = answer.item!
     const from = answer.start + item.from.length
     const before = textOf(answer.buffer.symbols.slice(0, from))
     let reply = ""
-    for await (const event of this.#generate(before, { schema }, Infinity)) {
+    for await (const event of this.#generate(before, { schema: output.schema })) {
       if (!("finish" in event)) reply += event.text
       else if (event.finish === "length")
         throw new EspalierError("max-tokens", "The server's answer was too long to finish.")
     }
-    const text = (before + form.textOf(reply)).slice(answer.promptUpTo(from).length)
-    if (answer.fitting(text) !== text) throw leftGrammar(reply)
+    const text = (before + output.textOf(reply)).slice(answer.promptUpTo(from).length)
+    if (answer.allowedPrefix(text) !== text) throw leftGrammar(reply)
     if (text) answer.take({ text })
     if (answer.hasChoice && answer.item === item && !answer.end("end")) throw leftGrammar(reply)
     return reply
   }
 
+  /** Continues the open turn after `text`. The prompt leaves off its last `whitespace`, for the server to write. */
   async *#generate(
     text: string,
-    constraint: Pick<Job, "gbnf" | "schema">,
-    limit: number,
-  ): AsyncGenerator<ServerToken | Finished> {
+    constraint: Pick<CompletionRequest, "gbnf" | "schema">,
+    limit = Infinity,
+    whitespace = "",
+  ): AsyncGenerator<ServerToken | ServerFinish> {
     // Only a branch comes this far: other half-written turns are refused at the start.
     if (text && !this.#can.continues) {
       throw new EspalierError(
@@ -137,32 +175,32 @@ export class RemoteAppend {
         `${this.#can.label} cannot continue a half-written turn, as a branch must.`,
       )
     }
-    const open = this.#turns.at(-1)!
-    const turns = this.#turns.with(-1, { ...open, content: open.content + text })
-    const allowed = this.#budget.spendOnPrompt(turns, this.#server.contextLength)
-    const maxTokens = Math.min(limit, allowed, MAX_TOKENS_PER_REQUEST)
+    const { role, content } = this.#turns.at(-1)!
+    const written = content + text
+    const turns = this.#turns.with(-1, { role, content: written.slice(0, written.length - whitespace.length) })
+    const maxTokens = limit === Infinity ? MAX_TOKENS_PER_REQUEST : limit
     const sampling = this.#sampling()
     // Each request starts the server's generator afresh, so each needs a seed of its own.
     if (sampling.seed !== undefined) sampling.seed = Math.abs(sampling.seed + this.#answer.draws) % 2 ** 31
 
-    for await (const event of this.#server.generate(
-      { turns, ...constraint, maxTokens, sampling },
-      this.#options.signal,
-    )) {
-      throwIfAborted(this.#options.signal)
-      if ("finish" in event) {
-        if (event.finish === "length" && maxTokens === allowed) throw this.#budget.exhausted()
-        return yield event
+    const events = complete(this.#server, this.#budget, { turns, ...constraint, maxTokens, sampling }, this.#signal)
+    for await (const event of skipWhitespace(whitespace, events)) {
+      if ("text" in event) {
+        this.#firstTokenMs ??= this.#elapsed()
+        this.#receivedTokens++
       }
-      this.#firstTokenMs ??= this.#elapsed()
-      this.#tokens++
-      this.#budget.spend(1)
       yield event
     }
-    throw new EspalierError("model", CUT_SHORT)
   }
 
-  /** A last space belongs to the next word. Under a grammar the server can also spell marks and forced text again. */
+  /** The whitespace at the end of the open turn, if the server's chat template may trim it. */
+  #whitespaceAtRisk(text: string): string {
+    const { role, content } = this.#turns.at(-1)!
+    const written = content + text
+    return this.#can.trims && role !== null ? written.slice(written.trimEnd().length) : ""
+  }
+
+  /** Token healing: how many bytes to hold back. A last space always; under a grammar, also marks and forced text. */
   #healedLength(): number {
     const { symbols, origins, tokens } = this.#answer.buffer
     const last = tokens.at(-1)
@@ -176,13 +214,15 @@ export class RemoteAppend {
     return { ...this.#request.sampling, ...this.#answer.cursor.sampling() }
   }
 
-  #send(): void {
+  #showTokens(): void {
     const delta = this.#answer.recorder.delta()
-    if (delta) this.#options.onTokens?.(delta)
+    if (!delta) return
+    this.#shownTokens += delta.tokens.length - delta.retract
+    this.#onTokens?.(delta)
   }
 
   #segment(outcome: { failed: boolean }): Appended {
-    this.#send()
+    this.#showTokens()
     const { role, grammar } = this.#request
     const { recorder, cursor, start } = this.#answer
     const first = this.#firstTokenMs === undefined ? {} : { firstTokenMs: this.#firstTokenMs }
@@ -192,7 +232,7 @@ export class RemoteAppend {
       grammar,
       ...recorder.record(cursor.spans(outcome), start),
       loose: [],
-      stats: { forwardPasses: this.#tokens, cachedTokens: 0, ms: this.#elapsed(), matcherMs: 0, ...first },
+      stats: { forwardPasses: this.#receivedTokens, cachedTokens: 0, ms: this.#elapsed(), matcherMs: 0, ...first },
     }
   }
 

@@ -3,11 +3,8 @@ import type { Context } from "../program/runner.ts"
 
 export const DEFAULT_BUDGET = 200_000
 
-/** A request that is left at a stop never reports its usage, so prompts are estimated. */
-const CHARACTERS_PER_TOKEN = 4
-
 /** The tokens that one run may still send to a server and receive from it. */
-export class Budget {
+export class TokenBudget {
   readonly #total: number
   #spent = 0
 
@@ -17,14 +14,7 @@ export class Budget {
   }
 
   /** Gives the tokens that are then left for the answer: at least one. */
-  spendOnPrompt(turns: Context["turns"], contextLength: number): number {
-    const tokens = Math.ceil(turns.reduce((sum, { content }) => sum + content.length, 0) / CHARACTERS_PER_TOKEN)
-    if (tokens >= contextLength) {
-      throw new EspalierError(
-        "context-full",
-        `The context is full: this needs about ${tokens} tokens, and it holds ${contextLength}.`,
-      )
-    }
+  spendOnPrompt(tokens: number): number {
     if (this.#spent + tokens >= this.#total) throw this.exhausted()
     this.#spent += tokens
     return this.#total - this.#spent
@@ -34,10 +24,26 @@ export class Budget {
     if ((this.#spent += tokens) > this.#total) throw this.exhausted()
   }
 
+  refund(tokens: number): void {
+    this.#spent -= tokens
+  }
+
   exhausted(): EspalierError {
     return new EspalierError(
       "limit",
       `This run has used its budget of ${this.#total.toLocaleString("en")} tokens on the server.`,
     )
   }
+}
+
+/** At four characters a token. A request that is closed at a stop never reports its usage. */
+export function estimateTokens(turns: Context["turns"]): number {
+  return Math.ceil(turns.reduce((sum, { content }) => sum + content.length, 0) / 4)
+}
+
+export function contextFull(tokens: number, contextLength: number): EspalierError {
+  return new EspalierError(
+    "context-full",
+    `The context is full: this needs about ${tokens} tokens, and it holds ${contextLength}.`,
+  )
 }

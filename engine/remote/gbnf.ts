@@ -1,5 +1,5 @@
 // Any grammar as GBNF, by unrolling its automaton from where the text stands. Past a number of states it allows
-// anything: the answer is checked as it arrives, and where it strays the server is asked again from there.
+// anything: the answer is checked as it arrives, and where it leaves the grammar the server is asked again from there.
 import { characterLength, textOf, characterBoundary } from "../decode/symbols.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import type { MatchState } from "../matcher/match-state.ts"
@@ -11,14 +11,14 @@ const MAX_STATES = 400
 const MAX_LISTED_CHARACTERS = 256
 const ANY = "any ::= [^\\x00]*"
 
-interface Move {
+interface CharacterRange {
   from: number
   to: number
   /** Absent after a stop, where the rest is dropped. */
   next?: Parse
 }
 
-/** The texts that spell the `held` bytes and go on as `parse` allows. */
+/** The texts that start with the `held` bytes and go on as `parse` allows. */
 export function toGbnf(held: number[], parse: Parse | "any", automaton: ParseAutomaton): string {
   const whole = characterBoundary(held, held.length)
   const opening = literal(textOf(held.slice(0, whole)))
@@ -39,27 +39,27 @@ export function toGbnf(held: number[], parse: Parse | "any", automaton: ParseAut
     // Where the append may end, the model is free, and a token that does not fit ends it.
     if (from.accepted()) return "any"
     let text = ""
-    let moves = movesOf(from, partial)
+    let ranges = nextRanges(from, partial)
     for (
-      let [only] = moves;
-      moves.length === 1 && only.from === only.to && only.next && !mayEnd(from);
-      [only] = moves
+      let [only] = ranges;
+      ranges.length === 1 && only.from === only.to && only.next && !mayEnd(from);
+      [only] = ranges
     ) {
       text += String.fromCodePoint(only.from)
       from = only.next
       if (from.accepted() || text.length > 200) return `${literal(text)} ${nameOf(from)}`
-      moves = movesOf(from, [])
+      ranges = nextRanges(from, [])
     }
     if (text) return `${literal(text)} ${nameOf(from)}`
 
-    const classes = new Map<string, Move[]>()
-    for (const move of moves) {
-      const name = nameOf(move.next)
-      const ranges = classes.get(name) ?? []
-      if (ranges.at(-1)?.to === move.from - 1) ranges[ranges.length - 1].to = move.to
-      else classes.set(name, [...ranges, move])
+    const classes = new Map<string, CharacterRange[]>()
+    for (const range of ranges) {
+      const name = nameOf(range.next)
+      const merged = classes.get(name) ?? []
+      if (merged.at(-1)?.to === range.from - 1) merged[merged.length - 1].to = range.to
+      else classes.set(name, [...merged, range])
     }
-    const options = Array.from(classes, ([name, ranges]) => `[${ranges.map(range).join("")}] ${name}`).join(" | ")
+    const options = Array.from(classes, ([name, merged]) => `[${merged.map(writeRange).join("")}] ${name}`).join(" | ")
     return from.closable() ? `(${options})?` : options
   }
 
@@ -71,12 +71,12 @@ export function toGbnf(held: number[], parse: Parse | "any", automaton: ParseAut
 const mayEnd = (parse: Parse): boolean => parse.closable() !== undefined
 
 /** The characters allowed next, in order. `partial` is the start of one, which the parse has read already. */
-function movesOf(parse: Parse, partial: number[]): Move[] {
-  const moves: Move[] = []
-  for (const move of characters(parse, partial)) {
-    if (moves.push(move) > 128 + MAX_LISTED_CHARACTERS && partial.length === 0) break
+function nextRanges(parse: Parse, partial: number[]): CharacterRange[] {
+  const ranges: CharacterRange[] = []
+  for (const range of characters(parse, partial)) {
+    if (ranges.push(range) > 128 + MAX_LISTED_CHARACTERS && partial.length === 0) break
   }
-  if (moves.length <= 128 + MAX_LISTED_CHARACTERS || partial.length > 0) return moves
+  if (ranges.length <= 128 + MAX_LISTED_CHARACTERS || partial.length > 0) return ranges
 
   return listBytes(parse.nextBytes()).map((lead) => {
     const [first] = following(parse, [lead])
@@ -85,12 +85,12 @@ function movesOf(parse: Parse, partial: number[]): Move[] {
   })
 }
 
-function* characters(parse: Parse, bytes: number[]): Generator<Move> {
+function* characters(parse: Parse, bytes: number[]): Generator<CharacterRange> {
   for (const byte of listBytes(parse.nextBytes())) yield* following(parse, [...bytes, byte])
 }
 
 /** The characters that start with `bytes`, of which the parse has yet to read the last. */
-function* following(parse: Parse, bytes: number[]): Generator<Move> {
+function* following(parse: Parse, bytes: number[]): Generator<CharacterRange> {
   const read = parse.read(bytes.at(-1)!)
   const next = read instanceof Parse ? read : undefined
   if (next && bytes.length < characterLength(bytes[0])) return yield* characters(next, bytes)
@@ -98,7 +98,7 @@ function* following(parse: Parse, bytes: number[]): Generator<Move> {
   yield { from: code, to: code, next }
 }
 
-function range({ from, to }: Move): string {
+function writeRange({ from, to }: CharacterRange): string {
   return from === to ? escape(from) : `${escape(from)}-${escape(to)}`
 }
 

@@ -3,8 +3,9 @@ import { emptyState, type State } from "../program/index.ts"
 import type { Runner } from "../program/runner.ts"
 import { runTemplate } from "../template/index.ts"
 import { RemoteAppend } from "./append.ts"
-import { Budget } from "./budget.ts"
+import { TokenBudget } from "./budget.ts"
 import { connect, type ServerSettings } from "./connect.ts"
+import { RequestQueue } from "./queue.ts"
 import type { Server } from "./server.ts"
 
 export { connect, type ServerSettings } from "./connect.ts"
@@ -20,9 +21,10 @@ export async function startOnServer(
 
 /** A runner for one run on a server. It stops at `budget` tokens, counting those sent and those received. */
 export function remoteRunner(server: Server, budget?: number): Runner {
-  const left = new Budget(budget)
+  const left = new TokenBudget(budget)
+  const { queue = new RequestQueue() } = server
   return {
-    append: async (request, options = {}) => new RemoteAppend(server, left, request, options).run(),
+    append: async (request, options = {}) => new RemoteAppend(server, left, request, options).run(queue),
     score: () =>
       Promise.reject(
         new EspalierError(

@@ -1,35 +1,51 @@
 // llama.cpp's own completion route. Unlike its chat route, it continues any turn from exactly the text that it is given.
 import { EspalierError } from "../errors.ts"
-import { fetchEvents, fetchJson, type Access } from "./api-client.ts"
-import { tokensIn, type Logprob } from "./logprobs.ts"
-import type { Job, Server } from "./server.ts"
+import { fetchEvents, fetchJson, type ApiAccess } from "./api-client.ts"
+import { tokensIn, type LogprobEntry } from "./logprobs.ts"
+import type { CompletionRequest, Server } from "./server.ts"
 
-interface Chunk {
+interface LlamaCppChunk {
   content?: string
-  completion_probabilities?: Logprob[]
+  completion_probabilities?: LogprobEntry[]
   stop?: boolean
   stop_type?: string
   truncated?: boolean
 }
 
-export function llamaCppApi(access: Access, model: string): Server["generate"] {
+interface LlamaCppProps {
+  default_generation_settings?: { n_ctx?: number }
+  total_slots?: number
+}
+
+export async function connectLlamaCpp(
+  access: ApiAccess,
+  model: string,
+  signal?: AbortSignal,
+): Promise<Pick<Server, "generate"> & { contextLength?: number; concurrency?: number }> {
+  const props = await fetchJson<LlamaCppProps>(access, `../props?model=${encodeURIComponent(model)}`, undefined, signal)
+  const contextLength = props.default_generation_settings?.n_ctx
+  return { generate: llamaCppApi(access, model, contextLength), contextLength, concurrency: props.total_slots }
+}
+
+function llamaCppApi(access: ApiAccess, model: string, contextLength?: number): Server["generate"] {
   /** The server's template is rendered around placeholders, so that no content passes through it. */
-  async function promptFor(turns: Job["turns"], signal?: AbortSignal): Promise<(string | number)[]> {
-    const spell = async (content: string): Promise<(string | number)[]> => {
-      // In a string the server would read control tokens, whose names all have brackets.
+  async function promptFor(turns: CompletionRequest["turns"], signal?: AbortSignal): Promise<(string | number)[]> {
+    const encode = async (content: string): Promise<(string | number)[]> => {
+      // In a string the server would read special tokens, whose names all have brackets.
       if (!/[<[]/.test(content)) return [content]
       const body = { model, content, parse_special: false }
       return (await fetchJson<{ tokens: number[] }>(access, "../tokenize", body, signal)).tokens
     }
-    if (turns.at(-1)!.role === null) return joinStrings(["", ...(await spell(turns[0].content))])
+    if (turns.at(-1)!.role === null) return joinStrings(["", ...(await encode(turns[0].content))])
 
     const messages = turns.slice(0, -1).map(({ role }, index) => ({ role, content: `\uE000${index}\uE000` }))
     const body = { model, messages, chat_template_kwargs: { enable_thinking: false } }
     const { prompt } = await fetchJson<{ prompt: string }>(access, "../apply-template", body, signal)
     const pieces = [...prompt.split("\uE000"), String(messages.length)]
-    const parts = await Promise.all(
-      pieces.map(async (piece, index) => (index % 2 ? spell(turns[Number(piece)].content) : [piece])),
-    )
+    const parts: (string | number)[][] = []
+    for (const [index, piece] of pieces.entries()) {
+      parts.push(index % 2 ? await encode(turns[Number(piece)].content) : [piece])
+    }
     return joinStrings(parts.flat())
   }
 
@@ -47,9 +63,15 @@ export function llamaCppApi(access: Access, model: string): Server["generate"] {
       top_p: sampling.topP ?? 1,
       top_k: sampling.topK ?? 0,
       min_p: sampling.minP ?? 0,
+      repeat_penalty: sampling.repetitionPenalty ?? 1,
+      // By default it looks back only 64 tokens.
+      repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
+      presence_penalty: sampling.presencePenalty ?? 0,
+      frequency_penalty: sampling.frequencyPenalty ?? 0,
+      logit_bias: sampling.logitBias && Object.entries(sampling.logitBias).map(([id, bias]) => [Number(id), bias]),
       seed: sampling.seed,
     }
-    for await (const chunk of fetchEvents<Chunk>(access, "../completion", body, signal)) {
+    for await (const chunk of fetchEvents<LlamaCppChunk>(access, "../completion", body, signal)) {
       if (chunk.truncated) throw new EspalierError("context-full", "The server's context is full.")
       yield* tokensIn(chunk.content ?? "", chunk.completion_probabilities)
       if (chunk.stop) yield { finish: chunk.stop_type === "limit" ? "length" : "end" }

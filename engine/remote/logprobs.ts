@@ -1,17 +1,17 @@
 import type { ServerToken } from "./server.ts"
 
-/** A token as OpenAI reports it, and the others after it. */
-export interface Logprob {
+/** A token and its likeliest alternatives, as OpenAI reports them. */
+export interface LogprobEntry {
   token: string
   logprob: number | null
-  top_logprobs?: Logprob[]
+  top_logprobs?: LogprobEntry[]
 }
 
 /** A chunk of a stream may hold several tokens. It is split only where its log probabilities account for its text. */
-export function tokensIn(text: string, logprobs: Logprob[] | null | undefined): ServerToken[] {
+export function tokensIn(text: string, logprobs: LogprobEntry[] | null | undefined): ServerToken[] {
   if (!text) return []
   if (logprobs?.map(({ token }) => token).join("") !== text) return [{ text }]
-  const scored = ({ token, logprob }: Logprob): { text: string; logProb: number } => ({
+  const scored = ({ token, logprob }: LogprobEntry): { text: string; logProb: number } => ({
     text: token,
     logProb: logprob ?? -Infinity,
   })

@@ -8,23 +8,8 @@ import { runNotebook } from "../notebook/run-notebook.ts"
 import { MAX_REPLY_BYTES } from "./api-client.ts"
 import { apiAddress } from "./connect.ts"
 import { connect, remoteRunner, startOnServer } from "./index.ts"
-import { startStandIn, stream } from "./testing/stand-in.ts"
-
-async function serve(owner, replies, settings = {}) {
-  const { url, requests, close } = await startStandIn(owner, replies)
-  onTestFinished(close)
-  const model = await startOnServer({ url, key: "sk-secret-123456", ...settings })
-  return { model, asked: model.user("Hi"), requests, url }
-}
-const fails =
-  (status, error, headers = {}) =>
-  (response) =>
-    response.writeHead(status, headers).end(JSON.stringify({ error }))
-const failure = (pending) =>
-  pending.then(
-    () => expect.unreachable(),
-    (error) => error,
-  )
+import { fails, failure, serve } from "./testing/serve.ts"
+import { stream } from "./testing/stand-in.ts"
 
 describe("a chat-only API", () => {
   test("gen streams, stops by our rules, and keeps log probabilities", async () => {
@@ -69,6 +54,14 @@ describe("a chat-only API", () => {
     expect(requests[0].body.response_format.json_schema.schema.properties.value).toMatchObject(schema)
   })
 
+  test("a long number keeps its digits, and a property may be named like a keyword", async () => {
+    const { asked, requests } = await serve("openai", [['{"default":{"id":1234567890123456789,"s":"1234567890123456789"}}']])
+    const inner = { type: "object", properties: { id: { type: "integer" }, s: { type: "string" } }, required: ["id", "s"] }
+    const lm = await asked.assistant(json({ type: "object", properties: { default: inner }, required: ["default"] }))
+    expect(lm.messages.at(-1).content).toBe('{"default": {"id": 1234567890123456789, "s": "1234567890123456789"}}')
+    expect(requests[0].body.response_format.json_schema.strict).toBe(true)
+  })
+
   test.each(['{"value":"12ab"}', '{"value":"1"}', '{"other":1}', "Sure!"])(
     "%s is an error, not a result",
     async (reply) => {
@@ -106,6 +99,7 @@ describe("a chat-only API", () => {
     [(lm) => lm.assistant(gen({ stop: special("<e>") })), /special/],
     [(lm) => lm.assistant(think()), /think\(\)/],
     [(lm) => lm.assistant(gen({ topK: 3 })), /topK/],
+    [(lm) => lm.assistant(gen({ repetitionPenalty: 1.1 })), /repetitionPenalty/],
     [(lm) => lm.assistant().rank(["a", "b"]), /rank\(\)/],
   ])("what it cannot do is refused by name, before any request: %#", async (program, message) => {
     const { model, requests } = await serve("openai", [])
@@ -134,7 +128,16 @@ describe("a chat-only API", () => {
   )
 })
 
-test("Ollama continues a turn, one grammar a request", async () => {
+test.each([
+  ["openai", { repetitionPenalty: 1 }, {}],
+  ["vllm", { repetitionPenalty: 1.2 }, { repetition_penalty: 1.2 }],
+])("%s is sent the penalties and biases", async (owner, options, fields) => {
+  const { asked, requests } = await serve(owner, [["a"]])
+  await asked.assistant(gen({ presencePenalty: 0.5, frequencyPenalty: -1, logitBias: { 7: -100 }, ...options }))
+  expect(requests[0].body).toMatchObject({ presence_penalty: 0.5, frequency_penalty: -1, logit_bias: { 7: -100 }, ...fields })
+})
+
+test("an Ollama behind a gateway continues a turn, one grammar a request", async () => {
   const { asked, requests } = await serve("library", [["Paris"], ["Paris", ","], ['{"value":"Europe"}']])
   const lm = await asked.assistant`It is ${gen({ stop: "," })}, in ${select(["Asia", "Europe"])}.`
   expect(lm.messages.at(-1).content).toBe("It is Paris, in Europe.")
@@ -216,15 +219,17 @@ describe("failures", () => {
     [fails(429, "Slow down.", { "Retry-After": "31" }), /Try again in 31 seconds/, "Hi"],
     [fails(500, undefined), /answered \(500\)/, "Hi"],
   ])("%# is named, and keeps what had come", async (reply, message, text) => {
-    const { asked, requests } = await serve("openai", [reply])
+    const { asked, requests } = await serve("openai", [reply], { retries: 0 })
     const error = await failure(asked.assistant(gen()))
     expect([error.message, error.partial.text, requests.length]).toEqual([expect.stringMatching(message), text, 1])
   })
 
   test("a short Retry-After is waited out, a few times", async () => {
     const busy = fails(429, "Busy.", { "Retry-After": "0" })
-    expect((await (await serve("openai", [busy, busy, busy, ["ok"]])).asked.assistant(gen())).text).toBe("Hiok")
-    await expect((await serve("openai", () => busy)).asked.assistant(gen())).rejects.toThrow(/limiting requests/)
+    expect((await (await serve("openai", [busy, ["ok"]])).asked.assistant(gen())).text).toBe("Hiok")
+    const { asked, requests } = await serve("openai", () => busy, { retries: 1 })
+    await expect(asked.assistant(gen())).rejects.toThrow(/limiting requests/)
+    expect(requests).toHaveLength(2)
   })
 
   test("silence times out, and Stop closes the connection", async () => {

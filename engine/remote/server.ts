@@ -1,37 +1,27 @@
-// What the token loop asks of a server, whichever kind it is.
+// What an append asks of a server, whichever kind it is.
 import type { Sampling } from "../grammar/nodes.ts"
 import type { Context } from "../program/runner.ts"
+import type { ServerAbilities } from "./abilities.ts"
+import type { RequestQueue } from "./queue.ts"
 
 export const SERVER_KINDS = ["openai", "llama.cpp", "vllm", "ollama"] as const
 export type ServerKind = (typeof SERVER_KINDS)[number]
 
-export interface Abilities {
-  /** What messages call it. */
-  label: string
-  /** It takes a GBNF grammar, `topK` and `minP`. The others take only a JSON Schema. */
-  grammars: boolean
-  /** It goes on with a half-written assistant turn. */
-  continues: boolean
-  /** It goes on with text outside any role. */
-  completes: boolean
-}
-
-export const ABILITIES: Record<ServerKind, Abilities> = {
-  "llama.cpp": { label: "llama.cpp's server", grammars: true, continues: true, completes: true },
-  vllm: { label: "vLLM", grammars: true, continues: true, completes: true },
-  ollama: { label: "Ollama", grammars: false, continues: true, completes: false },
-  openai: { label: "A chat-only API", grammars: false, continues: false, completes: false },
-}
-
+/** One model on a server. Every run that uses it shares its queue. */
 export interface Server {
   kind: ServerKind
   model: string
   contextLength: number
-  /** Streams tokens, and then one `Finished` unless it is cut short. */
-  generate(job: Job, signal?: AbortSignal): AsyncIterable<ServerToken | Finished>
+  /** Where they differ from those of its kind. */
+  abilities?: Partial<ServerAbilities>
+  queue?: RequestQueue
+  /** Set once the model has been seen to spend tokens on hidden reasoning. */
+  reasons?: boolean
+  /** Streams tokens, and then one `ServerFinish` unless it is cut short. */
+  generate(request: CompletionRequest, signal?: AbortSignal): AsyncIterable<CompletionEvent>
 }
 
-export interface Job {
+export interface CompletionRequest {
   /** The last is to be continued. */
   turns: Context["turns"]
   gbnf?: string
@@ -40,13 +30,20 @@ export interface Job {
   sampling: Sampling
 }
 
+export type CompletionEvent = ServerToken | HiddenReasoning | ServerFinish
+
 export interface ServerToken {
   text: string
   logProb?: number
-  /** Best first. Empty text stands for a control token. */
+  /** The likeliest tokens, best first. Empty text stands for a special token. */
   best?: { text: string; logProb: number }[]
 }
 
-export interface Finished {
+/** Tokens that count against the request's `maxTokens`, but are no part of the answer. */
+export interface HiddenReasoning {
+  reasoningTokens: number
+}
+
+export interface ServerFinish {
   finish: "end" | "length"
 }

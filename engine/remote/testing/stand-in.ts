@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers"
 import { listenOnLoopback } from "../../testing/loopback.ts"
 
 /** Tokens to stream before a plain end, or a function that answers in its own way. */
-export type Reply = string[] | ((response: ServerResponse, body: any) => void)
+export type ScriptedReply = string[] | ((response: ServerResponse, body: any) => void)
 
 const event = (choice) => `data: ${JSON.stringify({ choices: [choice] })}\n\n`
 
@@ -17,7 +17,7 @@ export function stream(response: ServerResponse, tokens: string[], finish: strin
 }
 
 /** An OpenAI-compatible server on loopback that gives these replies in turn. `owner` tells which kind it is. */
-export async function startStandIn(owner: string, replies: Reply[] | ((body: any) => Reply)) {
+export async function startStandIn(owner: string, replies: ScriptedReply[] | ((body: any) => ScriptedReply)) {
   const requests: { path: string; authorization?: string; body: any }[] = []
   const { url, close } = await listenOnLoopback((request, response) => {
     response

@@ -5,24 +5,24 @@ export const END_TOKEN = 256
 const END_NAME = "<end>"
 
 /**
- * Stands in for a server's tokenizer, which is not to be had. It numbers the server's tokens as they come, and cuts
+ * Stands in for a server's tokenizer, which is not known. It numbers the server's tokens as they come, and cuts
  * other text into pieces of about a token's length. Its ids mean nothing outside one append.
  */
-export class OpenVocabulary implements Tokenizer {
+export class PlaceholderTokenizer implements Tokenizer {
   readonly endTokens = [END_TOKEN]
   readonly startTokens = []
-  readonly #spellings = [
+  readonly #tokenBytes = [
     ...Array.from({ length: 256 }, (_, byte) => Uint8Array.of(byte)),
     new Uint8Array(),
   ] as Uint8Array[]
   readonly #ids = new Map([["", END_TOKEN]])
 
   get size(): number {
-    return this.#spellings.length
+    return this.#tokenBytes.length
   }
 
   idOf(text: string): number {
-    if (!this.#ids.has(text)) this.#ids.set(text, this.#spellings.push(bytesOf(text)) - 1)
+    if (!this.#ids.has(text)) this.#ids.set(text, this.#tokenBytes.push(bytesOf(text)) - 1)
     return this.#ids.get(text)!
   }
 
@@ -33,7 +33,7 @@ export class OpenVocabulary implements Tokenizer {
   }
 
   bytes(id: number): Uint8Array {
-    return this.#spellings[id]
+    return this.#tokenBytes[id]
   }
 
   controlName(id: number): string | undefined {

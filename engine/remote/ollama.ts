@@ -1,0 +1,146 @@
+// Ollama. Its chat route closes a half-written turn on many models, trims it on others, and silently cuts a long
+// prompt. So where Ollama will show its rendered prompt, a turn is continued from that, on its own routes.
+import { EspalierError } from "../errors.ts"
+import { fetchIfOffered, fetchJson, fetchLines, type ApiAccess } from "./api-client.ts"
+import { forLlamaCpp } from "./llama-cpp-schema.ts"
+import { tokensIn, type LogprobEntry } from "./logprobs.ts"
+import { openaiApi, responseFormat, type ExtraFields } from "./openai.ts"
+import type { CompletionRequest, Server } from "./server.ts"
+
+/** A line from /api/chat, which has `message`, or from /api/generate, which has `response`. */
+interface OllamaLine {
+  message?: { content?: string; thinking?: string }
+  response?: string
+  logprobs?: LogprobEntry[]
+  done?: boolean
+  done_reason?: string
+  eval_count?: number
+  _debug_info?: { rendered_template?: string }
+}
+
+/** From /api/show. */
+interface OllamaModel {
+  renderer?: string
+  modelfile?: string
+  template?: string
+  parameters?: string
+  /** Set for a model that runs in Ollama's cloud. */
+  remote_host?: string
+  model_info?: Record<string, unknown>
+}
+
+interface LoadedModels {
+  models?: { name?: string; context_length?: number }[]
+}
+
+/** Stands for the half-written turn while the template is rendered. */
+const PLACEHOLDER = "\uE000turn\uE000"
+/** Without these, a model thinks first, and Ollama drops what does not fit in the context. */
+const EXACT = { think: false, truncate: false, shift: false }
+/** An Ollama that does not know the first field generates instead, so it is held to one token. */
+const RENDER_ONLY = { _debug_render_only: true, stream: false, options: { num_predict: 1 }, ...EXACT }
+
+/** Loads the model, since only then does Ollama know its context's length. */
+export async function connectOllama(
+  access: ApiAccess,
+  model: string,
+  signal?: AbortSignal,
+): Promise<Pick<Server, "generate" | "abilities"> & { contextLength?: number }> {
+  const ask = <Value>(route: string, body?: object): Promise<Value | undefined> =>
+    fetchIfOffered<Value>(access, `../api/${route}`, body && { model, ...body }, signal)
+
+  // A gateway may pass on only the OpenAI-compatible routes.
+  const hasOwnRoutes = Array.isArray((await ask<LoadedModels>("ps").catch(() => undefined))?.models)
+  const details = hasOwnRoutes ? await ask<OllamaModel>("show", {}) : undefined
+  const compatible = {
+    generate: openaiApi(access, model, compatibleFields),
+    abilities: leavesTurnOpen(model, details) ? {} : { label: `Ollama, with ${model},`, continues: false },
+  }
+  if (!hasOwnRoutes) return compatible
+  if (details?.remote_host) return { ...compatible, contextLength: trainedContext(details) }
+
+  const rendered = await ask<OllamaLine>("generate", { prompt: PLACEHOLDER, raw: true, ...RENDER_ONLY })
+  const loaded = (await ask<LoadedModels>("ps"))?.models?.find(({ name = "" }) => withTag(name) === withTag(model))
+  const configured = Number(/^num_ctx\s+(\d+)/m.exec(details?.parameters ?? "")?.[1])
+  const contextLength = loaded?.context_length || configured || undefined
+  if (rendered?._debug_info?.rendered_template !== PLACEHOLDER) return { ...compatible, contextLength }
+  return {
+    generate: ollamaApi(access, model),
+    abilities: { trims: false, completes: true, lacks: ["logitBias"] },
+    contextLength,
+  }
+}
+
+function ollamaApi(access: ApiAccess, model: string): Server["generate"] {
+  async function promptFor(turns: CompletionRequest["turns"], signal?: AbortSignal): Promise<string> {
+    const { role, content } = turns.at(-1)!
+    if (role === null && content) return content
+    // Ollama takes an empty prompt for a request to load the model.
+    if (role === null) throw new EspalierError("unsupported", "Ollama cannot generate from no text at all.")
+    const body = { model, messages: turns.with(-1, { role, content: PLACEHOLDER }), ...RENDER_ONLY }
+    const reply = await fetchJson<OllamaLine>(access, "../api/chat", body, signal)
+    const rendered = reply._debug_info?.rendered_template ?? ""
+    if (rendered.includes(PLACEHOLDER)) return rendered.slice(0, rendered.lastIndexOf(PLACEHOLDER)) + content
+    throw new EspalierError("unsupported", `Ollama cannot continue a half-written turn: ${model}'s template drops it.`)
+  }
+
+  return async function* generate({ turns, schema, maxTokens, sampling }, signal) {
+    const { role, content } = turns.at(-1)!
+    const isNewTurn = role !== null && content === ""
+    const body = {
+      model,
+      ...(isNewTurn ? { messages: turns.slice(0, -1) } : { prompt: await promptFor(turns, signal), raw: true }),
+      ...EXACT,
+      format: schema && forLlamaCpp(schema.schema),
+      logprobs: true,
+      top_logprobs: 10,
+      // Left out, these would come from Ollama's defaults or the model's.
+      options: {
+        num_predict: maxTokens,
+        temperature: sampling.temperature ?? 0,
+        top_p: sampling.topP ?? 1,
+        top_k: sampling.topK ?? 0,
+        min_p: sampling.minP ?? 0,
+        repeat_penalty: sampling.repetitionPenalty ?? 1,
+        presence_penalty: sampling.presencePenalty ?? 0,
+        frequency_penalty: sampling.frequencyPenalty ?? 0,
+        seed: sampling.seed,
+      },
+    }
+    for await (const line of fetchLines<OllamaLine>(access, `../api/${isNewTurn ? "chat" : "generate"}`, body, signal)) {
+      if (line.message?.thinking) yield { reasoningTokens: 1 }
+      yield* tokensIn(line.message?.content ?? line.response ?? "", line.logprobs)
+      if (!line.done) continue
+      if (line.done_reason === "length" && (line.eval_count ?? maxTokens) < maxTokens) {
+        throw new EspalierError("context-full", "The server's context is full.")
+      }
+      yield { finish: line.done_reason === "length" ? "length" : "end" }
+    }
+  }
+}
+
+const compatibleFields: ExtraFields = ({ maxTokens, schema }) => ({
+  max_tokens: maxTokens,
+  reasoning_effort: "none",
+  ...responseFormat(schema && { ...schema, schema: forLlamaCpp(schema.schema) }),
+})
+
+/** Where the rendered prompt cannot be had: whether the chat route continues a last assistant message. */
+function leavesTurnOpen(model: string, details: OllamaModel | undefined): boolean {
+  if (!details) return !/gemma-?4|glm|nemotron/i.test(model)
+  if (details.remote_host) return false
+  const renderer = details.renderer || /^RENDERER (\S+)/m.exec(details.modelfile ?? "")?.[1]
+  if (renderer) return /^(qwen|lfm2|cohere|laguna|olmo3$)/.test(renderer)
+  // A template that loops over the messages has to single out the last.
+  const { template = "" } = details
+  return !template.includes(".Messages") || /\$last|slice \$\.Messages/.test(template)
+}
+
+function trainedContext({ model_info }: OllamaModel): number | undefined {
+  return Number(Object.entries(model_info ?? {}).find(([key]) => key.endsWith(".context_length"))?.[1]) || undefined
+}
+
+/** Ollama ignores case in a name, and reads one with no tag as `:latest`. */
+function withTag(name: string): string {
+  return (/:[^/]*$/.test(name) ? name : `${name}:latest`).toLowerCase()
+}
