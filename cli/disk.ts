@@ -1,10 +1,29 @@
 import { mkdir, rename, rm, writeFile } from "node:fs/promises"
 import { homedir } from "node:os"
 import { join } from "node:path"
+import { messageOf } from "../engine/errors.ts"
 
 /** Where everything that can be fetched again is kept. */
 export function cacheFolder(...path: string[]): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", ...path)
+}
+
+export type Warn = (message: string) => void
+
+/**
+ * Work goes on without a cache that cannot be written, so its users drop the error. This gives a handler for it that
+ * warns the first time, and throws it on. `consequence` completes the warning.
+ */
+export function warnOnce(folder: string, consequence: string, warn: Warn = console.warn): (error: unknown) => never {
+  let hasWarned = false
+  return (error) => {
+    if (!hasWarned) {
+      const remedy = "XDG_CACHE_HOME sets where the cache is."
+      warn(`Warning: cannot write to ${folder} (${messageOf(error)}), so ${consequence}. ${remedy}`)
+    }
+    hasWarned = true
+    throw error
+  }
 }
 
 /** Writes a file so that another process sees all of it or none. */

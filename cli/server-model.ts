@@ -3,6 +3,7 @@ import type { Runner } from "../engine/program/runner.ts"
 import { DEFAULT_BUDGET } from "../engine/remote/budget.ts"
 import { apiAddress } from "../engine/remote/connect.ts"
 import { connect, remoteRunner, type Server } from "../engine/remote/index.ts"
+import { DEFAULT_CONCURRENCY, MAX_CONCURRENCY } from "../engine/remote/queue.ts"
 import { SERVER_KINDS } from "../engine/remote/server.ts"
 import { UsageError } from "./failure.ts"
 import type { Arguments, Options } from "./options.ts"
@@ -12,6 +13,10 @@ export const SERVER_OPTIONS = {
   server: { value: "URL", help: "Runs --model on this OpenAI-compatible server, with the key in ESPALIER_API_KEY" },
   "server-kind": { value: "KIND", help: `${SERVER_KINDS.join(", ")} (default: as the server says)` },
   budget: { value: "TOKENS", help: `What one run may send to the server and receive (default ${DEFAULT_BUDGET})` },
+  concurrency: {
+    value: "N",
+    help: `Requests open on the server at once (default ${DEFAULT_CONCURRENCY}, or what llama.cpp or Ollama takes)`,
+  },
 } satisfies Options
 
 export interface ModelSource {
@@ -35,6 +40,7 @@ export function serverSource(
     model: args.text("model"),
     kind,
     contextLength,
+    concurrency: args.integer("concurrency", 1, MAX_CONCURRENCY),
   }
   let server: Server | undefined
   async function load(): Promise<() => Runner> {

@@ -1,16 +1,16 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest"
-import { MAX_REPLY_BYTES } from "../engine/search/call.ts"
+import { MAX_REPLY_BYTES } from "../engine/search/request-json.ts"
 import { MAX_SNIPPET_LENGTH, MAX_TITLE_LENGTH } from "../engine/search/results.ts"
 import { standIn, wikiReply } from "../engine/search/testing/stand-in.ts"
 import { directSearch } from "./direct.ts"
-import { handleSearch, type Environment } from "./handler.ts"
+import { handleSearch, type WorkerEnvironment } from "./handler.ts"
 
 const KEY = "secret-key"
 const ALL = { SERPER_API_KEY: KEY, BRAVE_API_KEY: KEY, TAVILY_API_KEY: KEY, SEARXNG_URL: "https://searx.test/x/" }
 
 async function get(
   query: string,
-  environment: Environment = ALL,
+  environment: WorkerEnvironment = ALL,
   init?: RequestInit,
   client: string = crypto.randomUUID(),
 ) {
@@ -92,10 +92,12 @@ describe.each([
 })
 
 test.each([
-  ["0, 900", "1"],
-  ["0, 0", "86400"],
-])("with %s of Brave's requests left, the wait is %s s", async (left, retryAfter) => {
-  const headers = { "X-RateLimit-Remaining": left, "X-RateLimit-Reset": "1, 86400" }
+  ["0, 900", "1, 2000", "1"],
+  ["0, 0", "1, 2000", "86400"],
+  ["0, 0", "50, 0", "1"],
+  ["1, 0", "50, 0", "1"],
+])("with %s of Brave's %s requests left, the wait is %s s", async (left, limit, retryAfter) => {
+  const headers = { "X-RateLimit-Limit": limit, "X-RateLimit-Remaining": left, "X-RateLimit-Reset": "1, 86400" }
   standIn(() => new Response("", { status: 429, headers }))
   expect(await get("q=a&provider=brave")).toMatchObject({ status: 429, retryAfter })
 })

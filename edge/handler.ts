@@ -2,11 +2,11 @@ import { EspalierError } from "../engine/errors.ts"
 import { checkQuery, SearchError } from "../engine/search/query.ts"
 import { createRateLimit, tooManySearches } from "../engine/search/rate-limit.ts"
 import { searchProvider } from "./providers.ts"
-import { numberSetting, type Settings } from "./settings.ts"
+import { numberSetting, type SearchSettings } from "./settings.ts"
 
 export const ROUTE = "/api/search"
 
-export interface Environment extends Settings {
+export interface WorkerEnvironment extends SearchSettings {
   /** Cloudflare's counter, which its isolates share. Without it, each process counts for itself. */
   RATE_LIMITER?: { limit(options: { key: string }): Promise<{ success: boolean }> }
 }
@@ -14,7 +14,11 @@ export interface Environment extends Settings {
 const countSearch = createRateLimit()
 
 /** `GET /api/search?q=&count=&provider=` answers `{ results }` or `{ error }`. `client` is the caller's address. */
-export async function handleSearch(request: Request, environment: Environment, client: string): Promise<Response> {
+export async function handleSearch(
+  request: Request,
+  environment: WorkerEnvironment,
+  client: string,
+): Promise<Response> {
   const { pathname, searchParams } = new URL(request.url)
   if (pathname !== ROUTE) return reply(404, { error: "Not found." })
   if (request.method !== "GET") return reply(405, { error: "Only GET is allowed." }, { Allow: "GET" })
@@ -48,7 +52,7 @@ function isFromAnotherSite({ headers, url }: Request): boolean {
   return page !== null && !(URL.canParse(page) && new URL(page).host === new URL(url).host)
 }
 
-async function limitRate(environment: Environment, client: string): Promise<void> {
+async function limitRate(environment: WorkerEnvironment, client: string): Promise<void> {
   if (!environment.RATE_LIMITER) return countSearch(client, numberSetting(environment, "SEARCH_RATE_LIMIT"))
   const { success } = await environment.RATE_LIMITER.limit({ key: client })
   if (!success) throw tooManySearches(60)

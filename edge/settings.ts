@@ -2,7 +2,7 @@ import { SearchError } from "../engine/search/query.ts"
 import { isWebAddress } from "../engine/search/results.ts"
 
 /** The environment: a Worker's variables and secrets, or `process.env`. docs/search.md describes each. */
-export interface Settings {
+export interface SearchSettings {
   WIKIPEDIA_API_URL?: string
   SERPER_API_KEY?: string
   BRAVE_API_KEY?: string
@@ -13,16 +13,16 @@ export interface Settings {
   SEARCH_TIMEOUT_MS?: string | number
 }
 
-type NumberName = "SEARCH_RATE_LIMIT" | "SEARCH_TIMEOUT_MS"
+type NumberSettingName = "SEARCH_RATE_LIMIT" | "SEARCH_TIMEOUT_MS"
 
 /** An address, or a value for a header. Empty if it is not set. */
-export function textSetting(settings: Settings, name: Exclude<keyof Settings, NumberName>): string {
+export function textSetting(settings: SearchSettings, name: Exclude<keyof SearchSettings, NumberSettingName>): string {
   const value = settings[name]?.trim() ?? ""
   if (!name.endsWith("_URL")) return /^[ -~]*$/.test(value) ? value : malformed(name, "plain ASCII")
   return !value || (isWebAddress(value) && URL.canParse(value)) ? value : malformed(name, "an http or https address")
 }
 
-export function numberSetting(settings: Settings, name: NumberName): number | undefined {
+export function numberSetting(settings: SearchSettings, name: NumberSettingName): number | undefined {
   const value = settings[name]
   if (value === undefined || value === "") return undefined
   return Number.isInteger(Number(value)) && Number(value) > 0

@@ -1,8 +1,8 @@
 // The entry for Cloudflare Workers, which serves the built app itself and sends the rest here. See wrangler.jsonc.
-import { handleSearch, type Environment } from "./handler.ts"
+import { handleSearch, type WorkerEnvironment } from "./handler.ts"
 
 export default {
-  fetch(request: Request, environment: Environment = {}): Promise<Response> {
+  fetch(request: Request, environment: WorkerEnvironment = {}): Promise<Response> {
     return handleSearch(request, environment, request.headers.get("CF-Connecting-IP") ?? "unknown")
   },
 }

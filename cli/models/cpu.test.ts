@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process"
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -99,6 +100,38 @@ test("a cancelled download keeps nothing", async () => {
   const onProgress = ({ loaded }: CpuProgress) => loaded > 0 && setTimeout(() => cancel.abort())
   await expect(logitsOf("tiny/whole", { signal: cancel.signal, onProgress })).rejects.toMatchObject({ code: "aborted" })
   expect(cachedFiles()).toEqual([])
+})
+
+test("cancelling a download leaves alone one that another process is making", async () => {
+  const disk = options.cache!
+  const cancel = new AbortController()
+  const other = { cache: diskCache(join(root, "cache")), signal: cancel.signal }
+  const onProgress = ({ loaded }: CpuProgress) => loaded > 0 && cancel.abort()
+  const put: typeof disk.put = async (model, entry, bytes) => {
+    await disk.put(model, entry, bytes)
+    if (entry !== "model.safetensors.0") return
+    await logitsOf("tiny/whole", { ...other, onProgress }).catch(() => {})
+  }
+  expect(await logitsOf("tiny/whole", { cache: { ...disk, put } })).toEqual(await logitsOf(join(root, "whole")))
+  expect([cancel.signal.aborted, await isCpuModelCached("tiny/whole", options)]).toEqual([true, true])
+})
+
+test("what a killed process had downloaded can be deleted", async () => {
+  const url = `${mirror.url}/tiny/whole/resolve/main/`
+  const { pid } = spawnSync(process.execPath, ["--version"])
+  const killed = vi.spyOn(process, "pid", "get").mockReturnValue(pid)
+  const cache = diskCache(join(root, "cache"))
+  killed.mockRestore()
+  await cache.put(url, "config.json.0", new Uint8Array(1))
+  await deleteCpuModel("tiny/whole", options)
+  expect(readdirSync(join(root, "cache"))).toEqual([])
+})
+
+test("a cache that cannot be written gives one warning, and the model loads", async () => {
+  const warn = vi.fn()
+  const cache = diskCache(join(root, "whole", "config.json", "cache"), warn)
+  expect(await logitsOf("tiny/whole", { cache })).toEqual(await logitsOf(join(root, "whole")))
+  expect(warn.mock.calls).toEqual([[expect.stringMatching(/cannot write to .*cache \(ENOTDIR.*downloaded again/)]])
 })
 
 test("a server that falls silent is given up on", async () => {

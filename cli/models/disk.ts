@@ -1,25 +1,67 @@
-import { createHash } from "node:crypto"
-import { open, readFile, rm, stat } from "node:fs/promises"
+import { createHash, randomUUID } from "node:crypto"
+import { open, readdir, readFile, rm, stat } from "node:fs/promises"
+import { hostname } from "node:os"
 import { join } from "node:path"
 import type { ModelCache } from "../../engine/models/hub/cache.ts"
 import type { ModelFolder } from "../../engine/models/hub/folder.ts"
-import { cacheFolder, writeWhole } from "../disk.ts"
+import { cacheFolder, warnOnce, writeWhole, type Warn } from "../disk.ts"
 
-/** Keeps each downloaded model in a folder of its own under `root`. */
-export function diskCache(root = cacheFolder("models")): ModelCache {
+/** The entry that completes a download. */
+const MANIFEST = "manifest.json"
+/** A download renews its lease with each part, so one this old has been abandoned. */
+const LEASE_MS = 30 * 60_000
+
+/**
+ * Keeps each downloaded model in a folder of its own under `root`. Processes share it: a download holds a lease on
+ * its folder, and while it does, no other deletes the parts. `warn` is told if the cache cannot be written.
+ */
+export function diskCache(root = cacheFolder("models"), warn?: Warn): ModelCache {
+  const lease = `${digest(hostname())}-${process.pid}-${randomUUID()}.lease`
+  const onWriteError = warnOnce(root, "the model stays in memory and will be downloaded again", warn)
   const folderOf = (model: string): string => {
     const name =
       new URL(model).pathname
         .replace("/resolve/main", "")
         .match(/[\w.-]+/g)
         ?.join("-") ?? "model"
-    return join(root, `${name.slice(-80)}-${createHash("sha256").update(model).digest("hex").slice(0, 12)}`)
+    return join(root, `${name.slice(-80)}-${digest(model)}`)
   }
+
+  async function put(folder: string, entry: string, bytes: Uint8Array): Promise<void> {
+    await writeWhole(folder, lease, "")
+    await writeWhole(folder, entry, bytes)
+    if (entry === MANIFEST) await rm(join(folder, lease), { force: true })
+  }
+
+  async function remove(folder: string): Promise<void> {
+    for (const name of [MANIFEST, lease]) await rm(join(folder, name), { force: true })
+    const leases = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(".lease"))
+    const held = await Promise.all(leases.map((name) => isHeld(folder, name)))
+    if (!held.includes(true)) await rm(folder, { recursive: true, force: true })
+  }
+
   return {
     get: (model, entry) => readFile(join(folderOf(model), entry)).catch(() => undefined),
-    put: (model, entry, bytes) => writeWhole(folderOf(model), entry, bytes),
-    delete: (model) => rm(folderOf(model), { recursive: true, force: true }),
+    put: (model, entry, bytes) => put(folderOf(model), entry, bytes).catch(onWriteError),
+    delete: (model) => remove(folderOf(model)),
   }
+}
+
+/** Whether a lease is recent and, if it was taken on this machine, its process still runs. */
+async function isHeld(folder: string, lease: string): Promise<boolean> {
+  const status = await stat(join(folder, lease)).catch(() => undefined)
+  if (!status || Date.now() - status.mtimeMs > LEASE_MS) return false
+  const [host, pid] = lease.split("-")
+  try {
+    // Signal 0 sends nothing. It only asks whether the process exists.
+    return host !== digest(hostname()) || process.kill(Number(pid), 0)
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM"
+  }
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 12)
 }
 
 export function diskFolder(path: string): ModelFolder {

@@ -59,7 +59,10 @@ export async function* complete(
 function onlyReasoning(limit: number | false): EspalierError {
   if (limit === false) return new EspalierError("model", "The model wrote only hidden reasoning, and no answer.")
   const tokens = limit.toLocaleString("en")
-  return new EspalierError("max-tokens", `The model's hidden reasoning left no room for its answer in ${tokens} tokens.`)
+  return new EspalierError(
+    "max-tokens",
+    `The model's hidden reasoning left no room for its answer in ${tokens} tokens.`,
+  )
 }
 
 /**

@@ -4,7 +4,9 @@ import { forLlamaCpp } from "./llama-cpp-schema.ts"
 
 const rewritten = (pattern) => (forLlamaCpp({ pattern }) as { pattern: string }).pattern
 
-const atom = fc.constantFrom(...String.raw`a 1 \d \D \w \W \s \S . [^a] [\d"] \. \/ " \\ \n é 😀 \p{L} (?:a|1) (?<n>a|)`.split(" "))
+const atom = fc.constantFrom(
+  ...String.raw`a 1 \d \D \w \W \s \S . [^a] [\d"] \. \/ " \\ \n é 😀 \p{L} (?:a|1) (?<n>a|)`.split(" "),
+)
 const element = fc.tuple(atom, fc.constantFrom("", "", "?", "*", "+?", "{2}", "{1,}")).map((parts) => parts.join(""))
 const pattern = fc
   .tuple(fc.constantFrom("", "^"), fc.array(element, { minLength: 1, maxLength: 3 }), fc.constantFrom("", "$", "|a$"))
@@ -19,7 +21,9 @@ test("a rewritten pattern matches a string's JSON exactly when the pattern finds
       // All that the converter reads: classes, plain groups and greedy quantifiers.
       expect(written).toMatch(/^\^(\[(\\u[\da-f]{4}|[^\\\]])+\]|[(|)*+]|(?<=[\])])\?|\{\d+,\d*\})+\$$/)
       const [before, after] = [source, written].map((each) => new RegExp(each, "u"))
-      expect(texts.map((each) => after.test(JSON.stringify(each).slice(1, -1)))).toEqual(texts.map((each) => before.test(each)))
+      expect(texts.map((each) => after.test(JSON.stringify(each).slice(1, -1)))).toEqual(
+        texts.map((each) => before.test(each)),
+      )
     }),
     { numRuns: 60 },
   )

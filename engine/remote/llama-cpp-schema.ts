@@ -18,7 +18,9 @@ const ASTRAL: CharSet = [0x10000, 0x110000]
 
 export function forLlamaCpp(schema: object): object {
   return mapSchema(schema, (part) => {
-    const entries = Object.entries(part).filter(([key, value]) => !(COUNT_KEYWORDS.includes(key) && Number(value) > MAX_COUNT))
+    const entries = Object.entries(part).filter(
+      ([key, value]) => !(COUNT_KEYWORDS.includes(key) && Number(value) > MAX_COUNT),
+    )
     const pattern = typeof part.pattern === "string" ? rewritePattern(part.pattern) : undefined
     return { ...Object.fromEntries(entries), pattern }
   }) as object

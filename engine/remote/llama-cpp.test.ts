@@ -60,9 +60,16 @@ test("text stays text: a control token's name is not one", async () => {
 })
 
 test("it takes the penalties and biases", async () => {
-  const next = async (options) => (await model.add("la la la la la la", gen({ maxTokens: 1, ...options }))).text.slice(17)
+  const next = async (options) =>
+    (await model.add("la la la la la la", gen({ maxTokens: 1, ...options }))).text.slice(17)
   const post = async (path, body) =>
-    (await fetch(server.url + path, { method: "POST", headers: { Authorization: `Bearer ${key}` }, body: JSON.stringify(body) })).json()
+    (
+      await fetch(server.url + path, {
+        method: "POST",
+        headers: { Authorization: `Bearer ${key}` },
+        body: JSON.stringify(body),
+      })
+    ).json()
   const [id] = (await post("/tokenize", { content: " harbour" })).tokens
   expect([await next({}), await next({ logitBias: { [id]: 100 } })]).toEqual([" la", " harbour"])
   for (const option of ["repetitionPenalty", "presencePenalty", "frequencyPenalty"]) {

@@ -54,7 +54,7 @@ export async function connectOllama(
   const details = hasOwnRoutes ? await ask<OllamaModel>("show", {}) : undefined
   const compatible = {
     generate: openaiApi(access, model, compatibleFields),
-    abilities: leavesTurnOpen(model, details) ? {} : { label: `Ollama, with ${model},`, continues: false },
+    abilities: leavesTurnOpen(model, details) ? {} : { label: `Ollama with ${model}`, continues: false },
   }
   if (!hasOwnRoutes) return compatible
   if (details?.remote_host) return { ...compatible, contextLength: trainedContext(details) }
@@ -107,7 +107,12 @@ function ollamaApi(access: ApiAccess, model: string): Server["generate"] {
         seed: sampling.seed,
       },
     }
-    for await (const line of fetchLines<OllamaLine>(access, `../api/${isNewTurn ? "chat" : "generate"}`, body, signal)) {
+    for await (const line of fetchLines<OllamaLine>(
+      access,
+      `../api/${isNewTurn ? "chat" : "generate"}`,
+      body,
+      signal,
+    )) {
       if (line.message?.thinking) yield { reasoningTokens: 1 }
       yield* tokensIn(line.message?.content ?? line.response ?? "", line.logprobs)
       if (!line.done) continue

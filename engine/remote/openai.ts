@@ -72,7 +72,9 @@ export function openaiApi(access: ApiAccess, model: string, extraFields: ExtraFi
         const complaint = `${error.facts.field} ${error.message}`
         const changesBody = (fallback: Fallback): boolean =>
           JSON.stringify({ ...body, ...fallback.fields(request) }) !== JSON.stringify(body)
-        const fallback = FALLBACKS.find((each) => !taken.has(each) && each.complaint.test(complaint) && changesBody(each))
+        const fallback = FALLBACKS.find(
+          (each) => !taken.has(each) && each.complaint.test(complaint) && changesBody(each),
+        )
         if (!fallback) throw error
         taken.add(fallback)
         if (fallback.lasting) lasting.add(fallback)

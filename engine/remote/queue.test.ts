@@ -76,5 +76,7 @@ test("a refused request costs none of the budget, and an empty account is not as
 
 test.each([{ concurrency: 0 }, { concurrency: 1.5 }, { retries: -1 }])("%j is refused", async (settings) => {
   const { url } = await serve("openai", [])
-  await expect(startOnServer({ url, ...settings })).rejects.toThrow(`${Object.keys(settings)[0]} must be a whole number`)
+  await expect(startOnServer({ url, ...settings })).rejects.toThrow(
+    `${Object.keys(settings)[0]} must be a whole number`,
+  )
 })

@@ -4,7 +4,7 @@ import { throwIfAborted } from "../errors.ts"
 import { hasStatus, ServerError } from "./server-error.ts"
 
 export const DEFAULT_CONCURRENCY = 8
-export const MAX_CONCURRENCY = 1024
+export const MAX_CONCURRENCY = 1000
 export const DEFAULT_RETRIES = 5
 /** Each wait is twice the last, and is then stretched at random by up to as much again. */
 const FIRST_RETRY_MS = 250

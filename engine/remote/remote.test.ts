@@ -55,8 +55,14 @@ describe("a chat-only API", () => {
   })
 
   test("a long number keeps its digits, and a property may be named like a keyword", async () => {
-    const { asked, requests } = await serve("openai", [['{"default":{"id":1234567890123456789,"s":"1234567890123456789"}}']])
-    const inner = { type: "object", properties: { id: { type: "integer" }, s: { type: "string" } }, required: ["id", "s"] }
+    const { asked, requests } = await serve("openai", [
+      ['{"default":{"id":1234567890123456789,"s":"1234567890123456789"}}'],
+    ])
+    const inner = {
+      type: "object",
+      properties: { id: { type: "integer" }, s: { type: "string" } },
+      required: ["id", "s"],
+    }
     const lm = await asked.assistant(json({ type: "object", properties: { default: inner }, required: ["default"] }))
     expect(lm.messages.at(-1).content).toBe('{"default": {"id": 1234567890123456789, "s": "1234567890123456789"}}')
     expect(requests[0].body.response_format.json_schema.strict).toBe(true)
@@ -134,7 +140,12 @@ test.each([
 ])("%s is sent the penalties and biases", async (owner, options, fields) => {
   const { asked, requests } = await serve(owner, [["a"]])
   await asked.assistant(gen({ presencePenalty: 0.5, frequencyPenalty: -1, logitBias: { 7: -100 }, ...options }))
-  expect(requests[0].body).toMatchObject({ presence_penalty: 0.5, frequency_penalty: -1, logit_bias: { 7: -100 }, ...fields })
+  expect(requests[0].body).toMatchObject({
+    presence_penalty: 0.5,
+    frequency_penalty: -1,
+    logit_bias: { 7: -100 },
+    ...fields,
+  })
 })
 
 test("an Ollama behind a gateway continues a turn, one grammar a request", async () => {

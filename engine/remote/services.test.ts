@@ -67,11 +67,19 @@ describe("OpenRouter", () => {
     await expect(asked.assistant(gen())).rejects.toThrow("The server answered (400): Azure: No such thing.")
   })
 
-  test.each([400, 200])("a strict schema that the provider refuses, with status %i, is sent as advice", async (status) => {
-    const refusal = passesOn(JSON.stringify({ error: { message: "No uniqueItems.", param: "response_format" } }), status)
-    const { asked } = await serve("openai", (body) => (body.response_format.json_schema.strict ? refusal : ['{"value":[1]}']))
-    expect(lastTurn(await asked.assistant(json({ type: "array", uniqueItems: true })))).toBe("[1]")
-  })
+  test.each([400, 200])(
+    "a strict schema that the provider refuses, with status %i, is sent as advice",
+    async (status) => {
+      const refusal = passesOn(
+        JSON.stringify({ error: { message: "No uniqueItems.", param: "response_format" } }),
+        status,
+      )
+      const { asked } = await serve("openai", (body) =>
+        body.response_format.json_schema.strict ? refusal : ['{"value":[1]}'],
+      )
+      expect(lastTurn(await asked.assistant(json({ type: "array", uniqueItems: true })))).toBe("[1]")
+    },
+  )
 
   test("the provider's full context is one, and its list gives the length", async () => {
     const { url } = await serveRoutes({
@@ -134,7 +142,8 @@ describe("Ollama", () => {
     (response) =>
       response.end(all.map((line) => `${JSON.stringify(line)}\n`).join(""))
   /** Like Gemma 4's renderer, it trims and closes every turn. */
-  const render = (messages) => `${messages.map(({ role, content }) => `<${role}>${content.trim()}</>`).join("")}<assistant>`
+  const render = (messages) =>
+    `${messages.map(({ role, content }) => `<${role}>${content.trim()}</>`).join("")}<assistant>`
 
   async function ollama({ renders = true, show = {}, answer = "- a", done = { done_reason: "stop" } as object } = {}) {
     let isLoaded = false
@@ -183,13 +192,14 @@ describe("Ollama", () => {
   ])("where it shows no prompt, a model of %j continues: %s", async (show, continues) => {
     const { model } = await ollama({ renders: false, show })
     const outcome = await model.assistant("List:", gen()).then(lastTurn, ({ message }) => message)
-    expect(outcome).toMatch(continues ? "List:- a" : `Ollama, with ${name}, cannot continue a half-written turn.`)
+    expect(outcome).toMatch(continues ? "List:- a" : `Ollama with ${name} cannot continue a half-written turn.`)
   })
 
   test.each([true, false])("a pattern is rewritten for its converter (its own routes: %s)", async (renders) => {
     const { model, sentTo } = await ollama({ renders, answer: '{"value":"12"}' })
     await model.assistant(regex(/\d+/))
-    const schema = sentTo("/api/chat")[0]?.format ?? sentTo("/v1/chat/completions")[0].response_format.json_schema.schema
+    const schema =
+      sentTo("/api/chat")[0]?.format ?? sentTo("/v1/chat/completions")[0].response_format.json_schema.schema
     expect(schema.properties.value.pattern).toBe("^(([0-9]+))$")
   })
 })

@@ -3,7 +3,7 @@ import type { SearchCache } from "./cache.ts"
 import { checkQuery, type Query, type SearchResult } from "./query.ts"
 
 /** Whatever answers a search that the cache cannot. */
-export type Source = (query: Query, signal?: AbortSignal) => Promise<SearchResult[]>
+export type SearchSource = (query: Query, signal?: AbortSignal) => Promise<SearchResult[]>
 
 /** What the transcript shows of a search, as plain JSON. */
 export interface SearchRecord extends Query {
@@ -18,14 +18,14 @@ export interface SearchRecord extends Query {
 
 export interface SearchHooks {
   signal?: AbortSignal
-  /** Hears how each well-formed search ended, whether or not it failed. */
+  /** Called when each well-formed search ends, whether or not it failed. */
   onRecord?: (record: SearchRecord) => void
 }
 
 /** A `Search` whose arguments may come from untrusted code. */
 export type SearchClient = (query: unknown, options?: unknown, hooks?: SearchHooks) => Promise<SearchResult[]>
 
-export function createClient(source: Source, cache?: SearchCache): SearchClient {
+export function createClient(source: SearchSource, cache?: SearchCache): SearchClient {
   return async (text, options, { signal, onRecord } = {}) => {
     const { refresh, ...query } = checkQuery(text, options)
     throwIfAborted(signal)

@@ -1,18 +1,18 @@
 import { pick } from "../http/json.ts"
-import { asList, bodyOf, call, type JsonReply } from "./call.ts"
-import type { Source } from "./client.ts"
+import { asList, successBody, requestJson, type JsonReply } from "./request-json.ts"
+import type { SearchSource } from "./client.ts"
 import { PROVIDERS, SearchError } from "./query.ts"
 import { createRateLimit } from "./rate-limit.ts"
-import { tidy, toResults } from "./results.ts"
+import { cleanText, toResults } from "./results.ts"
 import { searchWikipedia, WIKIPEDIA_API_URL } from "./wikipedia.ts"
 
-const WHO = "The search function"
+const SERVICE = "The search function"
 
-/** Longer than the function waits for a provider, so that its own account of a delay arrives. */
+/** Longer than the function waits for a provider, so that the function's own timeout error arrives first. */
 const TIMEOUT_MS = 30_000
 
 /** Searches through the edge function at `endpoint`. Where the host has none, it asks Wikipedia itself. */
-export function endpointSource(endpoint: URL | string): Source {
+export function endpointSource(endpoint: URL | string): SearchSource {
   const countSearch = createRateLimit()
   let isStaticHost = false
 
@@ -20,7 +20,7 @@ export function endpointSource(endpoint: URL | string): Source {
     if (!isStaticHost) {
       const url = new URL(endpoint)
       url.search = new URLSearchParams({ q: query.query, count: `${query.count}`, provider: query.provider }).toString()
-      const reply = await call(WHO, url, { signal, timeoutMs: TIMEOUT_MS })
+      const reply = await requestJson(SERVICE, url, { signal, timeoutMs: TIMEOUT_MS })
       if (!isFromStaticHost(reply)) return toResults(resultsOf(reply), query.count)
       isStaticHost = true
     }
@@ -42,7 +42,7 @@ function isFromStaticHost({ status, json }: JsonReply): boolean {
 }
 
 function resultsOf(reply: JsonReply): unknown[] {
-  const error = tidy(pick(reply.json, "error"), 500)
+  const error = cleanText(pick(reply.json, "error"), 500)
   if (error) throw new SearchError(reply.status, error)
-  return asList(WHO, pick(bodyOf(WHO, reply), "results"))
+  return asList(SERVICE, pick(successBody(SERVICE, reply), "results"))
 }

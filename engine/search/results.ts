@@ -6,20 +6,20 @@ export const MAX_SNIPPET_LENGTH = 8000
 const MAX_URL_LENGTH = 2000
 
 /** What a provider calls the address and the snippet. All of them call the title `title`. */
-export interface Fields {
+export interface ResultFields {
   url?: string
   snippet?: string
 }
 
 /** The first `count` results that have a web address, each cut to size. */
-export function toResults(items: unknown[], count: number, fields: Fields = {}): SearchResult[] {
+export function toResults(items: unknown[], count: number, fields: ResultFields = {}): SearchResult[] {
   const results: SearchResult[] = []
   for (const item of items) {
     const url = pick(item, fields.url ?? "url")
     if (results.length === count) break
     if (!isWebAddress(url)) continue
-    const title = tidy(pick(item, "title"), MAX_TITLE_LENGTH).replaceAll("\n", " ") || url
-    results.push({ title, url, snippet: tidy(pick(item, fields.snippet ?? "snippet"), MAX_SNIPPET_LENGTH) })
+    const title = cleanText(pick(item, "title"), MAX_TITLE_LENGTH).replaceAll("\n", " ") || url
+    results.push({ title, url, snippet: cleanText(pick(item, fields.snippet ?? "snippet"), MAX_SNIPPET_LENGTH) })
   }
   return results
 }
@@ -29,7 +29,7 @@ export function isWebAddress(url: unknown): url is string {
 }
 
 /** Single spaces and line breaks, no control characters, no half of a surrogate pair. */
-export function tidy(text: unknown, maxLength: number): string {
+export function cleanText(text: unknown, maxLength: number): string {
   if (typeof text !== "string") return ""
   const clean = text
     .replace(/\s+/g, (space) => (space.includes("\n") ? "\n" : " "))

@@ -1,8 +1,15 @@
 import { pick } from "../http/json.ts"
 import { retryAfterSeconds } from "../http/request.ts"
-import { asList, bodyOf, call, rateLimited, unexpectedReply, type CallOptions } from "./call.ts"
+import {
+  asList,
+  successBody,
+  requestJson,
+  rateLimited,
+  unexpectedReply,
+  type JsonRequestOptions,
+} from "./request-json.ts"
 import { MAX_COUNT, SearchError, type Query, type SearchResult } from "./query.ts"
-import { tidy, toResults } from "./results.ts"
+import { cleanText, toResults } from "./results.ts"
 
 export const WIKIPEDIA_API_URL = "https://en.wikipedia.org/w/api.php"
 
@@ -30,7 +37,7 @@ const PARAMETERS = {
 export async function searchWikipedia(
   apiUrl: string,
   { query, count }: Query,
-  options: CallOptions,
+  options: JsonRequestOptions,
 ): Promise<SearchResult[]> {
   const url = new URL(apiUrl)
   const gsrlimit = String(Math.min(count + SPARE_PAGES, MAX_COUNT))
@@ -39,11 +46,11 @@ export async function searchWikipedia(
   }
 
   // MediaWiki reports its errors with status 200.
-  const reply = await call("Wikipedia", url, options)
+  const reply = await requestJson("Wikipedia", url, options)
   const reason = pick(reply.json, "error", "info") ?? pick(reply.json, "error", "code")
-  const body = bodyOf("Wikipedia", reply, reason)
+  const body = successBody("Wikipedia", reply, reason)
   if (pick(body, "error", "code") === "ratelimited") throw rateLimited("Wikipedia", retryAfterSeconds(reply.headers))
-  if ("error" in body) throw new SearchError(502, `Wikipedia refused the search: ${tidy(reason, 300)}`)
+  if ("error" in body) throw new SearchError(502, `Wikipedia refused the search: ${cleanText(reason, 300)}`)
   if (!("batchcomplete" in body || "query" in body)) throw unexpectedReply("Wikipedia")
   if (/Unrecognized value.*extracts/.test(JSON.stringify(pick(body, "warnings")))) {
     throw new SearchError(502, "This wiki gives no introductions: it needs the TextExtracts extension.")

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http"
 import { loadEnv, type Plugin, type PreviewServer, type ViteDevServer } from "vite"
 import { handleSearch, ROUTE } from "../../edge/handler.ts"
-import type { Settings } from "../../edge/settings.ts"
+import type { SearchSettings } from "../../edge/settings.ts"
 
 /** Serves the edge function beside the app, in development and preview. Settings come from the environment or .env. */
 export function search(): Plugin {
@@ -16,7 +16,7 @@ function mount({ config, middlewares }: ViteDevServer | PreviewServer): void {
   })
 }
 
-async function serve(incoming: IncomingMessage, outgoing: ServerResponse, settings: Settings): Promise<void> {
+async function serve(incoming: IncomingMessage, outgoing: ServerResponse, settings: SearchSettings): Promise<void> {
   const headers = new Headers()
   for (const [name, value] of Object.entries(incoming.headers)) {
     // HTTP/2's pseudo-headers are not valid names.

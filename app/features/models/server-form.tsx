@@ -1,10 +1,18 @@
 import { useId, useState, type FormEvent, type ReactNode } from "react"
 import { DEFAULT_BUDGET } from "../../../engine/remote/budget.ts"
+import type { ServerKind } from "../../../engine/remote/server.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { loadModel } from "../../stores/models/lifecycle.ts"
 import { ADDRESS_RULE, parseServer } from "../../stores/models/settings.ts"
 import { changeSettings, chooseModel, useModels } from "../../stores/models/store.ts"
+
+const KIND_LABELS: Record<ServerKind, string> = {
+  "llama.cpp": "llama.cpp",
+  vllm: "vLLM",
+  ollama: "Ollama",
+  openai: "Chat only, like OpenAI",
+}
 
 export function ServerForm(): ReactNode {
   const server = useModels((state) => state.settings.server)
@@ -18,8 +26,16 @@ export function ServerForm(): ReactNode {
   function submit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
     const form = new FormData(event.currentTarget)
-    const [url, key, model, budget] = ["url", "key", "model", "budget"].map((name) => (form.get(name) as string).trim())
-    const settings = parseServer({ url, key, model, budget: Number(budget) })
+    const field = (name: string): string => (form.get(name) as string).trim()
+    const model = field("model")
+    const settings = parseServer({
+      url: field("url"),
+      key: field("key"),
+      model,
+      serverKind: field("kind"),
+      serverContext: Number(field("context")),
+      budget: Number(field("budget")),
+    })
     setRefused(!settings)
     setSubmitted(Boolean(settings))
     if (!settings) return
@@ -66,6 +82,21 @@ export function ServerForm(): ReactNode {
         <label className="field">
           Model, if it has several
           <input className="input" name="model" spellCheck={false} autoCapitalize="off" defaultValue={server?.model} />
+        </label>
+        <label className="field">
+          Kind of server
+          <select className="input" name="kind" defaultValue={server?.serverKind}>
+            <option value="">As the server says</option>
+            {Object.entries(KIND_LABELS).map(([kind, label]) => (
+              <option key={kind} value={kind}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </label>
+        <label className="field">
+          Context in tokens, if it does not say
+          <input className="input" name="context" type="number" min={1} defaultValue={server?.serverContext} />
         </label>
         <label className="field">
           Budget for one run of a cell, in tokens

@@ -1,17 +1,17 @@
 import type { RunOptions } from "../../../engine/program/runner.ts"
+import { abilitiesOf } from "../../../engine/remote/abilities.ts"
 import { connect, remoteRunner } from "../../../engine/remote/index.ts"
-import { ABILITIES } from "../../../engine/remote/server.ts"
 import type { Model } from "./lifecycle.ts"
 import type { ServerAccess } from "./settings.ts"
 import type { Loaded } from "./worker/protocol.ts"
 
 /** A model on a server. Its requests are made by the page, so the key never nears the sandbox. `end` stops them all. */
 export async function connectModel(
-  { url, key, model, budget }: ServerAccess,
+  { url, key, model, budget, serverKind, serverContext }: ServerAccess,
   end: AbortSignal,
 ): Promise<Model & { loaded: Loaded }> {
-  const server = await connect({ url, key, model }, end)
-  const { label, continues } = ABILITIES[server.kind]
+  const server = await connect({ url, key, model, kind: serverKind, contextLength: serverContext }, end)
+  const { label, continues } = abilitiesOf(server)
   const limits = continues ? "" : " It cannot continue a half-written turn."
   const until = (options?: RunOptions): RunOptions => ({
     ...options,

@@ -1,3 +1,4 @@
+import { SERVER_KINDS, type ServerKind } from "../../../engine/remote/server.ts"
 import { setting } from "../../ui/setting.ts"
 
 /** A model as the user named it. For `cpu`, `name` is a hub name or the address of a folder. */
@@ -12,6 +13,10 @@ export interface ServerAccess {
   model?: string
   /** In tokens, for one run of a cell. */
   budget?: number
+  /** Without one, the server's list of models tells it. */
+  serverKind?: ServerKind
+  /** In tokens, for a server that does not report its own. */
+  serverContext?: number
 }
 
 export interface ModelSettings {
@@ -55,7 +60,7 @@ export function parseSettings(stored: unknown): ModelSettings {
 }
 
 export function parseServer(stored: unknown): ServerAccess | undefined {
-  const { url, key, model, budget } = fieldsOf(stored)
+  const { url, key, model, budget, serverKind, serverContext } = fieldsOf(stored)
   const text = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined
   if (!isAddress(url)) return undefined
   return {
@@ -63,6 +68,9 @@ export function parseServer(stored: unknown): ServerAccess | undefined {
     key: text(key),
     model: text(model),
     budget: typeof budget === "number" && budget >= 1 ? budget : undefined,
+    serverKind: SERVER_KINDS.find((kind) => kind === serverKind),
+    serverContext:
+      Number.isSafeInteger(serverContext) && Number(serverContext) >= 1 ? Number(serverContext) : undefined,
   }
 }
 
