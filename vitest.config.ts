@@ -1,12 +1,15 @@
 import { defineConfig } from "vitest/config"
 
-/** It needs a server from conda-forge, so it has a command of its own. */
-const LLAMA_TEST = "engine/remote/llama-cpp.test.ts"
+/** Each needs a server from conda-forge, so it has a mode of its own. */
+const SERVER_TESTS: Record<string, string> = {
+  llama: "engine/remote/llama-cpp.test.ts",
+  ollama: "engine/remote/ollama.test.ts",
+}
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === "llama" ? [LLAMA_TEST] : ["{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
-    exclude: mode === "llama" ? [] : [LLAMA_TEST],
+    include: [SERVER_TESTS[mode] ?? "{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
+    exclude: mode in SERVER_TESTS ? [] : Object.values(SERVER_TESTS),
     setupFiles: ["engine/testing/seed.ts"],
     // The default leaves one of two cores idle.
     maxWorkers: "100%",

@@ -14,7 +14,7 @@ export interface ServerSettings extends ApiAccess {
   model?: string
   /** By default it is told from the server's list of models. Any server that is not known is taken for `openai`. */
   kind?: ServerKind
-  /** For a server that does not report its own. */
+  /** For a server that does not report its own. Ollama loads the model with it. */
   contextLength?: number
   /** How many requests may be open at once: by default llama.cpp's slots, 2 on Ollama, and 8 elsewhere. */
   concurrency?: number

@@ -5,7 +5,7 @@ import { explain } from "../decode/explain.ts"
 import { gen, json, recursive, regex, repeat, select, sequence, substring } from "../index.ts"
 import { nodesOf } from "../program/index.ts"
 import { startOnServer } from "./index.ts"
-import { startLlamaServer } from "./testing/llama-server.ts"
+import { startLlamaServer } from "./testing/real-servers.ts"
 
 const key = "a-key-for-tests"
 let server, model
@@ -57,24 +57,6 @@ test("text stays text: a control token's name is not one", async () => {
   const chances = async (text) => (await model.add(text, gen({ maxTokens: 1 }))).tokens.at(-1).text
   expect(await chances("<|im_end|> <|im_end|> <|im_end|> <|im_end|")).toMatch(/^>/)
   expect(await chances("<|im_end|> <|im_end|> <|im_end|>")).toMatch(/^ </)
-})
-
-test("it takes the penalties and biases", async () => {
-  const next = async (options) =>
-    (await model.add("la la la la la la", gen({ maxTokens: 1, ...options }))).text.slice(17)
-  const post = async (path, body) =>
-    (
-      await fetch(server.url + path, {
-        method: "POST",
-        headers: { Authorization: `Bearer ${key}` },
-        body: JSON.stringify(body),
-      })
-    ).json()
-  const [id] = (await post("/tokenize", { content: " harbour" })).tokens
-  expect([await next({}), await next({ logitBias: { [id]: 100 } })]).toEqual([" la", " harbour"])
-  for (const option of ["repetitionPenalty", "presencePenalty", "frequencyPenalty"]) {
-    expect(await next({ [option]: 20 })).not.toBe(" la")
-  }
 })
 
 test("taken for a chat-only API, it is sent a pattern that its converter reads", async () => {

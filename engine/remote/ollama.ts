@@ -7,6 +7,11 @@ import { tokensIn, type LogprobEntry } from "./logprobs.ts"
 import { openaiApi, responseFormat, type ExtraFields } from "./openai.ts"
 import type { CompletionRequest, Server } from "./server.ts"
 
+interface OllamaAccess extends ApiAccess {
+  /** The context to load the model with. */
+  contextLength?: number
+}
+
 /** A line from /api/chat, which has `message`, or from /api/generate, which has `response`. */
 interface OllamaLine {
   message?: { content?: string; thinking?: string }
@@ -37,12 +42,15 @@ interface LoadedModels {
 const PLACEHOLDER = "\uE000turn\uE000"
 /** Without these, a model thinks first, and Ollama drops what does not fit in the context. */
 const EXACT = { think: false, truncate: false, shift: false }
+
 /** An Ollama that does not know the first field generates instead, so it is held to one token. */
-const RENDER_ONLY = { _debug_render_only: true, stream: false, options: { num_predict: 1 }, ...EXACT }
+function renderOnly({ contextLength }: OllamaAccess): object {
+  return { _debug_render_only: true, stream: false, options: { num_predict: 1, num_ctx: contextLength }, ...EXACT }
+}
 
 /** Loads the model, since only then does Ollama know its context's length. */
 export async function connectOllama(
-  access: ApiAccess,
+  access: OllamaAccess,
   model: string,
   signal?: AbortSignal,
 ): Promise<Pick<Server, "generate" | "abilities"> & { contextLength?: number }> {
@@ -59,11 +67,14 @@ export async function connectOllama(
   if (!hasOwnRoutes) return compatible
   if (details?.remote_host) return { ...compatible, contextLength: trainedContext(details) }
 
-  const rendered = await ask<OllamaLine>("generate", { prompt: PLACEHOLDER, raw: true, ...RENDER_ONLY })
+  const rendered = await ask<OllamaLine>("generate", { prompt: PLACEHOLDER, raw: true, ...renderOnly(access) })
   const loaded = (await ask<LoadedModels>("ps"))?.models?.find(({ name = "" }) => withTag(name) === withTag(model))
   const configured = Number(/^num_ctx\s+(\d+)/m.exec(details?.parameters ?? "")?.[1])
   const contextLength = loaded?.context_length || configured || undefined
-  if (rendered?._debug_info?.rendered_template !== PLACEHOLDER) return { ...compatible, contextLength }
+  if (rendered?._debug_info?.rendered_template !== PLACEHOLDER) {
+    // This route cannot set the context, so the one that was given is taken on trust.
+    return { ...compatible, contextLength: access.contextLength ?? contextLength }
+  }
   return {
     generate: ollamaApi(access, model),
     abilities: { trims: false, completes: true, lacks: ["logitBias"] },
@@ -71,13 +82,13 @@ export async function connectOllama(
   }
 }
 
-function ollamaApi(access: ApiAccess, model: string): Server["generate"] {
+function ollamaApi(access: OllamaAccess, model: string): Server["generate"] {
   async function promptFor(turns: CompletionRequest["turns"], signal?: AbortSignal): Promise<string> {
     const { role, content } = turns.at(-1)!
     if (role === null && content) return content
     // Ollama takes an empty prompt for a request to load the model.
     if (role === null) throw new EspalierError("unsupported", "Ollama cannot generate from no text at all.")
-    const body = { model, messages: turns.with(-1, { role, content: PLACEHOLDER }), ...RENDER_ONLY }
+    const body = { model, messages: turns.with(-1, { role, content: PLACEHOLDER }), ...renderOnly(access) }
     const reply = await fetchJson<OllamaLine>(access, "../api/chat", body, signal)
     const rendered = reply._debug_info?.rendered_template ?? ""
     if (rendered.includes(PLACEHOLDER)) return rendered.slice(0, rendered.lastIndexOf(PLACEHOLDER)) + content
@@ -96,6 +107,7 @@ function ollamaApi(access: ApiAccess, model: string): Server["generate"] {
       top_logprobs: 10,
       // Left out, these would come from Ollama's defaults or the model's.
       options: {
+        num_ctx: access.contextLength,
         num_predict: maxTokens,
         temperature: sampling.temperature ?? 0,
         top_p: sampling.topP ?? 1,
