@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs"
+import { mkdir, rename, writeFile } from "node:fs/promises"
 import { join } from "node:path"
-import { cacheFolder, writeWhole } from "../../../cli/disk.ts"
+import { cacheFolder } from "../../testing/cache.ts"
 import { folderUrl } from "../hub/address.ts"
 import { download } from "../hub/download.ts"
 
@@ -27,5 +28,9 @@ async function fetchInto(folder: string, name: string): Promise<void> {
   const url = folderUrl(TEST_MODEL, process.env.HF_ENDPOINT) + name
   const chunks = await download(url)
   if (!chunks) throw new Error(`There is no file at ${url}.`)
-  await writeWhole(folder, name, chunks)
+  // Another test process sees all of the file or none.
+  const partial = join(folder, `${name}.${process.pid}.partial`)
+  await mkdir(folder, { recursive: true })
+  await writeFile(partial, chunks)
+  await rename(partial, join(folder, name))
 }
