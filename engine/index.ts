@@ -18,5 +18,8 @@ export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program
 
 /** The empty state of a model, from which a program starts. `signal` stops every append that is made from it. */
 export function start(backend: Backend, options: { signal?: AbortSignal } = {}): State {
+  for (const name of Object.keys(options)) {
+    if (name !== "signal") console.warn(`start() has no option "${name}", and ignores it. It has signal.`)
+  }
   return emptyState({ runner: localRunner(backend), signal: options.signal, template: runTemplate })
 }

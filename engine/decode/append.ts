@@ -11,7 +11,7 @@ import { TraceRecorder } from "./recorder.ts"
 import { checkRoom, rounded, Sampler, type Choice, type Draw } from "./sampler.ts"
 import { TokenBuffer } from "./token-buffer.ts"
 import { symbolsOf } from "./symbols.ts"
-import { openTurn } from "./turns.ts"
+import { openTurn, rewriteAsHistory } from "./turns.ts"
 
 /** No vocabulary has tokens this long, so text beyond it cannot fit and need not be tokenized to find that out. */
 const MAX_CHARACTERS_PER_TOKEN = 256
@@ -43,8 +43,15 @@ export class Append {
     this.#options = options
     this.#grammar = grammar
     this.#mask = new Uint32Array((tokenizer.size + 31) >>> 5)
-    this.#buffer = new TokenBuffer(request.context, tokenizer)
-    this.#recorder = new TraceRecorder(this.#buffer, tokenizer)
+    const { context } = request
+    const rewrite = request.role && rewriteAsHistory(context, tokenizer)
+    if (rewrite) {
+      const ids = context.ids.slice(0, context.ids.length - rewrite.retract)
+      this.#buffer = new TokenBuffer({ ...context, ids, loose: [] }, tokenizer)
+      this.#buffer.writeMarker(rewrite.marker)
+      this.#buffer.writeText(rewrite.text, "given")
+    } else this.#buffer = new TokenBuffer(context, tokenizer)
+    this.#recorder = new TraceRecorder(this.#buffer, tokenizer, rewrite?.retract)
     this.#sampler = new Sampler(backend, request.replay ?? [], options.signal)
 
     const literals = childrenOf(grammar).flatMap((item) => (item.kind === "literal" ? [item.text] : []))
@@ -82,7 +89,7 @@ export class Append {
   #fastForward(): boolean {
     const hasChoice = this.#sampler.timed(() => this.#cursor.advance())
     this.#buffer.tokenize()
-    checkRoom(this.#backend, this.#buffer.ids.length)
+    checkRoom(this.#backend, (this.#request.context.omitted ?? 0) + this.#buffer.ids.length)
     return hasChoice
   }
 
@@ -94,6 +101,10 @@ export class Append {
     const mayEnd = held.length === 0 && parse.accepted() !== undefined
     return {
       context: this.#buffer.ids,
+      generated: (penalty): number[] => {
+        const from = this.#start + this.#cursor.startOfSpanWith(penalty)
+        return this.#buffer.tokens.filter(({ to }) => to > from).map(({ id }) => id)
+      },
       held,
       // Where the append may end, any other token ends it. Free text is the exception: a control token or a stray
       // byte is masked there, so that only an end token cuts it short.

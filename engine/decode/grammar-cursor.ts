@@ -1,5 +1,6 @@
 import { EspalierError } from "../errors.ts"
 import type { GrammarNode, Sampling } from "../grammar/nodes.ts"
+import { SAMPLING_KEYS } from "../grammar/options.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { compile } from "../matcher/parser/compile.ts"
 import { Parse, type Closing, type Stopped } from "../matcher/parser/parse.ts"
@@ -84,12 +85,16 @@ export class GrammarCursor {
 
   /** The options of the spans that the model is writing, where an inner one overrides an outer. */
   sampling(): Sampling {
-    const sampling: Sampling = {}
-    const scope = this.parse.threads.find(({ scope }) => scope.spans ?? scope.entry)?.scope
-    for (const { rule } of scope ? openSpans(scope) : []) {
+    const sampling: Record<string, unknown> = {}
+    for (const { rule } of this.#openSpans()) {
       for (const key of SAMPLING_KEYS) if (rule.node[key] !== undefined) sampling[key] ??= rule.node[key]
     }
     return sampling
+  }
+
+  /** How many symbols come before the innermost open span that sets this option. 0 if none does. */
+  startOfSpanWith(option: keyof Sampling): number {
+    return this.#openSpans().find(({ rule }) => rule.node[option] !== undefined)?.from.length ?? 0
   }
 
   heals(): boolean {
@@ -117,6 +122,12 @@ export class GrammarCursor {
       spans.push({ rule: span.rule, from: span.from.length, to, finish, stopText, ...this.#endings.get(span) })
     }
     return spans
+  }
+
+  /** Innermost first. */
+  #openSpans(): OpenSpan[] {
+    const scope = this.parse.threads.find(({ scope }) => scope.spans ?? scope.entry)?.scope
+    return scope ? [...openSpans(scope)] : []
   }
 
   #force(symbol: InputSymbol): void {
@@ -205,8 +216,6 @@ export class GrammarCursor {
     this.#endings.set(span, plainEnding(finish))
   }
 }
-
-const SAMPLING_KEYS = ["temperature", "topP", "topK", "minP", "seed"] as const
 
 const plainEnding = (finish: Finish): Ending => ({ finish, stopText: "" })
 

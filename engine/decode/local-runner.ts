@@ -1,27 +1,24 @@
+import { isOnlyText } from "../grammar/nodes.ts"
 import type { Backend } from "../models/backend.ts"
 import type { Runner } from "../program/runner.ts"
 import { Append } from "./append.ts"
+import { JobQueue } from "./job-queue.ts"
 import { scoreOptions } from "./score-options.ts"
 
-/** The last job of each back end. Jobs take turns whole, so that concurrent forks do not thrash its cache. */
-const lastJobs = new WeakMap<Backend, Promise<unknown>>()
+/** Runners on one back end share its queue. */
+const queues = new WeakMap<Backend, JobQueue>()
 
 /** Runs programs on a back end, token by token. */
 export function localRunner(backend: Backend): Runner {
-  function enqueue<Result>(job: () => Promise<Result>): Promise<Result> {
-    const result = (lastJobs.get(backend) ?? Promise.resolve()).then(job)
-    lastJobs.set(
-      backend,
-      result.then(
-        () => {},
-        () => {},
-      ),
-    )
-    return result
-  }
+  const queue = queues.get(backend) ?? new JobQueue()
+  queues.set(backend, queue)
   return {
-    append: (request, options = {}) => enqueue(() => new Append(backend, request, options).run()),
-    score: (request, options) => enqueue(() => scoreOptions(backend, request, options?.signal)),
+    append(request, options = {}) {
+      const run = (): ReturnType<Append["run"]> => new Append(backend, request, options).run()
+      // Text is only tokenized, so it need not wait for the model.
+      return isOnlyText(request.grammar) ? Promise.resolve().then(run) : queue.add(run)
+    },
+    score: (request, options) => queue.add(() => scoreOptions(backend, request, options?.signal)),
     contextLength: () => Promise.resolve(backend.contextLength),
   }
 }

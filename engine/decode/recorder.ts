@@ -21,9 +21,12 @@ export class TraceRecorder {
   #untouched: number
   /** The trace tokens after those, as far as they have been sent and not taken back. */
   readonly #tokens: Token[] = []
-  #retracted = 0
+  /** Of the parent's tokens before those of the buffer, how many are taken back. */
+  readonly #replaced: number
+  #retracted: number
 
-  constructor(buffer: TokenBuffer, tokenizer: Tokenizer) {
+  constructor(buffer: TokenBuffer, tokenizer: Tokenizer, replaced = 0) {
+    this.#replaced = this.#retracted = replaced
     this.#buffer = buffer
     this.#tokenizer = tokenizer
     this.#inheritedTokens = this.#untouched = buffer.tokens.length
@@ -53,7 +56,7 @@ export class TraceRecorder {
     const measure = this.#measurer()
     return {
       text: textOf(symbols.slice(textStart)),
-      retract: this.#inheritedTokens - this.#untouched,
+      retract: this.#replaced + this.#inheritedTokens - this.#untouched,
       tokens: this.#tokens,
       spans: spans.filter(isWorthKeeping).map(({ rule: { node, inferredStop }, from, to, finish, stopText }): Span => ({
         kind: node.kind,
@@ -127,5 +130,3 @@ export class TraceRecorder {
 function isWorthKeeping({ rule: { node } }: MatchedSpan): boolean {
   return node.name !== undefined || !["sequence", "rule", "special"].includes(node.kind)
 }
-
-export { TraceRecorder as Recorder }

@@ -198,7 +198,9 @@ describe.each(REAL_TOKENIZERS)("on %s", (name) => {
       .add(text)
       .add(select(["🦑", "🦐"]))
     expect(lm.text).toMatch(new RegExp(`^${text}[🦑🦐]$`, "u"))
-    expect(spellIds(tokenizer, ids(lm).slice(tokenizer.startTokens.length))).toBe(lm.text)
+    expect(spellIds(tokenizer, ids(lm).slice(tokenizer.startTokens.length))).toBe(
+      (name === "llama2" ? " " : "") + lm.text,
+    )
     expect(lm.tokens.map((token) => token.text).join("")).toBe(lm.text)
   })
 })

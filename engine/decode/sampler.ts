@@ -4,11 +4,11 @@ import { isAllowed } from "../matcher/matcher.ts"
 import type { Backend, LogitsOptions } from "../models/backend.ts"
 import type { AppendStats, Candidate, Token } from "../program/trace.ts"
 import { displayBytes } from "./symbols.ts"
+import { penalize, type History } from "./penalties.ts"
 import { pick, score } from "./sample.ts"
 
 /** What the model may choose from at one step. */
-export interface Choice {
-  context: readonly number[]
+export interface Choice extends History {
   /** Bytes of the context that have no token yet, and that the token must start with. */
   held: number[]
   /** Called at most once, if possible while the back end works. */
@@ -79,7 +79,15 @@ export class Sampler {
     const applied = choice.masked ? mask : null
     const scores = score(logits, size, applied)
     const random = randomAt(choice.sampling.seed ?? this.#fallbackSeed, choice.context.length)
-    const id = pick(logits, size, applied, scores, choice.sampling, random)
+    const steered = penalize(logits, size, choice.sampling, choice)
+    const id = pick(
+      steered,
+      size,
+      applied,
+      steered === logits ? scores : score(steered, size, applied),
+      choice.sampling,
+      random,
+    )
     if (id < 0)
       throw new EspalierError("unspellable", "The model has no token for any text that the grammar allows here.")
 

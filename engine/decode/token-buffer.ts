@@ -9,6 +9,8 @@ import type { Draw } from "./sampler.ts"
 
 /** Healing looks this many tokens back. */
 const HEALED_TOKENS = 4
+/** New text changes the last word or two before it, and never this many tokens. */
+const REOPENED_TOKENS = 32
 const SPACE = 0x20
 
 /** A token, and the range of symbols that it covers. */
@@ -23,7 +25,7 @@ export interface BufferedToken {
 }
 
 /**
- * The end of the model's context, as symbols and as tokens. It starts with the parent's loose
+ * The end of the model's context, as symbols and as tokens. It starts with the parent's last loose
  * bytes. Symbols written after the last sampled or control token have no tokens until `tokenize`, which tokenizes them as
  * a whole, so the ids never depend on how many appends made the text.
  */
@@ -41,16 +43,24 @@ export class TokenBuffer implements SymbolSink {
   /** By the symbol at which each begins. */
   readonly #cutDraws = new Map<number, Draw>()
 
+  /** The parent's loose bytes that are too far back to change, and so were not taken over. */
+  readonly #settled: LooseBytes[]
+
   constructor({ ids, loose }: Context, tokenizer: Tokenizer) {
     this.#tokenizer = tokenizer
-    const origins = loose.flatMap(({ origin, length }) => Array.from({ length }, () => origin))
-    let final = ids.length
-    for (let length = 0; length < origins.length && final > 0;) length += tokenizer.bytes(ids[--final]).length
-    this.ids = ids.slice(0, final)
-    for (const id of ids.slice(final)) {
-      this.#push(id)
-      for (const symbol of symbolsOf(id, tokenizer)) this.write(symbol, origins[this.symbols.length] ?? "given")
+    const first = firstToReopen(ids, loose, tokenizer)
+    const symbols = ids.slice(first).flatMap((id) => symbolsOf(id, tokenizer))
+    this.ids = ids.slice(0, first)
+    for (const id of ids.slice(first)) this.#push(id)
+
+    this.#settled = loose.map((run) => ({ ...run }))
+    for (const symbol of symbols.reverse()) {
+      const run = this.#settled.at(-1)
+      this.write(symbol, run?.origin ?? "given")
+      if (run && --run.length <= 0) this.#settled.pop()
     }
+    this.symbols.reverse()
+    this.origins.reverse()
   }
 
   write(symbol: InputSymbol, origin: LooseBytes["origin"]): void {
@@ -133,7 +143,7 @@ export class TokenBuffer implements SymbolSink {
   /** For the next append's context. It starts at a whole character. */
   loose(): LooseBytes[] {
     const first = this.tokens.slice(this.#firstLoose()).find(({ from }) => !isContinuation(this.symbols[from]))
-    const runs: LooseBytes[] = []
+    const runs = first?.from === 0 ? this.#settled.map((run) => ({ ...run })) : []
     for (const origin of this.origins.slice(first?.from ?? Infinity)) {
       if (runs.at(-1)?.origin === origin) runs[runs.length - 1].length++
       else runs.push({ origin, length: 1 })
@@ -162,4 +172,23 @@ export class TokenBuffer implements SymbolSink {
     this.ids.length -= this.tokens.length - count
     this.tokens.length = count
   }
+}
+
+/**
+ * The first of the context's tokens that new text may change. In long loose text that is one near the end, from which
+ * the rest gets the same tokens on its own. So an append costs what it adds, however much text is before it.
+ */
+function firstToReopen(ids: readonly number[], loose: LooseBytes[], tokenizer: Tokenizer): number {
+  let left = loose.reduce((sum, { length }) => sum + length, 0)
+  let first = ids.length
+  for (; left > 0 && first > 0; left -= tokenizer.bytes(ids[--first]).length) {
+    const count = ids.length - first
+    if (count < REOPENED_TOKENS || count > 2 * REOPENED_TOKENS || isContinuation(tokenizer.bytes(ids[first])[0]))
+      continue
+    const tail = ids.slice(first)
+    const symbols = tail.flatMap((id) => symbolsOf(id, tokenizer))
+    if (tokenize(symbols, tokenizer).join() === tail.join()) break
+  }
+  while (first < ids.length && isContinuation(tokenizer.bytes(ids[first])[0])) first++
+  return first
 }

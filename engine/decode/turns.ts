@@ -3,29 +3,85 @@ import { EspalierError } from "../errors.ts"
 import { childrenOf, isBareSequence, type GrammarNode, type Role } from "../grammar/nodes.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { Context } from "../program/runner.ts"
-import { symbolsOf, textOf } from "./symbols.ts"
+import { bytesOf, symbolsOf, textOf, type InputSymbol } from "./symbols.ts"
 
-/** The marker that precedes `grammar`, and the grammar with an opening `think` spelled out for this model. */
+/** The marker that precedes `grammar`, and the grammar with an opening `think` written out for this model. */
 export function openTurn(
   context: Context,
   role: Role | undefined,
   grammar: GrammarNode,
   tokenizer: Tokenizer,
 ): { marker: Marker; grammar: GrammarNode } {
-  const marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : []
+  let marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : []
+  if (childrenOf(grammar).length === 0) return { marker, grammar }
   const thinking = tokenizer.chat?.thinking
   const [first, ...rest] = withFirstUnwrapped(childrenOf(grammar))
-  const startsAnswer = role ? role === "assistant" : isAtStartOfAnswer(context, tokenizer)
-  if (!thinking || childrenOf(grammar).length === 0 || !startsAnswer) return { marker, grammar }
-  if (first?.kind !== "think") return { marker: [...marker, ...thinking.off], grammar }
+  if (thinking && (role ? role === "assistant" : isAtStartOfAnswer(context, thinking.off, tokenizer))) {
+    if (first?.kind === "think") {
+      const toNode = (part: number | string): GrammarNode =>
+        typeof part === "string"
+          ? { kind: "literal", text: part }
+          : { kind: "special", token: tokenizer.controlName(part)! }
+      const thought = { ...first, until: tokenizer.controlName(thinking.close[0] as number) }
+      const items = [...thinking.open.map(toNode), thought, ...thinking.close.map(toNode), ...rest]
+      return { marker, grammar: { kind: "sequence", items } }
+    }
+    marker = [...marker, ...thinking.off]
+  }
 
-  const toNode = (part: number | string): GrammarNode =>
-    typeof part === "string"
-      ? { kind: "literal", text: part }
-      : { kind: "special", token: tokenizer.controlName(part)! }
-  const thought = { ...first, until: tokenizer.controlName(thinking.close[0] as number) }
-  const items = [...thinking.open.map(toNode), thought, ...thinking.close.map(toNode), ...rest]
-  return { marker, grammar: { kind: "sequence", items } }
+  // The prefix space waits for a turn's first text, as an empty turn has none.
+  const previous = marker.at(-1) ?? context.ids.at(-1)
+  const startsText = (role !== undefined || !context.turns.at(-1)?.content) && first?.kind !== "special"
+  const isAfterText = typeof previous === "string" || (previous !== undefined && !tokenizer.controlName(previous))
+  const isSpaced =
+    startsText && !isAfterText && tokenizer.addsSpace?.(first?.kind === "literal" ? first.text : "", previous)
+  return { marker: isSpaced ? [...marker, " "] : marker, grammar }
+}
+
+/** The last `retract` tokens of a context are to be replaced by this marker and text. */
+export interface Rewrite {
+  retract: number
+  marker: Marker
+  text: string
+}
+
+/**
+ * Most templates show an empty thought only in the answer being written. So when a turn that the program wrote, such as
+ * an example answer, is closed, it takes the template's form for history. A turn with sampled tokens stays as it is.
+ */
+export function rewriteAsHistory({ turns, ids, loose }: Context, tokenizer: Tokenizer): Rewrite | undefined {
+  const { chat } = tokenizer
+  const turn = turns.at(-1)
+  if (turn?.role !== "assistant" || !chat?.thinking?.past) return undefined
+  const content = bytesOf(turn.content)
+  const given = loose.reduce((sum, { origin, length }) => sum + (origin === "given" ? length : 0), 0)
+  if (given !== content.length) return undefined
+
+  const openerText = chat
+    .between("user", "assistant")
+    .slice(-1)
+    .filter((part) => typeof part === "string")
+  const written = [...symbolsOfMarker([...openerText, ...chat.thinking.off], tokenizer), ...content]
+  const retract = countEnding(ids, written, tokenizer)
+  return retract === undefined
+    ? undefined
+    : { retract, marker: [...openerText, ...chat.thinking.past], text: turn.content }
+}
+
+/** How many of the last `ids` make up exactly `symbols`. Undefined if the ids end otherwise. */
+function countEnding(ids: readonly number[], symbols: InputSymbol[], tokenizer: Tokenizer): number | undefined {
+  let count = 0
+  for (let end = symbols.length; end > 0; count++) {
+    if (count === ids.length) return undefined
+    const token = symbolsOf(ids[ids.length - 1 - count], tokenizer)
+    end -= token.length
+    if (token.some((symbol, at) => symbol !== symbols[end + at])) return undefined
+  }
+  return count
+}
+
+function symbolsOfMarker(marker: Marker, tokenizer: Tokenizer): InputSymbol[] {
+  return marker.flatMap((part) => (typeof part === "string" ? [...bytesOf(part)] : symbolsOf(part, tokenizer)))
 }
 
 /** A `think` comes first even if it does so inside a plain `sequence`. */
@@ -46,13 +102,10 @@ function roleMarker({ turns, ids }: Context, role: Role, { chat, startTokens }: 
   return isRepeated ? marker.slice(startTokens.length) : marker
 }
 
-function isAtStartOfAnswer({ turns, ids }: Context, tokenizer: Tokenizer): boolean {
+function isAtStartOfAnswer({ turns, ids }: Context, off: Marker, tokenizer: Tokenizer): boolean {
   const turn = turns.at(-1)
-  const off = tokenizer.chat?.thinking?.off
-  if (!off || turn?.role !== "assistant" || turn.content !== "") return false
+  if (turn?.role !== "assistant" || turn.content !== "") return false
   // An append that came out empty has turned thinking off all the same.
-  const spelling = (parts: Marker): string =>
-    parts.map((part) => (typeof part === "string" ? part : textOf(symbolsOf(part, tokenizer)))).join("")
-  const sign = spelling(off)
-  return sign === "" || !spelling(ids.slice(-sign.length)).endsWith(sign)
+  const sign = textOf(symbolsOfMarker(off, tokenizer))
+  return sign === "" || !textOf(symbolsOfMarker(ids.slice(-sign.length), tokenizer)).endsWith(sign)
 }

@@ -49,7 +49,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   gen: { pattern: maybe(PATTERN), stops: maybe(STOPS), healing: maybe(FLAG) },
   regex: { pattern: PATTERN },
   substring: { text: TEXT, chunk: CHUNK },
-  json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG },
+  json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, doubles: maybe(FLAG) },
   special: { token: TEXT },
   think: { until: maybe(TEXT) },
   select: { options: LIST },

@@ -1,11 +1,13 @@
 /**
- * The fixed pieces of a tagged template. If its source starts with a line break it loses that, its common indentation
+ * The fixed pieces of a tagged template. If its first line is blank it loses that line, its common indentation
  * and its last blank line. This works on the source, so that a `\n` escape is never taken for a line break.
  */
 export function dedent(strings: TemplateStringsArray): string[] {
-  if (!strings.raw[0].startsWith("\n")) return strings.raw.map((raw, index) => strings[index] ?? unescape(raw))
+  const opening = /^[ \t]*\n/.exec(strings.raw[0])?.[0]
+  if (!opening) return strings.raw.map((raw, index) => strings[index] ?? unescape(raw))
 
-  const sources = strings.raw.with(-1, strings.raw.at(-1)!.replace(/\n[ \t]*$/, ""))
+  const raws = strings.raw.with(0, strings.raw[0].slice(opening.length - 1))
+  const sources = raws.with(-1, raws.at(-1)!.replace(/\n[ \t]*$/, ""))
   const indents = [...sources.join("${}").matchAll(/\n([ \t]*)[^ \t\n]/g)].map((match) => match[1].length)
   const margin = new RegExp(`\n[ \t]{0,${indents.length > 0 ? Math.min(...indents) : ""}}`, "g")
   const pieces = sources.map((source) => source.replace(margin, "\n"))

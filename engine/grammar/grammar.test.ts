@@ -18,6 +18,11 @@ describe("dedent", () => {
     `).toBe("one\n  two <gen>\n\nthree")
   })
 
+  test("spaces after the opening backtick change nothing", () => {
+    const pieces = [" \t\n    one\n      two\n  "]
+    expect(textOf(Object.assign(pieces, { raw: pieces }))).toBe("one\n  two")
+  })
+
   test("escapes and values are untouched", () => {
     expect(textOf`
       a\n      b ${"\n      c"} \u{1F980}\x41\\n\n

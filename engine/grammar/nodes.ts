@@ -53,7 +53,8 @@ export type GrammarNode = SpanOptions &
     | { kind: "regex"; pattern: Pattern }
     | { kind: "substring"; text: string; chunk: "word" | "character" }
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
-    | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean }
+    /** With `doubles`, the capture holds no BigInt, which a Zod number would reject. */
+    | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean; doubles?: boolean }
     | { kind: "special"; token: string }
     /** The decoder fills in `until`, the control token that ends a thought. */
     | { kind: "think"; until?: string }
@@ -71,6 +72,11 @@ export type NodeOf<Kind extends GrammarNode["kind"]> = Extract<GrammarNode, { ki
 /** A sequence with no options of its own, which only groups its items. */
 export function isBareSequence(node: GrammarNode): boolean {
   return node.kind === "sequence" && Object.keys(node).length === 2
+}
+
+/** An append of fixed text, which needs no model. */
+export function isOnlyText(node: GrammarNode): boolean {
+  return node.kind === "sequence" && node.items.every(({ kind }) => kind === "literal")
 }
 
 export function childrenOf(node: GrammarNode): GrammarNode[] {

@@ -44,6 +44,7 @@ test("only a reasoning model has thoughts", () => {
     open: [open, "\n"],
     close: [close, "\n\n"],
     off: [open, "\n\n", close, "\n\n"],
+    past: [],
   })
   expect(realTokenizer("llama3").chat!.thinking).toBeUndefined()
 })

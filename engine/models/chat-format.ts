@@ -5,6 +5,7 @@ import { EspalierError, messageOf } from "../errors.ts"
 import type { Role } from "../grammar/nodes.ts"
 import type { ChatFormat, Marker } from "./tokenizer.ts"
 import type { NamedTokens } from "./vocabulary/files.ts"
+import type { Spacing } from "./vocabulary/spacing.ts"
 
 export interface DerivedChat {
   format: ChatFormat
@@ -17,14 +18,28 @@ export function deriveChatFormat(
   source: string,
   named: NamedTokens,
   controlIds: ReadonlyMap<string, number>,
+  spacing: Spacing,
 ): DerivedChat {
   try {
     const render = sampleRenderer(new Template(source), named)
-    const toMarker = markerParser(controlIds)
-    const between = deriveBetween(render, toMarker)
+    const parse = markerParser(controlIds)
+    const toMarker = (text: string, isAtStart = false): Marker => spacing.apply(parse(text), isAtStart)
+    const tags = THOUGHT_TAGS.find((pair) => pair.every((tag) => typeof parse(tag)[0] === "number"))
+    const { opener, thinking } = deriveAnswer(render, tags)
+    const between = deriveBetween(render, parse, opener, named.bos_token)
+    const markers = new Map<string, Marker>()
     const format: ChatFormat = {
-      between: (previous, next) => toMarker(between(previous, next)),
-      thinking: controlIds.has(THOUGHT_CLOSER) ? deriveThinking(render, toMarker) : undefined,
+      between(previous, next) {
+        const key = `${previous} ${next}`
+        if (!markers.has(key)) markers.set(key, toMarker(between(previous, next), previous === null))
+        return markers.get(key)!
+      },
+      thinking: thinking && {
+        open: toMarker(thinking.open),
+        close: toMarker(thinking.close),
+        off: toMarker(thinking.off),
+        ...(thinking.past !== thinking.off && { past: toMarker(thinking.past) }),
+      },
     }
     return { format, turnCloser: format.between("assistant", "user").find((piece) => typeof piece === "number") }
   } catch (cause) {
@@ -37,32 +52,86 @@ export function deriveChatFormat(
 
 /** What the template writes before, between and after the contents of turns with these roles. */
 type Render = (roles: Role[], variables?: Record<string, boolean>) => string[]
-type ToMarker = (text: string) => Marker
+type ParseMarker = (text: string) => Marker
 
-const CONTENT = "EspalierSampleContent"
-const THOUGHT_OPENER = "<think>"
-const THOUGHT_CLOSER = "</think>"
 const PARAGRAPH = "\n\n"
+
+/** What opens and closes a thought. A model can think if it has a pair as control tokens. */
+const THOUGHT_TAGS = [
+  ["<think>", "</think>"],
+  ["[THINK]", "[/THINK]"],
+  ["<thinking>", "</thinking>"],
+  ["<thought>", "</thought>"],
+  ["<seed:think>", "</seed:think>"],
+  ["<mm:think>", "</mm:think>"],
+  ["◁think▷", "◁/think▷"],
+  ["<|inner_prefix|>", "<|inner_suffix|>"],
+  ["<|channel>thought\n", "<channel|>"],
+]
 
 function sampleRenderer(template: Template, named: NamedTokens): Render {
   return (roles, variables) => {
-    const messages = roles.map((role) => ({ role, content: CONTENT }))
-    const gaps = template.render({ ...named, messages, add_generation_prompt: false, ...variables }).split(CONTENT)
-    if (gaps.length !== roles.length + 1) throw new Error("it does not write each message exactly once.")
-    return gaps
+    const messages = roles.map((role, index) => ({ role, content: `EspalierSample${index}Content` }))
+    const text = template.render({
+      ...named,
+      messages,
+      add_generation_prompt: false,
+      enable_thinking: false,
+      ...variables,
+    })
+    if (text.match(/EspalierSample\dContent/g)?.join() !== messages.map(({ content }) => content).join()) {
+      throw new Error("it does not write each message exactly once, in order.")
+    }
+    return text.split(/EspalierSample\dContent/)
   }
 }
 
-function deriveBetween(render: Render, toMarker: ToMarker): (previous: Role | null, next: Role) => string {
-  const [startUser, afterUser, afterAssistant] = render(["user", "assistant", "user"])
-  const userToAssistant = afterUser.split(THOUGHT_OPENER)[0]
+interface AnswerFormat {
+  /** From a user's text to the assistant's, or to its thought. */
+  opener: string
+  thinking?: Record<"open" | "close" | "off" | "past", string>
+}
+
+function deriveAnswer(render: Render, tags: string[] | undefined): AnswerFormat {
+  const history = render(["user", "assistant", "user"])[1]
+  if (!tags) return { opener: history }
+  const [open, close] = tags
+  const splitAtThought = (gap: string): [before: string, thought: string] => {
+    const at = Math.min(...tags.map((tag) => (gap.includes(tag) ? gap.indexOf(tag) : gap.length)))
+    return [gap.slice(0, at), gap.slice(at)]
+  }
+  const [[prompt, off], [, on]] = [false, true].map((enable_thinking) =>
+    splitAtThought(render(["user"], { add_generation_prompt: true, enable_thinking })[1]),
+  )
+  const [opener, past] = splitAtThought(history)
+  // A template that always opens a thought gets an empty one.
+  const empty = off === "" || off.includes(close) ? off : open + PARAGRAPH + close + PARAGRAPH
+  const closed = [empty, past].find((thought) => thought.includes(close)) ?? close
+  return {
+    opener: off !== "" && prompt.startsWith(opener) ? prompt : opener,
+    thinking: {
+      open: on.startsWith(open) && !on.includes(close) ? on : open + (empty.startsWith(`${open}\n`) ? "\n" : ""),
+      close: closed.slice(closed.indexOf(close)),
+      off: empty,
+      past,
+    },
+  }
+}
+
+function deriveBetween(
+  render: Render,
+  parse: ParseMarker,
+  userToAssistant: string,
+  bos: string,
+): (previous: Role | null, next: Role) => string {
+  const [startUser, historyOpener, afterAssistant] = render(["user", "assistant", "user"])
   const [startSystem, afterSystem] = attempt(() => render(["system", "user"])) ?? [startUser, PARAGRAPH]
 
-  // Templates refuse or mangle turns in an unusual order, so those are put together from closers and openers.
+  // Where a template refuses, drops or moves turns in an unusual order, they are put together from closers and openers.
   const split = (gap: string, roles: Role[]): [closer: string, opener: string] => {
     const ending = attempt(() => render(roles).at(-1))
     const clear = ending !== undefined && ending !== gap && gap.startsWith(ending)
-    const length = clear ? ending.length : closerLength(gap, toMarker)
+    const length = clear ? ending.length : closerLength(gap, parse)
     return [gap.slice(0, length), gap.slice(length)]
   }
   const [closeUser, openAssistant] = split(userToAssistant, ["user"])
@@ -72,58 +141,61 @@ function deriveBetween(render: Render, toMarker: ToMarker): (previous: Role | nu
   // Without a role of its own, system text opens a user turn: bare in Gemma, inside <<SYS>> in Llama 2.
   const ownTurn = !startSystem.startsWith(startUser) || (openUser !== "" && afterSystem.endsWith(openUser))
   const renamed = openUser.replace("user", "system")
+  const onlyAtStart = [preamble, bos].find((start) => start !== "" && startSystem.startsWith(start)) ?? ""
   const openSystem = !ownTurn
     ? openUser + startSystem.slice(startUser.length)
     : renamed !== openUser && startSystem.includes(renamed)
       ? renamed
-      : startSystem.slice(startSystem.startsWith(preamble) ? preamble.length : 0)
+      : startSystem.slice(onlyAtStart.length)
   const closeSystem = ownTurn ? split(afterSystem, ["system"])[0] : afterSystem.trimEnd() + closeUser
 
-  const starts = { system: startSystem, user: startUser, assistant: preamble + openAssistant }
+  /** What the template itself writes between such turns, if it allows them. */
+  function sampled(previous: Role | null, next: Role): string | undefined {
+    const system: Role[] = ownTurn ? ["system"] : []
+    const leads: Record<Role, Role[]> = {
+      system: ["system"],
+      user: [...system, "user"],
+      assistant: [...system, "user", "assistant"],
+    }
+    const lead = previous ? leads[previous] : []
+    const gap = attempt(() => render([...lead, next, next === "user" ? "assistant" : "user"])[lead.length])
+    const pastThought = next === "assistant" ? historyOpener.slice(userToAssistant.length) : ""
+    return gap?.endsWith(pastThought) ? gap.slice(0, gap.length - pastThought.length) : undefined
+  }
+
   const closers = { system: closeSystem, user: closeUser, assistant: closeAssistant }
   const openers = { system: openSystem, user: openUser, assistant: openAssistant }
   return (previous, next) => {
-    if (previous === null) return starts[next]
+    if (previous === null && next !== "assistant") return next === "system" ? startSystem : startUser
+    if (previous === null) return sampled(previous, next) ?? preamble + openAssistant
     if (previous === "system" && next === "user") return afterSystem
-    if (previous === "system" && next === "system" && !ownTurn) return PARAGRAPH
-    return closers[previous] + openers[next]
+    if (previous === "user" && next === "assistant") return userToAssistant
+    if (previous === "assistant" && next === "user") return afterAssistant
+    const merges = previous === "system" && next === "system" && !ownTurn
+    const own = next === "system" && !ownTurn ? undefined : sampled(previous, next)
+    return own ?? ((merges ? "" : closers[previous] + openers[next]) || PARAGRAPH)
   }
 }
 
 /** A guess for templates that never show a turn's end alone: up to the second control token. */
-function closerLength(gap: string, toMarker: ToMarker): number {
-  const marker = toMarker(gap)
-  const second = marker.filter((piece) => typeof piece === "number").at(1)
+function closerLength(gap: string, parse: ParseMarker): number {
+  const second = parse(gap)
+    .filter((piece) => typeof piece === "number")
+    .at(1)
   if (second === undefined) return gap.length
   let length = gap.length
-  while (toMarker(gap.slice(length)).at(0) !== second) length--
+  while (parse(gap.slice(length)).at(0) !== second) length--
   return length
 }
 
-function deriveThinking(render: Render, toMarker: ToMarker): ChatFormat["thinking"] {
-  const [off, on] = [false, true].map((enable_thinking) => {
-    const prompt = render(["user"], { add_generation_prompt: true, enable_thinking })[1]
-    return prompt.includes(THOUGHT_OPENER) ? prompt.slice(prompt.indexOf(THOUGHT_OPENER)) : ""
-  })
-  if (!off && !on) return undefined
-  const empty = off.includes(THOUGHT_CLOSER) ? off : THOUGHT_OPENER + PARAGRAPH + THOUGHT_CLOSER + PARAGRAPH
-  return {
-    open: toMarker(THOUGHT_OPENER + (empty.startsWith(`${THOUGHT_OPENER}\n`) ? "\n" : "")),
-    close: toMarker(empty.slice(empty.indexOf(THOUGHT_CLOSER))),
-    off: toMarker(empty),
-  }
-}
-
-function markerParser(controlIds: ReadonlyMap<string, number>): ToMarker {
+function markerParser(controlIds: ReadonlyMap<string, number>): ParseMarker {
   const names = [...controlIds.keys()].filter(Boolean).sort((a, b) => b.length - a.length)
-  const parse = (text: string): Marker => {
+  return function parse(text): Marker {
     const name = names.find((name) => text.includes(name))
     if (name === undefined) return text ? [text] : []
     const start = text.indexOf(name)
     return [...parse(text.slice(0, start)), controlIds.get(name)!, ...parse(text.slice(start + name.length))]
   }
-  const parsed = new Map<string, Marker>()
-  return (text) => parsed.get(text) ?? parsed.set(text, parse(text)).get(text)!
 }
 
 function attempt<T>(compute: () => T): T | undefined {

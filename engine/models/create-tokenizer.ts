@@ -3,6 +3,7 @@ import { deriveChatFormat } from "./chat-format.ts"
 import type { ChatFormat, Tokenizer } from "./tokenizer.ts"
 import { createEncoder } from "./vocabulary/encoder.ts"
 import { chatTemplateOf, namedTokens, stepsOf, type TokenizerConfig, type TokenizerFile } from "./vocabulary/files.ts"
+import { Spacing } from "./vocabulary/spacing.ts"
 import { readVocabulary, type Vocabulary } from "./vocabulary/vocabulary.ts"
 
 export interface TokenizerOptions {
@@ -22,10 +23,11 @@ export function createTokenizer(json: object, config: object = {}, options: Toke
   const { size, controlIds, controlNames } = vocabulary
   const template = chatTemplateOf(settings)
   const named = namedTokens(settings)
+  const spacing = new Spacing(file, vocabulary.added)
 
   // A matcher needs neither of these, and together they cost more than all the rest.
   const encoder = once(() => createEncoder(file, vocabulary))
-  const chat = once(() => (template === undefined ? undefined : deriveChatFormat(template, named, controlIds)))
+  const chat = once(() => (template === undefined ? undefined : deriveChatFormat(template, named, controlIds, spacing)))
   const endTokens = once(() => {
     const ends = [...givenEnds, controlIds.get(named.eos_token), chat()?.turnCloser]
     return [...new Set(ends.filter((id) => id !== undefined))]
@@ -41,6 +43,7 @@ export function createTokenizer(json: object, config: object = {}, options: Toke
       return chat()?.format
     },
     encode: (text) => encoder()(text),
+    addsSpace: (text, previous) => spacing.addsSpace(text, previous),
     bytes: vocabulary.bytes,
     controlName: (id) => controlNames.get(id),
     controlId: (name) => controlIds.get(name),

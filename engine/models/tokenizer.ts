@@ -11,6 +11,8 @@ export interface Tokenizer {
   readonly chat?: ChatFormat
   /** Ids whose bytes are exactly those of `text`, never a control token. Throws if a character has no token. */
   encode(text: string): number[]
+  /** Whether the model expects a prefix space before `text`, after the control token `previous` or at the very start. */
+  addsSpace?(text: string, previous?: number): boolean
   /** The bytes that a token adds to the text. None for a control token or an unused id. */
   bytes(id: number): Uint8Array
   /** The name of a control token, or undefined for any other. */
@@ -35,5 +37,7 @@ export interface ChatFormat {
     close: Marker
     /** Stands in for the thought when thinking is off. */
     off: Marker
+    /** Stands in for it in earlier turns, where that differs from `off`. */
+    past?: Marker
   }
 }

@@ -1,19 +1,23 @@
 // The pure fold from segments to what a state holds. A snapshot shares all but its last segment's share with its
 // parent, so a chain of any length takes linear memory. Arrays and strings are put together only when asked for.
+import { isOnlyText } from "../grammar/nodes.ts"
 import { copyPlain } from "./copy-plain.ts"
-import type { Context } from "./runner.ts"
+import type { AppendRequest, Context } from "./runner.ts"
 import type { Appended, LooseBytes, Role, Segment, SpanInfo, Token } from "./trace.ts"
 
 export interface Snapshot {
-  readonly transcript: Transcript
+  readonly transcript: Prompt
   readonly writes: Stack<Write>
   /** The blocks that are open, each with the transcript as it found it. */
-  readonly blocks: Stack<{ name?: string; hidden: boolean; before: Transcript }>
+  readonly blocks: Stack<{ name?: string; hidden: boolean; before: Prompt }>
 }
 
 /** All that the model sees, and so all that a hidden block takes back. */
-interface Transcript {
+interface Prompt {
+  /** `role` opens a turn. */
   readonly pieces: Stack<{ role?: Role; text: string }>
+  /** That of the open turn. */
+  readonly role: Role | null
   readonly tokens: Stack<Token>
   readonly loose: LooseBytes[]
 }
@@ -23,7 +27,11 @@ type Write = { name: string; read?: () => unknown; listAppend?: boolean; info?: 
 
 type Stack<Item> = { readonly top: Item; readonly rest: Stack<Item>; readonly size: number } | null
 
-export const EMPTY: Snapshot = { transcript: { pieces: null, tokens: null, loose: [] }, writes: null, blocks: null }
+export const EMPTY: Snapshot = {
+  transcript: { pieces: null, role: null, tokens: null, loose: [] },
+  writes: null,
+  blocks: null,
+}
 
 export function fold(snapshot: Snapshot, segment: Segment): Snapshot {
   switch (segment.kind) {
@@ -69,9 +77,32 @@ export function tokenCountOf({ transcript }: Snapshot): number {
 }
 
 export function contextOf(snapshot: Snapshot): Context {
-  const ids: number[] = []
-  for (const { id } of tokensOf(snapshot)) if (id !== undefined) ids.push(id)
-  return { turns: turnsOf(snapshot), ids, loose: snapshot.transcript.loose }
+  return { turns: turnsOf(snapshot), ids: idsOf(tokensOf(snapshot)), loose: snapshot.transcript.loose }
+}
+
+/** More than a runner tokenizes again at the end of a context. */
+const LAST_TOKENS = 128
+const MAX_TOKENS_PER_UTF16_UNIT = 3
+
+/**
+ * The context for one append. Fixed text needs only the end of it, so that building a prompt line by line takes linear
+ * time: the last tokens and the last text of the open turn, or all of that turn if the append closes it.
+ */
+export function contextFor(snapshot: Snapshot, { role, grammar }: Pick<AppendRequest, "role" | "grammar">): Context {
+  const { transcript } = snapshot
+  if (!isOnlyText(grammar) || sizeOf(transcript.tokens) <= LAST_TOKENS) return contextOf(snapshot)
+  let content = ""
+  for (let pieces = transcript.pieces; pieces && (role || !content); pieces = pieces.top.role ? null : pieces.rest) {
+    content = pieces.top.text + content
+  }
+  const count = LAST_TOKENS + (role ? MAX_TOKENS_PER_UTF16_UNIT * content.length : 0)
+  const omitted = Math.max(0, sizeOf(transcript.tokens) - count)
+  const ids = idsOf(itemsOf(transcript.tokens, omitted))
+  return { turns: [{ role: transcript.role, content }], ids, loose: transcript.loose, omitted }
+}
+
+function idsOf(tokens: Token[]): number[] {
+  return tokens.map(({ id }) => id).filter((id) => id !== undefined)
 }
 
 /** Every variable, in the order in which they were first set. */
@@ -106,7 +137,11 @@ function foldAppend(snapshot: Snapshot, segment: Appended): Snapshot {
     const read = kind === "json" ? () => parseCapture(text) : () => text
     writes = push(writes, { name, read, listAppend, info: { finish, stopText, tokenCount, logProb } })
   }
-  return { transcript: { pieces, tokens, loose: segment.loose }, writes, blocks: snapshot.blocks }
+  return {
+    transcript: { pieces, role: segment.role ?? snapshot.transcript.role, tokens, loose: segment.loose },
+    writes,
+    blocks: snapshot.blocks,
+  }
 }
 
 function foldClose(snapshot: Snapshot): Snapshot {
@@ -145,7 +180,7 @@ function parseCapture(text: string): unknown {
   }
 }
 
-function textSince(transcript: Transcript, piece: number): string {
+function textSince(transcript: Prompt, piece: number): string {
   return itemsOf(transcript.pieces, piece)
     .map(({ text }) => text)
     .join("")

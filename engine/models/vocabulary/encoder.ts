@@ -1,5 +1,5 @@
 // Text to ids, as the model's own tokenizer would have it but for two things: the ids spell exactly the text (no
-// normalising, no dummy space), and no text becomes a control token.
+// normalising, no prefix space), and no text becomes a control token.
 import { EspalierError } from "../../errors.ts"
 import type { TokenizerFile } from "./files.ts"
 import { Merges } from "./merges.ts"

@@ -9,6 +9,7 @@ export interface TokenizerFile {
     unk_token?: string | null
   }
   added_tokens?: AddedToken[] | null
+  normalizer?: Step | null
   pre_tokenizer?: Step | null
   post_processor?: Step | null
   decoder?: Step | null
@@ -18,11 +19,16 @@ export interface AddedToken {
   id: number
   content: string
   special?: boolean
+  /** It swallows the whitespace on its left. */
+  lstrip?: boolean
+  rstrip?: boolean
+  normalized?: boolean
 }
 
-/** One stage of a pre-tokenizer, post-processor or decoder, or a sequence of them. */
+/** One stage of a normalizer, pre-tokenizer, post-processor or decoder, or a sequence of them. */
 export interface Step {
   type: string
+  normalizers?: Step[]
   pretokenizers?: Step[]
   processors?: Step[]
   decoders?: Step[]
@@ -30,6 +36,9 @@ export interface Step {
   use_regex?: boolean
   individual_digits?: boolean
   split?: boolean
+  prepend?: string
+  prepend_scheme?: string
+  add_prefix_space?: boolean
   single?: { SpecialToken?: { id: string } }[]
 }
 
@@ -66,5 +75,5 @@ export function chatTemplateOf({ chat_template: template }: TokenizerConfig): st
 
 export function stepsOf(step: Step | null | undefined): Step[] {
   if (!step) return []
-  return (step.pretokenizers ?? step.processors ?? step.decoders)?.flatMap(stepsOf) ?? [step]
+  return (step.normalizers ?? step.pretokenizers ?? step.processors ?? step.decoders)?.flatMap(stepsOf) ?? [step]
 }

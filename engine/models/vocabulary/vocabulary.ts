@@ -12,6 +12,7 @@ export interface Vocabulary {
   readonly size: number
   /** Whether tokens are written as in byte-level BPE (`Ġ` for a space), or as in SentencePiece (`▁`). */
   readonly byteLevel: boolean
+  readonly added: readonly AddedToken[]
   /** The added tokens that are ordinary text. */
   readonly addedText: readonly AddedToken[]
   readonly controlIds: ReadonlyMap<string, number>
@@ -67,6 +68,7 @@ export function readVocabulary(file: TokenizerFile, config: TokenizerConfig, end
   return {
     size,
     byteLevel,
+    added,
     addedText,
     controlNames,
     controlIds: new Map(Array.from(controlNames, ([id, name]) => [name, id])),

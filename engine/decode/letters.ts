@@ -1,1 +1,0 @@
-export { bytesOf, characterBoundary as wholeUpTo, characterLength, fromHex, textOf } from "./symbols.ts"
