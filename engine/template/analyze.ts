@@ -1,6 +1,7 @@
 // What can be known of a template without running it.
 import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type Bound } from "./commands.ts"
 import { parseTemplate } from "./parse.ts"
+import { isDefaultSystemPrompt, isStringMethod } from "./python.ts"
 import {
   TemplateError,
   type Argument,
@@ -134,16 +135,20 @@ class Analyzer implements Analysis {
     switch (expression.type) {
       case "name": {
         const { name, from, to } = expression
-        if (this.sets.has(name) || this.#locals.includes(name) || HELPERS.has(name)) return
-        return void this.needs.push({ name, as, from, to, certain: this.#conditions === 0 && !this.#opaque })
+        if (this.sets.has(name) || this.#locals.includes(name) || HELPERS.has(name) || name === "@prefix") return
+        const certain = this.#conditions === 0 && !this.#opaque && !isDefaultSystemPrompt(expression)
+        return void this.needs.push({ name, as, from, to, certain })
       }
       case "member": {
+        if (isDefaultSystemPrompt(expression)) return
         const isField = /^\D/.test(constantText(expression.key) ?? "")
         this.#expression(expression.owner, isField ? "map" : "list")
         return this.#expression(expression.key)
       }
       case "call":
-        this.#expression(expression.callee, "helper")
+        if (expression.callee.type === "member" && isStringMethod(constantText(expression.callee.key))) {
+          this.#expression(expression.callee.owner)
+        } else this.#expression(expression.callee, "helper")
         return this.#arguments(expression.args)
       case "array":
         return expression.items.forEach((item) => this.#expression(item))

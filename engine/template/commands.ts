@@ -19,7 +19,8 @@ export const INLINE = new Map(
   Object.entries({
     gen: command(
       "name stop stop_regex save_stop_text max_tokens n stream temperature top_p logprobs pattern hidden list_append " +
-        "save_prompt token_healing function_call top_k min_p seed cache_seed",
+        "save_prompt token_healing function_call top_k min_p seed cache_seed " +
+        "repetition_penalty presence_penalty frequency_penalty logit_bias do_sample max_new_tokens",
       0,
       "Lets the model write, and keeps the text under `name`.",
     ),

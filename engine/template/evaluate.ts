@@ -1,5 +1,6 @@
 import { unknownName } from "./analyze.ts"
 import { commandOf } from "./commands.ts"
+import { isDefaultSystemPrompt, DEFAULT_SYSTEM_PROMPT, pythonMethod } from "./python.ts"
 import { TemplateError, type Argument, type Call, type Expression, type Range } from "./syntax.ts"
 import { isTrue, OPERATIONS } from "./values.ts"
 import { memberOf, type Variables } from "./variables.ts"
@@ -8,14 +9,19 @@ import { memberOf, type Variables } from "./variables.ts"
 export interface Evaluation {
   readonly source: string
   readonly variables: Variables
-  runCommand(call: { name: string; args: Argument[] } & Range): Promise<unknown>
+  /** Runs a command inside an expression, where it prints nothing. */
+  runNested(call: { name: string; args: Argument[] } & Range): Promise<unknown>
   /** Gives any failure of `work` the place of `range`. */
   at<Result>(range: Range, work: () => Result | Promise<Result>): Promise<Result>
 }
 
 export async function evaluate(expression: Expression, within: Evaluation): Promise<unknown> {
   const command = commandOf(expression)
-  if (command) return within.runCommand(command)
+  if (command) return within.runNested(command)
+  if (isDefaultSystemPrompt(expression)) {
+    const path = expression.type === "name" ? expression.name : "llm.default_system_prompt"
+    return within.variables.getPath(path) ?? DEFAULT_SYSTEM_PROMPT
+  }
   switch (expression.type) {
     case "constant":
       return expression.value
@@ -46,6 +52,13 @@ export async function evaluate(expression: Expression, within: Evaluation): Prom
   }
 }
 
+export function evaluateUnnamed(args: Argument[], within: Evaluation): Promise<unknown[]> {
+  return evaluateAll(
+    args.filter(({ name }) => !name).map(({ value }) => value),
+    within,
+  )
+}
+
 /** The arguments that have names, by name. */
 export async function evaluateNamed(args: Argument[], within: Evaluation): Promise<Map<string, unknown>> {
   const named = new Map<string, unknown>()
@@ -59,7 +72,7 @@ async function callHelper(call: Call, within: Evaluation): Promise<unknown> {
   const owner = callee.type === "member" ? await evaluate(callee.owner, within) : undefined
   const helper =
     callee.type === "member"
-      ? memberOf(owner, await evaluate(callee.key, within))
+      ? methodOf(owner, await evaluate(callee.key, within))
       : callee.type === "name"
         ? lookUp(callee, "helper", within)
         : await evaluate(callee, within)
@@ -68,13 +81,14 @@ async function callHelper(call: Call, within: Evaluation): Promise<unknown> {
     const problem = `"${within.source.slice(callee.from, callee.to)}" is not a function.`
     throw new TemplateError("invalid-argument", problem, within.source, callee)
   }
-  const args = await evaluateAll(
-    call.args.filter(({ name }) => !name).map(({ value }) => value),
-    within,
-  )
+  const args = await evaluateUnnamed(call.args, within)
   const named = await evaluateNamed(call.args, within)
   if (named.size > 0) args.push(Object.fromEntries(named))
   return within.at(call, () => helper.apply(owner, args) as unknown)
+}
+
+function methodOf(owner: unknown, name: unknown): unknown {
+  return pythonMethod(owner, String(name)) ?? memberOf(owner, name)
 }
 
 function lookUp(name: Range & { name: string }, as: "text" | "helper", { source, variables }: Evaluation): unknown {

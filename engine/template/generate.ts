@@ -1,9 +1,11 @@
 // `gen` and `select`. Each is appended together with the text after it, which gives it a stop or tells options apart.
 import { EspalierError } from "../errors.ts"
 import { gen, select, type GenOptions, type Grammar, type SpanOptions } from "../grammar/index.ts"
+import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import type { Token } from "../program/trace.ts"
 import type { Output } from "./output.ts"
+import { toPattern } from "./python.ts"
 import { entriesOf, isTrue, toNumber, toText } from "./values.ts"
 import type { Variables } from "./variables.ts"
 
@@ -41,7 +43,9 @@ export async function runGen(args: Arguments, following: string, around: Surroun
       const target = typeof args.save_stop_text === "string" ? args.save_stop_text : `${name}_stop_text`
       variables.setPath(target, lm.info(label).stopText)
     }
-    if (args.logprobs != null) variables.setPath(`${name}_logprobs`, topLogProbs(before, lm, toNumber(args.logprobs)))
+    if (args.logprobs != null) {
+      variables.store(`${name}_logprobs`, topLogProbs(before, lm, toNumber(args.logprobs)), isTrue(args.list_append))
+    }
   })
   if (!attached) output.write(following)
   return value
@@ -55,7 +59,7 @@ export async function runSelect(args: Arguments, following: string, around: Surr
   if (args.logprobs != null) {
     const ranked = await (await around.output.append()).rank(options, { suffix: /^\s*\S{0,12}/.exec(attached)![0] })
     const scores = ranked.map(({ option, probability }) => [option, Math.log(probability)])
-    around.variables.setPath(toText(args.logprobs), Object.fromEntries(scores))
+    around.variables.store(toText(args.logprobs), Object.fromEntries(scores), isTrue(args.list_append))
   }
   const name = toText(args.variable_name ?? "selected")
   const build = (capture: SpanOptions): Grammar => select(options, capture)
@@ -85,9 +89,10 @@ async function appendCaptured(
 }
 
 async function sampleOthers(lm: State, options: GenOptions, following: string, count: number): Promise<string[]> {
-  // A draw depends only on seed and position, so forks need seeds of their own to differ.
-  const seed = options.seed ?? Math.floor(Math.random() * 2 ** 31)
-  const forks = Array.from({ length: count }, (_, index) => gen({ ...options, name: "other", seed: seed + index + 1 }))
+  // With one seed, all forks would draw the same.
+  const seedOf = (index: number): number | undefined =>
+    options.seed === undefined ? undefined : options.seed + index + 1
+  const forks = Array.from({ length: count }, (_, index) => gen({ ...options, name: "other", seed: seedOf(index) }))
   return Promise.all(forks.map(async (fork) => (await lm.add(fork, following)).get("other")))
 }
 
@@ -95,7 +100,7 @@ function genOptions(args: Arguments, following: string, output: Output): GenOpti
   if ((args.function_call ?? "none") !== "none") {
     throw new EspalierError("unsupported", 'function_call must be "none". For tools, use react() in a code cell.')
   }
-  const stop = args.stop === false ? [] : (args.stop ?? undefined)
+  const stop = args.stop === false || args.stop === "" ? [] : (args.stop ?? undefined)
   const stopRegex = args.stop_regex == null ? undefined : [args.stop_regex].flat().map(toPattern)
   const regex = args.pattern == null ? undefined : toPattern(args.pattern)
   return {
@@ -103,11 +108,15 @@ function genOptions(args: Arguments, following: string, output: Output): GenOpti
       ? { stop: stop as GenOptions["stop"], stopRegex, regex }
       : inferStop(following, output)),
     healing: args.token_healing === false ? false : undefined,
-    maxTokens: optionalNumber(args.max_tokens) ?? 500,
-    temperature: optionalNumber(args.temperature),
+    maxTokens: optionalNumber(args.max_new_tokens ?? args.max_tokens) ?? 500,
+    temperature: args.do_sample === false ? 0 : optionalNumber(args.temperature),
     topP: optionalNumber(args.top_p),
     topK: optionalNumber(args.top_k),
     minP: optionalNumber(args.min_p),
+    repetitionPenalty: optionalNumber(args.repetition_penalty),
+    presencePenalty: optionalNumber(args.presence_penalty),
+    frequencyPenalty: optionalNumber(args.frequency_penalty),
+    logitBias: args.logit_bias == null ? undefined : toBiases(args.logit_bias),
     seed: optionalNumber(args.seed ?? args.cache_seed),
   }
 }
@@ -120,9 +129,14 @@ function inferStop(following: string, output: Output): GenOptions {
   return tag ? { stopRegex: `\\s*${tag}` } : {}
 }
 
-/** Python spells a named group with a P. */
-function toPattern(pattern: unknown): RegExp | string {
-  return pattern instanceof RegExp ? pattern : toText(pattern).replaceAll("(?P<", "(?<")
+function toBiases(map: unknown): Record<number, number> {
+  if (!isRecord(map) && !(map instanceof Map)) {
+    throw new EspalierError(
+      "invalid-argument",
+      'logit_bias must be a map from token ids to numbers, such as {"198": -100}.',
+    )
+  }
+  return Object.fromEntries(entriesOf(map).map(([id, bias]) => [toText(id), toNumber(bias)]))
 }
 
 /** For each token generated between two states, its best candidates and their log probabilities. */

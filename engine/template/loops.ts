@@ -33,20 +33,19 @@ export async function runGeneach(args: Arguments, round: Round, around: Surround
   const max = exactly ?? (args.max_iterations === null ? Infinity : (optionalNumber(args.max_iterations) ?? 100))
   const stops = [args.stop ?? []].flat().map(toText)
   const name = toText(args.list_name)
-  const items: unknown[] = []
-  variables.setPath(name, [])
-  while (items.length < max) {
+  // The loop adds to a list that is there already, as it is when an outer loop comes round again.
+  if (!Array.isArray(variables.getPath(name))) variables.setPath(name, [])
+  for (let index = 0; index < max; index++) {
     const blank = {}
-    const frame = frameFor(items.length, items.length === max - 1).set("this", blank)
+    const frame = frameFor(index, index === max - 1).set("this", blank)
     const joined: Round = () => {
-      if (items.length > 0) output.write(toText(args.join))
+      if (index > 0) output.write(toText(args.join))
       return round()
     }
     const goesOn = await runRound(frame, args, joined, around)
-    if (goesOn || frame.get("this") !== blank) variables.setPath(name, [...items, frame.get("this")])
-    items.push(frame.get("this"))
+    if (goesOn || frame.get("this") !== blank) variables.store(name, frame.get("this"), true)
     if (!goesOn) break
-    const asksModel = args.stop !== false && items.length >= min && items.length < max && !output.isBetweenTurns
+    const asksModel = args.stop !== false && index + 1 >= min && index + 1 < max && !output.isBetweenTurns
     if (asksModel && (await wouldStop(await output.append(), stops))) break
   }
 }

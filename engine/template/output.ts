@@ -25,6 +25,11 @@ export class Output {
     return this.usesRoles && !this.#inRole
   }
 
+  /** All the text so far. */
+  get text(): string {
+    return this.lm.text + this.#text
+  }
+
   isLayout(text: string): boolean {
     return this.isBetweenTurns && text.trim() === ""
   }

@@ -109,7 +109,7 @@ function parseAtom(scanner: Scanner, depth: number): Expression {
   }
   if (scanner.take(/\{/y)) {
     const entries = parseList(scanner, "}", (): [string, Expression] => {
-      const key = scanner.take(NAME)?.[0] ?? parseString(scanner).value
+      const key = (scanner.take(NAME) ?? scanner.take(/\d+/y))?.[0] ?? parseString(scanner).value
       scanner.expect(/\s*:/y, '":"')
       return [key, parseExpression(scanner, depth)]
     })

@@ -6,6 +6,9 @@ import type { Node, Range, Section, Template } from "./syntax.ts"
 export const MAX_TEMPLATE_LENGTH = 2_000_000
 export const MAX_BLOCK_DEPTH = 100
 
+/** Guidance checks no closing tag, and its own programs close these blocks under a related name. */
+const OTHER_CLOSERS = new Map(Object.entries({ geneach: "each", unless: "if" }))
+
 /** Gives a tree, or throws a `TemplateError`. */
 export function parseTemplate(text: string): Template {
   const source = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
@@ -92,7 +95,8 @@ class Parser {
   #closeBlock(name: string, range: Range): void {
     const open = this.#open.pop()?.[0]
     if (!open) this.#scanner.fail(`{{/${name}}} closes nothing: no block is open.`, range)
-    else if (open.name !== name) this.#scanner.fail(`Expected {{/${open.name}}}, but found {{/${name}}}.`, range)
+    else if (open.name !== name && OTHER_CLOSERS.get(open.name) !== name)
+      this.#scanner.fail(`Expected {{/${open.name}}}, but found {{/${name}}}.`, range)
   }
 
   #divide(section: Section): void {

@@ -5,7 +5,7 @@ import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import { analyze, ROLE_BLOCKS, unknownName } from "./analyze.ts"
 import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type Bound } from "./commands.ts"
-import { evaluate, evaluateNamed, type Evaluation } from "./evaluate.ts"
+import { evaluate, evaluateNamed, evaluateUnnamed, type Evaluation } from "./evaluate.ts"
 import { runGen, runSelect, type Arguments, type Surroundings } from "./generate.ts"
 import { runEach, runGeneach } from "./loops.ts"
 import { Output } from "./output.ts"
@@ -80,7 +80,7 @@ class Run implements Evaluation {
 
   async #print(expression: Expression, following: string): Promise<void> {
     const command = commandOf(expression)
-    let value = await (command ? this.runCommand(command, following) : evaluate(expression, this))
+    let value = await (command ? this.#runCommand(command, following) : evaluate(expression, this))
     // The other commands have written whatever they print.
     if (command && command.name !== "await") return
     if (typeof value === "function") {
@@ -95,7 +95,18 @@ class Run implements Evaluation {
     else this.#output.write(toText(value))
   }
 
-  async runCommand(call: { name: string; args: Argument[] } & Range, following = ""): Promise<unknown> {
+  async runNested(call: { name: string; args: Argument[] } & Range): Promise<unknown> {
+    let value: unknown
+    const hidden = ["gen", "select", "parse"].includes(call.name)
+    await this.#output.block({ hidden }, async () => {
+      const before = call.name === "parse" ? this.#output.text.length : undefined
+      value = await this.#runCommand(call)
+      if (before !== undefined) value = this.#output.text.slice(before)
+    })
+    return value
+  }
+
+  async #runCommand(call: { name: string; args: Argument[] } & Range, following = ""): Promise<unknown> {
     const args = await this.#arguments(bind(call.name, INLINE.get(call.name)!, call, this.source))
     switch (call.name) {
       case "gen":
@@ -141,7 +152,12 @@ class Run implements Evaluation {
     const { source, variables = {} } = isRecord(partial) ? partial : { source: partial }
     if (typeof source !== "string") throw new EspalierError("invalid-argument", "A partial must be a template's text.")
     const defaults = Object.entries(variables as object).filter(([key]) => !this.variables.has(key))
-    const frame = new Map([...defaults, ...(await evaluateNamed(args, this))])
+    const unnamed = await evaluateUnnamed(args, this)
+    const frame = new Map([
+      ...defaults,
+      ...(unnamed.length > 0 ? [["args", unnamed] as const] : []),
+      ...(await evaluateNamed(args, this)),
+    ])
     await this.variables.within(frame, () => this.#include(source, this.source.slice(name.from, name.to), range))
   }
 

@@ -5,6 +5,7 @@ import { regex, start } from "../index.ts"
 import { parseNotebook, readNotebookFile } from "../notebook/format.ts"
 import { runNotebook } from "../notebook/run-notebook.ts"
 import { END, scripted, spellIds, toyTokenizer, wanting } from "../testing/scripted.ts"
+import { inputsOf } from "./index.ts"
 
 const tokenizer = toyTokenizer()
 /** A model that wants these characters in turn, and `|` for its end token. */
@@ -15,6 +16,66 @@ const saying = (text = "") =>
   )
 const run = (source, variables = {}, says = "") => start(saying(says)).template(source, variables)
 const render = async (source, variables = {}) => (await run(source, variables)).text
+
+describe("as in Guidance 0.0.64", () => {
+  test.each([
+    [
+      "{{llm.default_system_prompt}}|{{default_system_prompt}}",
+      "You are a helpful assistant.|You are a helpful assistant.",
+    ],
+    ["{{set 'llm' {'default_system_prompt': 'Own.'} }}{{llm.default_system_prompt}}", "Own."],
+    ["ab{{len @prefix}}", "ab2"],
+    ["{{#geneach 'l' num_iterations=2}}{{@index}}{{/each}}{{#unless 0}}!{{/if}}", "01!"],
+    ["{{>p 'a' 'b'}}", "b"],
+    [
+      "{{x.strip()}}|{{x.upper()}}|{{x.replace('a', 'o')}}|{{x.split()}}|{{x.rstrip('a ')}}",
+      'a ba| A BA | o bo |["a","ba"]| a b',
+    ],
+    ["{{#each m.keys()}}{{this}}{{/each}}{{m.get('z', 2)}}{{#if m.items}}!{{/if}}", "k2"],
+    ["{{set 'v' (parse '{{m.k}}!')}}<{{v}}>", "<1!>"],
+  ])("%s", async (source, text) =>
+    expect(await render(source, { x: " a ba ", m: { k: 1 }, p: "{{args[1]}}" })).toBe(text),
+  )
+
+  test("the default system prompt is no input, but llm alone is", () => {
+    expect([...inputsOf("{{llm.default_system_prompt}}{{q.lower()}}")]).toEqual([["q", "text"]])
+    expect([...inputsOf("{{llm}}").keys()]).toEqual(["llm"])
+  })
+
+  test("a geneach adds to its list: inside another, after another, and to one that is given", async () => {
+    const inner = (name) => `{{#geneach '${name}' num_iterations=2}}{{gen 'this' max_tokens=1}}{{/geneach}}`
+    const nested = await run(`{{#geneach 'outer' num_iterations=2}}${inner("l")}{{/geneach}}`, {}, "abcd")
+    expect(nested.get("l")).toEqual([..."abcd"])
+    const own = await run(`{{#geneach 'outer' num_iterations=2}}${inner("this.l")}{{/geneach}}`, {}, "abcd")
+    expect(own.get("outer")).toEqual([{ l: ["a", "b"] }, { l: ["c", "d"] }])
+    expect((await run(inner("l") + inner("l"), { l: ["z"] }, "abcd")).get("l")).toEqual([..."zabcd"])
+  })
+
+  test("a gen inside an expression prints nothing", async () => {
+    const lm = await run("<{{strip (gen 'x' stop='')}}>", {}, " a |")
+    expect([lm.text, lm.get("x")]).toEqual(["<a>", " a "])
+  })
+
+  test.each([
+    ["(?i)ab", "AB"],
+    ["a{,2}", "aa"],
+    ["\\A[ab]+\\Z", "aaa"],
+    ["[{,2}]+", "{,2}"],
+  ])("the pattern %s", async (pattern, text) =>
+    expect((await run(`{{gen pattern='${pattern}'}}`, {}, text)).text).toBe(text),
+  )
+
+  test.each([
+    ["repetition_penalty=2", "abaa"],
+    ["presence_penalty=1", "abaa"],
+    ["frequency_penalty=1", "abab"],
+    ["logit_bias={97: -100}", "bbbb"],
+    ["temperature=50 do_sample=False", "aaaa"],
+  ])("gen takes %s", async (argument, text) => {
+    const backend = scripted(tokenizer, () => ({ a: 0.5, b: 0.4 }))
+    expect((await start(backend).template(`{{gen ${argument} max_new_tokens=4}}`)).text).toBe(text)
+  })
+})
 
 describe("text", () => {
   test.each([

@@ -18,11 +18,18 @@ export class Variables {
   }
 
   has(name: string): boolean {
-    return this.#frameOf(name) !== undefined || this.#own.has(name) || this.#output.lm.has(name) || HELPERS.has(name)
+    return (
+      this.#frameOf(name) !== undefined ||
+      this.#own.has(name) ||
+      this.#output.lm.has(name) ||
+      HELPERS.has(name) ||
+      name === "@prefix"
+    )
   }
 
   get(name: string): unknown {
     const frame = this.#frameOf(name) ?? this.#own
+    if (name === "@prefix") return this.#output.text
     return frame.has(name) ? frame.get(name) : this.#output.lm.get<unknown>(name, HELPERS.get(name))
   }
 
@@ -38,6 +45,11 @@ export class Variables {
     const frame = this.#frameOf(name)
     ;(frame ?? this.#own).set(name, whole)
     if (!frame) this.#output.lm = this.#output.lm.set(name, whole)
+  }
+
+  /** Sets `path`, or with `listAppend` adds to the list there. */
+  store(path: string, value: unknown, listAppend: boolean): void {
+    this.setPath(path, listAppend ? [...[this.getPath(path) ?? []].flat(), value] : value)
   }
 
   /** Whether a capture of this name can simply stay in the state, where it keeps its `info`. */
