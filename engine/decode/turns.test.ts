@@ -77,7 +77,7 @@ test.each(FORMATS)("%s", async (_, files, orders) => {
   const model = start(scripted(createTokenizer(json, config), []))
   for (const order of orders) {
     // One more turn closes the last, so that all the others are history.
-    const messages = [...order].map((role, index) => ({ role: ROLES[role], content: CONTENTS[index] }))
+    const messages = Array.from(order).map((role, index) => ({ role: ROLES[role], content: CONTENTS[index] }))
     messages.push(...(order.endsWith("a") ? [{ role: "user", content: "And" }] : []), {
       role: "assistant",
       content: "Well",

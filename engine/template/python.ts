@@ -30,7 +30,7 @@ type Method<Owner> = (owner: Owner, ...args: unknown[]) => unknown
 function strip(text: string, characters: unknown, sides: "start" | "end" | "both"): string {
   const isKept = (character: string): boolean =>
     characters == null ? character.trim() !== "" : !toText(characters).includes(character)
-  const all = [...text]
+  const all = Array.from(text)
   const [first, last] = [all.findIndex(isKept), all.findLastIndex(isKept)]
   return first < 0 ? "" : all.slice(sides === "end" ? 0 : first, sides === "start" ? all.length : last + 1).join("")
 }

@@ -45,10 +45,10 @@ describe("as in Guidance 0.0.64", () => {
   test("a geneach adds to its list: inside another, after another, and to one that is given", async () => {
     const inner = (name) => `{{#geneach '${name}' num_iterations=2}}{{gen 'this' max_tokens=1}}{{/geneach}}`
     const nested = await run(`{{#geneach 'outer' num_iterations=2}}${inner("l")}{{/geneach}}`, {}, "abcd")
-    expect(nested.get("l")).toEqual([..."abcd"])
+    expect(nested.get("l")).toEqual(Array.from("abcd"))
     const own = await run(`{{#geneach 'outer' num_iterations=2}}${inner("this.l")}{{/geneach}}`, {}, "abcd")
     expect(own.get("outer")).toEqual([{ l: ["a", "b"] }, { l: ["c", "d"] }])
-    expect((await run(inner("l") + inner("l"), { l: ["z"] }, "abcd")).get("l")).toEqual([..."zabcd"])
+    expect((await run(inner("l") + inner("l"), { l: ["z"] }, "abcd")).get("l")).toEqual(Array.from("zabcd"))
   })
 
   test("a gen inside an expression prints nothing", async () => {
