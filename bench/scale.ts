@@ -49,6 +49,23 @@ const WORKLOADS: Record<string, Workload> = {
     usual: 500,
     write: (size) => `await model.add("Go", gen({ maxTokens: ${size}, stop: "Never" }))`,
   },
+  "Lines added one at a time": {
+    usual: 500,
+    write: (size, salt) =>
+      `let lm = model\nfor (let at = 0; at < ${size}; at++) lm = await lm.add(\`Line \${at * ${salt}} of the log.\\n\`)\nlm`,
+  },
+  "Turns of given text": {
+    usual: 200,
+    write: (size, salt) =>
+      `let lm = model\nfor (let at = 0; at < ${size}; at++) lm = await lm.user(\`Is \${at * ${salt}} odd?\`).assistant("No.")\nlm`,
+  },
+  "Rows of three steps, all at once": {
+    usual: 20,
+    write: (size, salt) =>
+      `const step = (lm, text) => lm.user(text).assistant(gen({ maxTokens: 2 }))
+      const row = (at) => model.pipe(step, "Row " + at * ${salt}).pipe(step, "Why?").pipe(step, "Sure?")
+      void (await Promise.all(Array.from({ length: ${size} }, (_, at) => row(at))))`,
+  },
   "Turns of a conversation": {
     usual: 50,
     write: (size) =>

@@ -8,7 +8,7 @@ import { AppendError, type AppendRequest, type RunOptions } from "../program/run
 import type { Appended } from "../program/trace.ts"
 import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
 import { TraceRecorder } from "./recorder.ts"
-import { checkRoom, rounded, Sampler, type Choice, type Draw } from "./sampler.ts"
+import { checkRoom, rounded, Sampler, type TokenChoice, type Draw } from "./sampler.ts"
 import { TokenBuffer } from "./token-buffer.ts"
 import { symbolsOf } from "./symbols.ts"
 import { openTurn, rewriteAsHistory } from "./turns.ts"
@@ -17,7 +17,7 @@ import { openTurn, rewriteAsHistory } from "./turns.ts"
 const MAX_CHARACTERS_PER_TOKEN = 256
 
 /** The token loop of one append. */
-export class Append {
+export class LocalAppend {
   readonly #backend: Backend
   readonly #request: AppendRequest
   readonly #options: RunOptions
@@ -93,7 +93,7 @@ export class Append {
     return hasChoice
   }
 
-  #choice(): Choice {
+  #choice(): TokenChoice {
     const { tokenizer } = this.#backend
     const { parse } = this.#cursor
     const state = this.#automaton.stateOf(parse)

@@ -1,4 +1,4 @@
-/** After a job, the queue waits this share of its time for the same program's next one, and no more than the limit. */
+/** After a job, the queue waits for the same program's next one: this share of the program's time, up to the limit. */
 const WAIT_SHARE = 0.25
 const MAX_WAIT_MS = 100
 /** After this many waits with no new job, the programs seem to have one step each. */
@@ -6,7 +6,7 @@ const MAX_IDLE_WAITS = 2
 /** The oldest job runs after being passed over this often, so that an endless program cannot starve the others. */
 export const MAX_PASSES = 500
 
-type Job = () => Promise<void>
+type QueuedJob = () => Promise<void>
 
 /**
  * Runs jobs one at a time, depth first: those that came in since the last one began go before older ones. So a program
@@ -14,9 +14,11 @@ type Job = () => Promise<void>
  */
 export class JobQueue {
   /** Oldest first. A batch holds the jobs that came in together, its next job last. */
-  readonly #batches: Job[][] = []
-  #incoming: Job[] = []
+  readonly #batches: QueuedJob[][] = []
+  #incoming: QueuedJob[] = []
   #isRunning = false
+  /** The time of the latest jobs that each followed the one before, and so seem to be one program's. */
+  #programMs = 0
   #idleWaits = 0
   #passes = 0
   #wake?: () => void
@@ -35,14 +37,15 @@ export class JobQueue {
     for (let job = this.#next(); job; job = this.#next()) {
       const started = performance.now()
       await job()
+      this.#programMs += performance.now() - started
       const othersWait = this.#batches.length > 0 || this.#incoming.length > 0
-      if (othersWait && this.#idleWaits++ < MAX_IDLE_WAITS)
-        await this.#waitForJob((performance.now() - started) * WAIT_SHARE)
+      const goesOn = othersWait && this.#idleWaits++ < MAX_IDLE_WAITS && (await this.#waitForJob())
+      if (!goesOn) this.#programMs = 0
     }
     this.#isRunning = false
   }
 
-  #next(): Job | undefined {
+  #next(): QueuedJob | undefined {
     const batches = this.#batches
     this.#closeBatch()
     const index = ++this.#passes > MAX_PASSES ? 0 : batches.length - 1
@@ -57,12 +60,14 @@ export class JobQueue {
     this.#incoming = []
   }
 
-  async #waitForJob(ms: number): Promise<void> {
+  /** False if none came in time. */
+  async #waitForJob(): Promise<boolean> {
     this.#closeBatch()
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, Math.min(ms, MAX_WAIT_MS))
+      const timer = setTimeout(resolve, Math.min(this.#programMs * WAIT_SHARE, MAX_WAIT_MS))
       this.#wake = (): void => resolve(clearTimeout(timer))
     })
     this.#wake = undefined
+    return this.#incoming.length > 0
   }
 }

@@ -1,7 +1,7 @@
 import { isOnlyText } from "../grammar/nodes.ts"
 import type { Backend } from "../models/backend.ts"
 import type { Runner } from "../program/runner.ts"
-import { Append } from "./append.ts"
+import { LocalAppend } from "./append.ts"
 import { JobQueue } from "./job-queue.ts"
 import { scoreOptions } from "./score-options.ts"
 
@@ -14,7 +14,7 @@ export function localRunner(backend: Backend): Runner {
   queues.set(backend, queue)
   return {
     append(request, options = {}) {
-      const run = (): ReturnType<Append["run"]> => new Append(backend, request, options).run()
+      const run = (): ReturnType<LocalAppend["run"]> => new LocalAppend(backend, request, options).run()
       // Text is only tokenized, so it need not wait for the model.
       return isOnlyText(request.grammar) ? Promise.resolve().then(run) : queue.add(run)
     },

@@ -5,7 +5,7 @@ import type { MatchedSpan } from "./grammar-cursor.ts"
 import type { Draw } from "./sampler.ts"
 import type { BufferedToken, TokenBuffer } from "./token-buffer.ts"
 
-type Record = Pick<Appended, "text" | "retract" | "tokens" | "spans" | "dropped" | "loose">
+type AppendRecord = Pick<Appended, "text" | "retract" | "tokens" | "spans" | "dropped" | "loose">
 
 /** A token whose bytes have several origins takes the first of these that it has. */
 const ORIGINS: Origin[] = ["generated", "forced"]
@@ -48,7 +48,7 @@ export class TraceRecorder {
   }
 
   /** Call `delta` first. The spans count their symbols from `start` in the buffer. */
-  record(spans: MatchedSpan[], start: number): Record {
+  record(spans: MatchedSpan[], start: number): AppendRecord {
     const { symbols, origins, dropped } = this.#buffer
     const textStart = Math.max(this.#inheritedSymbols, origins.lastIndexOf("marker") + 1)
     const offsets = textOffsets(symbols.slice(textStart))

@@ -6,7 +6,7 @@ import { KERNEL_BASE64 } from "./sample-kernel-bytes.ts"
 export type Mask = Uint32Array | null
 
 /** Of the allowed tokens, where the best weighs 1. Valid until the kernel's next call. */
-export interface Weights {
+export interface TokenWeights {
   total: number
   /** How far below the best the mean logit is, in nats. */
   meanDistance: number
@@ -16,7 +16,7 @@ export interface Weights {
   ofTokens: Float32Array
 }
 
-interface Exports {
+interface KernelExports {
   memory: WebAssembly.Memory
   tops(logits: number, mask: number, maskEnd: number, tops: number): number
   weigh(
@@ -33,26 +33,26 @@ interface Exports {
 const PAGE_BYTES = 0x10000
 
 let module: WebAssembly.Module | undefined
-let kernel: Kernel | undefined
+let kernel: SampleKernel | undefined
 
 /** The kernel, holding a copy of the first `size` logits. */
-export function load(logits: Float32Array, size: number): Kernel {
-  if (kernel?.size !== size) kernel = new Kernel(size)
+export function load(logits: Float32Array, size: number): SampleKernel {
+  if (kernel?.size !== size) kernel = new SampleKernel(size)
   kernel.logits.set(logits.subarray(0, size))
   return kernel
 }
 
-export class Kernel {
+export class SampleKernel {
   readonly size: number
   readonly logits: Float32Array
-  private readonly exports: Exports
+  private readonly exports: KernelExports
   private readonly weights: Float32Array
   private readonly perWord: Float32Array
   private readonly mask: Uint32Array
 
   constructor(size: number) {
     module ??= new WebAssembly.Module(Uint8Array.from(atob(KERNEL_BASE64), (letter) => letter.charCodeAt(0)))
-    this.exports = new WebAssembly.Instance(module).exports as unknown as Exports
+    this.exports = new WebAssembly.Instance(module).exports as unknown as KernelExports
     const words = (size + 31) >>> 5
     this.exports.memory.grow(Math.ceil((words * (128 + 128 + 4 + 4)) / PAGE_BYTES))
     const { buffer } = this.exports.memory
@@ -88,7 +88,7 @@ export class Kernel {
   }
 
   /** `top` is the best allowed logit, which must be finite. */
-  weigh(allowed: Mask, top: number, temperature: number): Weights {
+  weigh(allowed: Mask, top: number, temperature: number): TokenWeights {
     const { logits, weights, perWord } = this
     const scale = Math.min(Math.max(Math.LOG2E / temperature, 1e-30), 1e30)
     const [mask, maskEnd] = this.loadMask(allowed)

@@ -1,6 +1,6 @@
 // From logits to a token, and to the figures that its trace shows.
 import type { Sampling } from "../grammar/nodes.ts"
-import { load, type Mask, type Weights } from "./sample-kernel.ts"
+import { load, type Mask, type TokenWeights } from "./sample-kernel.ts"
 
 export interface Scores {
   /** A token's log probability before masking is its logit less this. */
@@ -76,7 +76,7 @@ function allows(mask: Mask, id: number): boolean {
 }
 
 /** The token at which the running sum of weights passes `target`. Rounding can leave none. */
-function findByWeight({ ofWords, ofTokens }: Weights, target: number): number | undefined {
+function findByWeight({ ofWords, ofTokens }: TokenWeights, target: number): number | undefined {
   let word = 0
   while (word < ofWords.length && ofWords[word] <= target) target -= ofWords[word++]
   for (let id = word * 32; id < word * 32 + 32; id++) if ((target -= ofTokens[id]) < 0) return id
@@ -107,7 +107,7 @@ class Ranking {
   private readonly weights: Float32Array
 
   /** Leaves out the tokens that weigh less than `floor`, or nothing. */
-  constructor(logits: Float32Array, weights: Weights, floor: number) {
+  constructor(logits: Float32Array, weights: TokenWeights, floor: number) {
     this.logits = logits
     this.weights = weights.ofTokens
     if (nextOf.length < weights.ofTokens.length) nextOf = new Int32Array(weights.ofTokens.length)
@@ -143,7 +143,7 @@ class Ranking {
   }
 }
 
-function fillBuckets({ ofWords, ofTokens }: Weights, floor: number, next: Int32Array): void {
+function fillBuckets({ ofWords, ofTokens }: TokenWeights, floor: number, next: Int32Array): void {
   const bits = new Int32Array(ofTokens.buffer, ofTokens.byteOffset, ofTokens.length)
   masses.fill(0)
   counts.fill(0)

@@ -8,7 +8,7 @@ import { penalize, type History } from "./penalties.ts"
 import { pick, score } from "./sample.ts"
 
 /** What the model may choose from at one step. */
-export interface Choice extends History {
+export interface TokenChoice extends History {
   /** Bytes of the context that have no token yet, and that the token must start with. */
   held: number[]
   /** Called at most once, if possible while the back end works. */
@@ -46,7 +46,7 @@ export class Sampler {
     this.#signal = signal
   }
 
-  async draw(choice: Choice): Promise<Draw> {
+  async draw(choice: TokenChoice): Promise<Draw> {
     throwIfAborted(this.#signal)
     const index = this.#draws++
     const replayed = this.#replay.at(index)
@@ -62,7 +62,7 @@ export class Sampler {
     return result
   }
 
-  #repeat(token: Token, choice: Choice): Pick<Draw, "id" | "allowed" | "figures"> {
+  #repeat(token: Token, choice: TokenChoice): Pick<Draw, "id" | "allowed" | "figures"> {
     const { id = -1, logProb, candidates, runnersUp, logMass, entropy, ms } = token
     const known = Number.isInteger(id) && id >= 0 && id < this.#backend.tokenizer.size
     const allowed = known && isAllowed(choice.mask(), id)
@@ -72,7 +72,7 @@ export class Sampler {
     return { id, allowed, figures: { logProb, candidates, ...(runnersUp && { runnersUp }), logMass, entropy, ms } }
   }
 
-  async #sample(choice: Choice): Promise<Pick<Draw, "id" | "allowed" | "figures">> {
+  async #sample(choice: TokenChoice): Promise<Pick<Draw, "id" | "allowed" | "figures">> {
     const started = performance.now()
     const { logits, mask } = await this.#forward(choice)
     const { size } = this.#backend.tokenizer
@@ -109,7 +109,7 @@ export class Sampler {
     return { id, allowed: isAllowed(mask, id), figures }
   }
 
-  async #forward(choice: Choice): Promise<{ logits: Float32Array; mask: Uint32Array }> {
+  async #forward(choice: TokenChoice): Promise<{ logits: Float32Array; mask: Uint32Array }> {
     let mask: Promise<Uint32Array> | undefined
     const computeMask = (): void => {
       // As a promise, so that a refusal is thrown here and not inside the back end.

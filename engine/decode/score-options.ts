@@ -6,7 +6,7 @@ import { TokenBuffer } from "./token-buffer.ts"
 import { openTurn } from "./turns.ts"
 
 /** The options whose tokens have been the same so far, by their next token. */
-interface Branch {
+interface SharedPrefix {
   options: number[]
   depth: number
   logProb: number
@@ -32,7 +32,9 @@ export async function scoreOptions(backend: Backend, request: ScoreRequest, sign
   const ids = options.map((option) => idsWith(option + suffix))
   // An option may change the prompt's last tokens, as " yes" swallows a space. Then all are scored from there.
   const changed = prompt.findIndex((id, at) => ids.some((option) => option[at] !== id))
-  const pending: Branch[] = [{ options: [...options.keys()], depth: changed < 0 ? prompt.length : changed, logProb: 0 }]
+  const pending: SharedPrefix[] = [
+    { options: [...options.keys()], depth: changed < 0 ? prompt.length : changed, logProb: 0 },
+  ]
   const logProbs: number[] = []
   while (pending.length > 0) {
     const { options: alike, depth, logProb } = pending.pop()!

@@ -5,7 +5,7 @@ import { EspalierError, messageOf } from "../errors.ts"
 import type { Role } from "../grammar/nodes.ts"
 import type { ChatFormat, Marker } from "./tokenizer.ts"
 import type { NamedTokens } from "./vocabulary/files.ts"
-import type { Spacing } from "./vocabulary/spacing.ts"
+import type { TokenSpacing } from "./vocabulary/spacing.ts"
 
 export interface DerivedChat {
   format: ChatFormat
@@ -18,7 +18,7 @@ export function deriveChatFormat(
   source: string,
   named: NamedTokens,
   controlIds: ReadonlyMap<string, number>,
-  spacing: Spacing,
+  spacing: TokenSpacing,
 ): DerivedChat {
   try {
     const render = sampleRenderer(new Template(source), named)

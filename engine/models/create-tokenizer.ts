@@ -3,7 +3,7 @@ import { deriveChatFormat } from "./chat-format.ts"
 import type { ChatFormat, Tokenizer } from "./tokenizer.ts"
 import { createEncoder } from "./vocabulary/encoder.ts"
 import { chatTemplateOf, namedTokens, stepsOf, type TokenizerConfig, type TokenizerFile } from "./vocabulary/files.ts"
-import { Spacing } from "./vocabulary/spacing.ts"
+import { TokenSpacing } from "./vocabulary/spacing.ts"
 import { readVocabulary, type Vocabulary } from "./vocabulary/vocabulary.ts"
 
 export interface TokenizerOptions {
@@ -23,7 +23,7 @@ export function createTokenizer(json: object, config: object = {}, options: Toke
   const { size, controlIds, controlNames } = vocabulary
   const template = chatTemplateOf(settings)
   const named = namedTokens(settings)
-  const spacing = new Spacing(file, vocabulary.added)
+  const spacing = new TokenSpacing(file, vocabulary.added)
 
   // A matcher needs neither of these, and together they cost more than all the rest.
   const encoder = once(() => createEncoder(file, vocabulary))

@@ -1,5 +1,5 @@
 // What can be known of a template without running it.
-import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type Bound } from "./commands.ts"
+import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type BoundArguments } from "./commands.ts"
 import { parseTemplate } from "./parse.ts"
 import { isDefaultSystemPrompt, isStringMethod } from "./python.ts"
 import {
@@ -111,7 +111,7 @@ class Analyzer implements Analysis {
     if (isLoop) this.needs.push(...this.needs.splice(before).filter((need) => !this.sets.has(need.name)))
   }
 
-  #command(name: string, bound: Bound): void {
+  #command(name: string, bound: BoundArguments): void {
     for (const [parameter, value] of Object.entries(bound)) {
       const isList = parameter === "list" || parameter === "options"
       this.#expression(value!, isList ? "list" : CONDITIONS.includes(name) ? "condition" : "text")

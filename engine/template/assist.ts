@@ -1,6 +1,6 @@
 // Help for someone who is typing a template: its problems, and what could come next. No editor is assumed.
 import { analyze, unknownName } from "./analyze.ts"
-import { BLOCKS, DIVIDERS, INLINE, type Command } from "./commands.ts"
+import { BLOCKS, DIVIDERS, INLINE, type TemplateCommand } from "./commands.ts"
 import { parseTemplate } from "./parse.ts"
 import { TemplateError } from "./syntax.ts"
 import { HELPERS } from "./values.ts"
@@ -62,11 +62,11 @@ export function helpAt(source: string, offset: number): string | undefined {
   return command && helpOf(command)
 }
 
-function describeAll(commands: Map<string, Command>): Suggestion[] {
+function describeAll(commands: Map<string, TemplateCommand>): Suggestion[] {
   return Array.from(commands, ([text, command]) => ({ text, kind: "command", help: helpOf(command) }))
 }
 
-function helpOf({ help, parameters }: Command): string {
+function helpOf({ help, parameters }: TemplateCommand): string {
   return parameters.length > 0 ? `${help}\n\nArguments: ${parameters.map((name) => `\`${name}\``).join(", ")}` : help
 }
 

@@ -1,7 +1,7 @@
 // The dialect's commands and their arguments. Running, checking and the editor's help all read this one table.
 import { TemplateError, type Argument, type Expression, type Range } from "./syntax.ts"
 
-export interface Command {
+export interface TemplateCommand {
   help: string
   /** In the order in which they may be given without their names. */
   parameters: string[]
@@ -9,7 +9,7 @@ export interface Command {
   required: number
 }
 
-const command = (parameters: string, required: number, help: string): Command => ({
+const command = (parameters: string, required: number, help: string): TemplateCommand => ({
   parameters: parameters.split(" ").filter(Boolean),
   required,
   help,
@@ -61,16 +61,16 @@ export const DIVIDERS = new Map(
   }),
 )
 
-export type Bound = Partial<Record<string, Expression>>
+export type BoundArguments = Partial<Record<string, Expression>>
 
 /** A command's arguments by parameter. Throws at one that it does not take. */
 export function bind(
   name: string,
-  { parameters, required }: Command,
+  { parameters, required }: TemplateCommand,
   call: { args: Argument[] } & Range,
   source: string,
-): Bound {
-  const bound: Bound = {}
+): BoundArguments {
+  const bound: BoundArguments = {}
   let position = 0
   for (const argument of call.args) {
     const parameter = argument.name ?? parameters.at(position++)

@@ -1,12 +1,12 @@
 import { unknownName } from "./analyze.ts"
 import { commandOf } from "./commands.ts"
 import { isDefaultSystemPrompt, DEFAULT_SYSTEM_PROMPT, pythonMethod } from "./python.ts"
-import { TemplateError, type Argument, type Call, type Expression, type Range } from "./syntax.ts"
+import { TemplateError, type Argument, type CallExpression, type Expression, type Range } from "./syntax.ts"
 import { isTrue, OPERATIONS } from "./values.ts"
 import { memberOf, type Variables } from "./variables.ts"
 
 /** What an expression needs of the template that it is in. */
-export interface Evaluation {
+export interface ExpressionScope {
   readonly source: string
   readonly variables: Variables
   /** Runs a command inside an expression, where it prints nothing. */
@@ -15,7 +15,7 @@ export interface Evaluation {
   at<Result>(range: Range, work: () => Result | Promise<Result>): Promise<Result>
 }
 
-export async function evaluate(expression: Expression, within: Evaluation): Promise<unknown> {
+export async function evaluate(expression: Expression, within: ExpressionScope): Promise<unknown> {
   const command = commandOf(expression)
   if (command) return within.runNested(command)
   if (isDefaultSystemPrompt(expression)) {
@@ -52,7 +52,7 @@ export async function evaluate(expression: Expression, within: Evaluation): Prom
   }
 }
 
-export function evaluateUnnamed(args: Argument[], within: Evaluation): Promise<unknown[]> {
+export function evaluateUnnamed(args: Argument[], within: ExpressionScope): Promise<unknown[]> {
   return evaluateAll(
     args.filter(({ name }) => !name).map(({ value }) => value),
     within,
@@ -60,14 +60,14 @@ export function evaluateUnnamed(args: Argument[], within: Evaluation): Promise<u
 }
 
 /** The arguments that have names, by name. */
-export async function evaluateNamed(args: Argument[], within: Evaluation): Promise<Map<string, unknown>> {
+export async function evaluateNamed(args: Argument[], within: ExpressionScope): Promise<Map<string, unknown>> {
   const named = new Map<string, unknown>()
   for (const { name, value } of args) if (name) named.set(name, await evaluate(value, within))
   return named
 }
 
 /** A helper gets the plain arguments in order, and then the named ones, if any, as one object. */
-async function callHelper(call: Call, within: Evaluation): Promise<unknown> {
+async function callHelper(call: CallExpression, within: ExpressionScope): Promise<unknown> {
   const { callee } = call
   const owner = callee.type === "member" ? await evaluate(callee.owner, within) : undefined
   const helper =
@@ -91,13 +91,17 @@ function methodOf(owner: unknown, name: unknown): unknown {
   return pythonMethod(owner, String(name)) ?? memberOf(owner, name)
 }
 
-function lookUp(name: Range & { name: string }, as: "text" | "helper", { source, variables }: Evaluation): unknown {
+function lookUp(
+  name: Range & { name: string },
+  as: "text" | "helper",
+  { source, variables }: ExpressionScope,
+): unknown {
   if (!variables.has(name.name)) throw unknownName(source, { ...name, as })
   return variables.get(name.name)
 }
 
 /** In order, for an expression may generate or ask. */
-async function evaluateAll(expressions: Expression[], within: Evaluation): Promise<unknown[]> {
+async function evaluateAll(expressions: Expression[], within: ExpressionScope): Promise<unknown[]> {
   const values: unknown[] = []
   for (const expression of expressions) values.push(await evaluate(expression, within))
   return values

@@ -4,23 +4,23 @@ import { gen, select, type GenOptions, type Grammar, type SpanOptions } from "..
 import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import type { Token } from "../program/trace.ts"
-import type { Output } from "./output.ts"
+import type { TemplateOutput } from "./output.ts"
 import { toPattern } from "./python.ts"
 import { entriesOf, isTrue, toNumber, toText } from "./values.ts"
 import type { Variables } from "./variables.ts"
 
 /** A command's arguments, evaluated. */
-export type Arguments = Record<string, unknown>
+export type CommandArguments = Record<string, unknown>
 
-export interface Surroundings {
-  output: Output
+export interface TemplateContext {
+  output: TemplateOutput
   variables: Variables
 }
 
 export const MAX_SAMPLES = 100
 
 /** Writes `following` too, and gives the generated text. */
-export async function runGen(args: Arguments, following: string, around: Surroundings): Promise<unknown> {
+export async function runGen(args: CommandArguments, following: string, around: TemplateContext): Promise<unknown> {
   const { output, variables } = around
   const options = genOptions(args, following, output)
   const name = args.name == null ? undefined : toText(args.name)
@@ -51,7 +51,7 @@ export async function runGen(args: Arguments, following: string, around: Surroun
   return value
 }
 
-export async function runSelect(args: Arguments, following: string, around: Surroundings): Promise<string> {
+export async function runSelect(args: CommandArguments, following: string, around: TemplateContext): Promise<string> {
   if (args.options == null)
     throw new EspalierError("invalid-argument", "select needs options=, or a block with {{or}}.")
   const options = entriesOf(args.options).map(([, option]) => toText(option))
@@ -72,7 +72,7 @@ async function appendCaptured(
   following: string,
   path: string | undefined,
   listAppend: boolean,
-  { output, variables }: Surroundings,
+  { output, variables }: TemplateContext,
   others: string[] = [],
 ): Promise<{ text: string; lm: State; label: string }> {
   const earlier = path !== undefined && listAppend ? [variables.getPath(path) ?? []].flat() : []
@@ -96,7 +96,7 @@ async function sampleOthers(lm: State, options: GenOptions, following: string, c
   return Promise.all(forks.map(async (fork) => (await lm.add(fork, following)).get("other")))
 }
 
-function genOptions(args: Arguments, following: string, output: Output): GenOptions {
+function genOptions(args: CommandArguments, following: string, output: TemplateOutput): GenOptions {
   if ((args.function_call ?? "none") !== "none") {
     throw new EspalierError("unsupported", 'function_call must be "none". For tools, use react() in a code cell.')
   }
@@ -122,7 +122,7 @@ function genOptions(args: Arguments, following: string, output: Output): GenOpti
 }
 
 /** The two stops that the dialect infers beyond the decoder's: triple quotes, and a closing tag after whitespace. */
-function inferStop(following: string, output: Output): GenOptions {
+function inferStop(following: string, output: TemplateOutput): GenOptions {
   const quotes = /^(?:"""|'''|```)/.exec(following)?.[0]
   if (quotes && output.endsWith(quotes)) return { stop: quotes }
   const tag = /^\s+(<\/[\w:-]+>)/.exec(following)?.[1]

@@ -1,15 +1,15 @@
 import { gen } from "../grammar/index.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
-import { optionalNumber, type Arguments, type Surroundings } from "./generate.ts"
+import { optionalNumber, type CommandArguments, type TemplateContext } from "./generate.ts"
 import { entriesOf, isTrue, toText } from "./values.ts"
 import type { Frame } from "./variables.ts"
 
 /** Runs a loop's body once. False if it met `break`. */
-export type Round = () => Promise<boolean>
+export type LoopBody = () => Promise<boolean>
 
 /** Gives the list with the changes that the body made to its items, or undefined if it made none. */
-export async function runEach(args: Arguments, round: Round, around: Surroundings): Promise<unknown> {
+export async function runEach(args: CommandArguments, round: LoopBody, around: TemplateContext): Promise<unknown> {
   const entries = entriesOf(args.list)
   const itemName = toText(args.item_name ?? "this")
   const isMap = args.list instanceof Map || isRecord(args.list)
@@ -26,7 +26,7 @@ export async function runEach(args: Arguments, round: Round, around: Surrounding
   return isMap ? Object.fromEntries(entries) : entries.map(([, item]) => item)
 }
 
-export async function runGeneach(args: Arguments, round: Round, around: Surroundings): Promise<void> {
+export async function runGeneach(args: CommandArguments, round: LoopBody, around: TemplateContext): Promise<void> {
   const { output, variables } = around
   const exactly = optionalNumber(args.num_iterations)
   const min = exactly ?? optionalNumber(args.min_iterations) ?? 0
@@ -38,7 +38,7 @@ export async function runGeneach(args: Arguments, round: Round, around: Surround
   for (let index = 0; index < max; index++) {
     const blank = {}
     const frame = frameFor(index, index === max - 1).set("this", blank)
-    const joined: Round = () => {
+    const joined: LoopBody = () => {
       if (index > 0) output.write(toText(args.join))
       return round()
     }
@@ -56,9 +56,9 @@ function frameFor(index: number, isLast: boolean): Frame {
 
 async function runRound(
   frame: Frame,
-  args: Arguments,
-  round: Round,
-  { output, variables }: Surroundings,
+  args: CommandArguments,
+  round: LoopBody,
+  { output, variables }: TemplateContext,
 ): Promise<boolean> {
   let goesOn = true
   await variables.within(frame, () =>

@@ -4,7 +4,7 @@ import type { Role } from "../grammar/nodes.ts"
 import type { BlockOptions, State } from "../program/index.ts"
 
 /** Gathers a template's text, and appends it to the state together with the next grammar. */
-export class Output {
+export class TemplateOutput {
   /** Without the text gathered since the last append. */
   lm: State
   /** Whether whitespace outside role blocks is only layout. */

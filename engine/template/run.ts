@@ -4,11 +4,11 @@ import type { Role } from "../grammar/nodes.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import { analyze, ROLE_BLOCKS, unknownName } from "./analyze.ts"
-import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type Bound } from "./commands.ts"
-import { evaluate, evaluateNamed, evaluateUnnamed, type Evaluation } from "./evaluate.ts"
-import { runGen, runSelect, type Arguments, type Surroundings } from "./generate.ts"
+import { bind, BLOCKS, commandOf, DIVIDERS, INLINE, type BoundArguments } from "./commands.ts"
+import { evaluate, evaluateNamed, evaluateUnnamed, type ExpressionScope } from "./evaluate.ts"
+import { runGen, runSelect, type CommandArguments, type TemplateContext } from "./generate.ts"
 import { runEach, runGeneach } from "./loops.ts"
-import { Output } from "./output.ts"
+import { TemplateOutput } from "./output.ts"
 import { parseTemplate } from "./parse.ts"
 import { TemplateError, type Argument, type Expression, type Node, type Range, type Section } from "./syntax.ts"
 import { entriesOf, isTrue, toText } from "./values.ts"
@@ -18,17 +18,17 @@ export const MAX_PARTIAL_DEPTH = 50
 
 /** Runs a Handlebars program from `lm`. Its `await` calls the variable `ask`. */
 export async function runTemplate(lm: State, source: string, given: Record<string, unknown>): Promise<State> {
-  const output = new Output(lm)
-  await Run.start(source, { output, variables: new Variables(given, output), breaking: false, sampling: {} }, 0)
+  const output = new TemplateOutput(lm)
+  await Interpreter.start(source, { output, variables: new Variables(given, output), breaking: false, sampling: {} }, 0)
   return output.append()
 }
 
 /** What a template has in common with its partials. */
-interface Shared extends Surroundings {
+interface Shared extends TemplateContext {
   /** `break` was met, and the rest of the loop's body is being skipped. */
   breaking: boolean
   /** What `gen` does where it says nothing itself. */
-  sampling: Arguments
+  sampling: CommandArguments
 }
 
 const ROLES = new Map(
@@ -36,11 +36,11 @@ const ROLES = new Map(
 )
 
 /** One source being run. */
-class Run implements Evaluation {
+class Interpreter implements ExpressionScope {
   readonly source: string
   readonly variables: Variables
   readonly #shared: Shared
-  readonly #output: Output
+  readonly #output: TemplateOutput
   readonly #depth: number
 
   static async start(text: string, shared: Shared, depth: number): Promise<void> {
@@ -52,7 +52,7 @@ class Run implements Evaluation {
     const missing = needs.find(({ name, certain }) => certain && !shared.variables.has(name))
     if (missing) throw unknownName(template.source, missing)
     shared.output.usesRoles ||= usesRoles
-    await new Run(template.source, shared, depth).#nodes(template.nodes)
+    await new Interpreter(template.source, shared, depth).#nodes(template.nodes)
   }
 
   private constructor(source: string, shared: Shared, depth: number) {
@@ -124,7 +124,7 @@ class Run implements Evaluation {
     }
   }
 
-  #set({ name, value, hidden = true }: Arguments): unknown {
+  #set({ name, value, hidden = true }: CommandArguments): unknown {
     for (const [path, item] of isRecord(name) ? entriesOf(name) : [[name, value]])
       this.variables.setPath(toText(path), item)
     if (!isTrue(hidden)) this.#output.write(toText(value))
@@ -163,7 +163,7 @@ class Run implements Evaluation {
 
   async #include(source: string, label: string, range: Range): Promise<void> {
     try {
-      await Run.start(source, this.#shared, this.#depth + 1)
+      await Interpreter.start(source, this.#shared, this.#depth + 1)
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error
       const problem = error.problem.startsWith("In ")
@@ -207,7 +207,7 @@ class Run implements Evaluation {
     }
   }
 
-  async #turn(name: string, args: Arguments, body: Node[]): Promise<void> {
+  async #turn(name: string, args: CommandArguments, body: Node[]): Promise<void> {
     const role = ROLES.get(name)
     if (!role)
       throw new EspalierError("unsupported", `There is no role "${name}". There are ${[...ROLES.keys()].join(", ")}.`)
@@ -219,7 +219,7 @@ class Run implements Evaluation {
     )
   }
 
-  async #captured({ name, hidden }: Arguments, body: () => Promise<void>): Promise<void> {
+  async #captured({ name, hidden }: CommandArguments, body: () => Promise<void>): Promise<void> {
     const path = name == null ? undefined : toText(name)
     await this.#output.block({ name: path, hidden: isTrue(hidden) }, body)
     if (path === undefined) return
@@ -230,7 +230,7 @@ class Run implements Evaluation {
   }
 
   /** `single_call` saved requests to a remote model. Here the loop runs as usual, with its sampling for each `gen`. */
-  async #withSampling(args: Arguments, body: () => Promise<void>): Promise<void> {
+  async #withSampling(args: CommandArguments, body: () => Promise<void>): Promise<void> {
     const outer = this.#shared.sampling
     if (isTrue(args.single_call)) {
       const {
@@ -244,8 +244,8 @@ class Run implements Evaluation {
     this.#shared.sampling = outer
   }
 
-  async #arguments(bound: Bound): Promise<Arguments> {
-    const args: Arguments = {}
+  async #arguments(bound: BoundArguments): Promise<CommandArguments> {
+    const args: CommandArguments = {}
     for (const [name, value] of Object.entries(bound as Record<string, Expression>)) {
       const isPattern = (name === "pattern" || name === "stop_regex") && value.type === "constant"
       args[name] = isPattern ? (value.raw ?? value.value) : await evaluate(value, this)

@@ -16,10 +16,10 @@ export type Expression = Range &
     | { type: "array"; items: Expression[] }
     | { type: "object"; entries: [string, Expression][] }
     | { type: "operation"; operator: string; operands: Expression[] }
-    | Call
+    | CallExpression
   )
 
-export interface Call extends Range {
+export interface CallExpression extends Range {
   type: "call"
   callee: Expression
   args: Argument[]

@@ -1,18 +1,18 @@
 import { EspalierError } from "../errors.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { State } from "../program/index.ts"
-import type { Output } from "./output.ts"
+import type { TemplateOutput } from "./output.ts"
 import { HELPERS } from "./values.ts"
 
 export type Frame = Map<string, unknown>
 
 /** Names in a running template: a loop's or a partial's own, then those set or given, the state's, and the helpers. */
 export class Variables {
-  readonly #output: Output
+  readonly #output: TemplateOutput
   readonly #own: Frame
   readonly #frames: Frame[] = []
 
-  constructor(given: Record<string, unknown>, output: Output) {
+  constructor(given: Record<string, unknown>, output: TemplateOutput) {
     this.#own = new Map(Object.entries(given))
     this.#output = output
   }

@@ -2,7 +2,7 @@
 // https://github.com/onnx/onnx/blob/main/onnx/onnx.proto
 
 /** A dimension is a size, or the name of one that varies between runs. */
-export type Shape = readonly (number | string)[]
+export type TensorShape = readonly (number | string)[]
 
 /** Whole numbers are written as numbers and lists of them; a float is marked. */
 type Attribute = number | readonly number[] | { float: number }
@@ -19,12 +19,12 @@ export class Graph {
   readonly #weights: OnnxModel["weights"] = []
   #names = 0
 
-  input(name: string, shape: Shape): string {
+  input(name: string, shape: TensorShape): string {
     this.#fields.push(...nested(11, valueInfo(name, shape)))
     return name
   }
 
-  output(name: string, value: string, shape: Shape): void {
+  output(name: string, value: string, shape: TensorShape): void {
     this.#node("Identity", [value], [name], {})
     this.#fields.push(...nested(12, valueInfo(name, shape)))
   }
@@ -104,7 +104,7 @@ function attribute(value: Attribute): Bytes {
   return [...value.map((item) => integer(8, item)), integer(20, 7)]
 }
 
-function valueInfo(name: string, shape: Shape): Bytes {
+function valueInfo(name: string, shape: TensorShape): Bytes {
   const dimensions = shape.flatMap((size) => nested(1, typeof size === "number" ? [integer(1, size)] : text(2, size)))
   return [...text(1, name), ...nested(2, nested(1, [integer(1, FLOAT), ...nested(2, dimensions)]))]
 }

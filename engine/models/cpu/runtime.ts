@@ -4,7 +4,7 @@ import type { OnnxModel } from "./onnx.ts"
 /** Float tensors by name: the values, then the shape. */
 export type Inputs = Record<string, [Float32Array, ...number[]]>
 
-export interface Session {
+export interface OnnxSession {
   run(inputs: Inputs): Promise<Record<string, Float32Array>>
   release(): Promise<void>
 }
@@ -12,7 +12,7 @@ export interface Session {
 /** The little of ONNX Runtime that we use. */
 export interface Runtime {
   readonly threads: number
-  compile(model: OnnxModel): Promise<Session>
+  compile(model: OnnxModel): Promise<OnnxSession>
 }
 
 /** Past this, memory bandwidth is the limit. */

@@ -3,12 +3,12 @@ import { EspalierError } from "../../errors.ts"
 import { MAX_TEXT_BYTES, parseObject, type ModelFile } from "../hub/folder.ts"
 
 /** A tensor in its stored precision. */
-export interface Tensor {
+export interface StoredTensor {
   /** The values from `start` to `end`, in row order, as 32-bit floats. */
   floats(start?: number, end?: number): Float32Array
 }
 
-interface Entry {
+interface TensorEntry {
   dtype: string
   shape: number[]
   data_offsets: [number, number]
@@ -18,7 +18,7 @@ interface Entry {
 export class Weights {
   /** The size of all the files. */
   bytes = 0
-  readonly #entries = new Map<string, Entry & { file: ModelFile; base: number }>()
+  readonly #entries = new Map<string, TensorEntry & { file: ModelFile; base: number }>()
 
   /** Reads a file's header, and checks that the file holds all that it lists. */
   async add(fileName: string, file: ModelFile): Promise<void> {
@@ -30,7 +30,7 @@ export class Weights {
     if (base > Math.min(file.size, MAX_TEXT_BYTES)) throw damaged("is cut short, or is not a safetensors file")
 
     const { __metadata__, ...entries } = parseObject(new TextDecoder().decode(await file.read(8, base)), fileName)
-    for (const [name, entry] of Object.entries(entries as Record<string, Entry>)) {
+    for (const [name, entry] of Object.entries(entries as Record<string, TensorEntry>)) {
       if (!Array.isArray(entry?.shape) || !Array.isArray(entry.data_offsets)) throw damaged(`misdescribes ${name}`)
       const [start, end] = entry.data_offsets
       if (!(start >= 0 && base + end <= file.size)) throw damaged(`is cut short: it ends before ${name} does`)
@@ -43,7 +43,7 @@ export class Weights {
     return this.#entries.has(name)
   }
 
-  async read(name: string, shape: readonly number[]): Promise<Tensor> {
+  async read(name: string, shape: readonly number[]): Promise<StoredTensor> {
     const entry = this.#entries.get(name)
     if (!entry) throw new EspalierError("model", `The model's weights lack ${name}.`)
     const type = TYPES.get(entry.dtype)

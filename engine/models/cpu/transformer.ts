@@ -4,8 +4,8 @@
 import type { Architecture } from "./architecture.ts"
 import type { Checkpoint } from "./checkpoint.ts"
 import { headGraph, layerGraph } from "./layer-graph.ts"
-import type { Inputs, Runtime, Session } from "./runtime.ts"
-import type { Tensor } from "./safetensors.ts"
+import type { Inputs, Runtime, OnnxSession } from "./runtime.ts"
+import type { StoredTensor } from "./safetensors.ts"
 import type { KvCache } from "./kv-cache.ts"
 
 /** Awaited between steps of the work. It throws to abandon them. */
@@ -16,9 +16,9 @@ const HEAD_SLICE_WEIGHTS = 4 << 20
 /** The network. It has no state: what it computes goes into a `KvCache`. */
 export class Transformer {
   readonly #architecture: Architecture
-  readonly #embeddings: Tensor
-  readonly #layers: Session[] = []
-  readonly #head: Session[] = []
+  readonly #embeddings: StoredTensor
+  readonly #layers: OnnxSession[] = []
+  readonly #head: OnnxSession[] = []
   readonly #logits: Float32Array
 
   /** `onStep` is awaited after each session is built, with the share that is done. */
@@ -52,7 +52,7 @@ export class Transformer {
     }
   }
 
-  private constructor(architecture: Architecture, embeddings: Tensor) {
+  private constructor(architecture: Architecture, embeddings: StoredTensor) {
     this.#architecture = architecture
     this.#embeddings = embeddings
     this.#logits = new Float32Array(architecture.vocabulary)

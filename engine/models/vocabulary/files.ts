@@ -9,10 +9,10 @@ export interface TokenizerFile {
     unk_token?: string | null
   }
   added_tokens?: AddedToken[] | null
-  normalizer?: Step | null
-  pre_tokenizer?: Step | null
-  post_processor?: Step | null
-  decoder?: Step | null
+  normalizer?: PipelineStep | null
+  pre_tokenizer?: PipelineStep | null
+  post_processor?: PipelineStep | null
+  decoder?: PipelineStep | null
 }
 
 export interface AddedToken {
@@ -26,12 +26,12 @@ export interface AddedToken {
 }
 
 /** One stage of a normalizer, pre-tokenizer, post-processor or decoder, or a sequence of them. */
-export interface Step {
+export interface PipelineStep {
   type: string
-  normalizers?: Step[]
-  pretokenizers?: Step[]
-  processors?: Step[]
-  decoders?: Step[]
+  normalizers?: PipelineStep[]
+  pretokenizers?: PipelineStep[]
+  processors?: PipelineStep[]
+  decoders?: PipelineStep[]
   pattern?: { Regex?: string; String?: string }
   use_regex?: boolean
   individual_digits?: boolean
@@ -73,7 +73,7 @@ export function chatTemplateOf({ chat_template: template }: TokenizerConfig): st
   return (template.find(({ name }) => name === "default") ?? template[0])?.template
 }
 
-export function stepsOf(step: Step | null | undefined): Step[] {
+export function stepsOf(step: PipelineStep | null | undefined): PipelineStep[] {
   if (!step) return []
   return (step.normalizers ?? step.pretokenizers ?? step.processors ?? step.decoders)?.flatMap(stepsOf) ?? [step]
 }

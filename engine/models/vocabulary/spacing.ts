@@ -2,7 +2,7 @@
 import type { Marker } from "../tokenizer.ts"
 import { stepsOf, type AddedToken, type TokenizerFile } from "./files.ts"
 
-export class Spacing {
+export class TokenSpacing {
   readonly #added: Map<number, AddedToken>
   /** The normalizer puts a space before every run of text, as Llama 2's does. */
   readonly #prepends: boolean

@@ -1,5 +1,5 @@
 import { SplitPreTokenizer } from "@huggingface/tokenizers"
-import { stepsOf, type AddedToken, type Step, type TokenizerFile } from "./files.ts"
+import { stepsOf, type AddedToken, type PipelineStep, type TokenizerFile } from "./files.ts"
 
 /** Cuts text into the words within which merges apply. No character is added, changed or lost. */
 export function wordSplitter(file: TokenizerFile): (text: string) => string[] {
@@ -9,7 +9,7 @@ export function wordSplitter(file: TokenizerFile): (text: string) => string[] {
 
 /** Cuts text at added tokens, the longest first, and gives those as ids. */
 export function addedTokenSplitter(tokens: readonly AddedToken[]): (text: string) => (string | number)[] {
-  const root: Branch = { children: new Map() }
+  const root: TrieNode = { children: new Map() }
   for (const { id, content } of tokens) {
     let branch = root
     for (const unit of content.split("")) {
@@ -38,14 +38,14 @@ export function addedTokenSplitter(tokens: readonly AddedToken[]): (text: string
   }
 }
 
-interface Branch {
+interface TrieNode {
   id?: number
-  children: Map<string, Branch>
+  children: Map<string, TrieNode>
 }
 
 const GPT2_WORDS = String.raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
 
-function patternOf(step: Step): RegExp | undefined {
+function patternOf(step: PipelineStep): RegExp | undefined {
   switch (step.type) {
     case "ByteLevel":
       return step.use_regex === false ? undefined : fromOniguruma(GPT2_WORDS)
