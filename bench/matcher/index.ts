@@ -3,6 +3,7 @@ import { parseArgs } from "node:util"
 import { createTokenizer } from "../../engine/index.ts"
 import { type RealTokenizerName, tokenizerFiles } from "../../engine/models/testing/real-tokenizers.ts"
 import { now, countProcessorTime } from "./clock.ts"
+import { COUNTED, timeAnswer } from "./counts.ts"
 import { countPasses, STEP_GRAMMARS, timeSteps } from "./decoding.ts"
 import type { Engine } from "./engine.ts"
 import { espalier } from "./espalier.ts"
@@ -13,7 +14,7 @@ import { measureNative } from "./native.ts"
 import { type Case, jsonCases, textCases } from "./workloads.ts"
 import { loadXGrammar } from "./xgrammar.ts"
 
-const PARTS = ["json", "text", "xgrammar", "step", "memory"]
+const PARTS = ["json", "text", "counts", "xgrammar", "step", "memory"]
 const USAGE = `npm run bench -- [SCHEMAS.jsonl] [options]
   --limit N           only the first N schemas
   --only PARTS        some of ${PARTS.join()}
@@ -96,6 +97,22 @@ if (parts.includes("text")) {
     )
     row(`${name}, mean`, mean(stepsOf(a)), mean(stepsOf(b)), work === "stop" ? 0.05 : 0.5)
     row("  compile and first mask", mean(firstsOf(a)), mean(firstsOf(b)))
+  }
+}
+
+if (parts.includes("counts")) {
+  heading("Counted repeats, mean", "counted", "no counts", "ratio", "target")
+  for (const [name, pair] of Object.entries(COUNTED)) {
+    const times = rounds.map(({ substring: { task } }) => {
+      const text = pair.text(task.kind === "substring" ? task.text.split(" ") : [])
+      return [pair.counted, pair.free].map((grammar) => timeAnswer(grammar, text, tokenizer))
+    })
+    const median = (side: number): number =>
+      quantile(
+        times.map((pair) => pair[side]),
+        0.5,
+      )
+    row(`  ${name}`, median(0), median(1), 10)
   }
 }
 

@@ -3,14 +3,25 @@ import type { Tokenizer } from "../models/tokenizer.ts"
 import { withinBudget } from "./budget.ts"
 import { listBytes } from "./byte-set.ts"
 import { MaskCache } from "./mask-cache.ts"
-import type { MatchState } from "./match-state.ts"
+import type { Bracket, MatchState } from "./match-state.ts"
 import { PlainTokens } from "./plain-tokens.ts"
-import { clearStateTables } from "./state-table.ts"
-import { childOf, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
+import { clearStateTables, StateTable } from "./state-table.ts"
+import { buildTrie, childOf, type Spellings, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
 import { addTwins, clearRows, walk } from "./trie-walk.ts"
 
 /** A walk of less work than this is kept only once it is wanted a second time. */
 const WORTH_KEEPING = 1000
+
+/** How many rounds of a counted repeat a bracket keeps. The masks of a wide bracket's sides come from a narrow one. */
+const BRACKET_ROUNDS = [32, 2]
+const MAX_GAP_TOKENS = 4000
+
+/** The tokens that the upper side of a bracket allows and the lower does not. */
+interface Gap {
+  size: number
+  /** Absent if there are none, or too many. */
+  trie?: TokenTrie
+}
 
 const maskers = new WeakMap<Tokenizer, Masker>()
 
@@ -57,23 +68,28 @@ class Masker {
   private readonly trie: TokenTrie
   private readonly plain: PlainTokens
   private readonly cache: MaskCache
+  private readonly spellings: Spellings
+  private readonly gaps = new StateTable<string, Gap>()
 
   constructor(tokenizer: Tokenizer) {
     this.trie = trieOf(tokenizer)
-    this.plain = new PlainTokens(spellingsOf(tokenizer))
+    this.spellings = spellingsOf(tokenizer)
+    this.plain = new PlainTokens(this.spellings)
     this.cache = new MaskCache((tokenizer.size + 31) >>> 5)
   }
 
-  maskOf(state: MatchState, worthKeeping = WORTH_KEEPING): Uint32Array {
-    const cached = this.cache.get(state.id)
-    if (cached) return cached
-    const work = withinBudget(() => {
-      const rest = this.startMask(state)
-      return walk(rest, 0, state, this.cache.draft)
-    })
-    return work >= worthKeeping || this.cache.isWantedAgain(state.id)
-      ? this.cache.keepDraft(state.id)
-      : this.cache.draft
+  maskOf(state: MatchState, worthKeeping = WORTH_KEEPING, brackets = BRACKET_ROUNDS): Uint32Array {
+    const { cache } = this
+    return (
+      cache.get(state.id) ??
+      withinBudget(() => {
+        const { known, rest } = this.bracketed(state, brackets) ?? { rest: this.startMask(state) }
+        if (!rest) return known!
+        if (known) cache.draft.set(known)
+        const work = walk(rest, 0, state, cache.draft)
+        return work >= worthKeeping || cache.isWantedAgain(state.id) ? cache.keepDraft(state.id) : cache.draft
+      })
+    )
   }
 
   maskAfter(prefix: ArrayLike<number>, state: MatchState): Uint32Array {
@@ -91,6 +107,34 @@ class Masker {
 
   clear(): void {
     this.cache.clear()
+  }
+
+  /** The mask of the lower side of the state's widest bracket, and the tokens that are left to try, if any are. */
+  private bracketed(state: MatchState, brackets: number[]): { known?: Uint32Array; rest?: TokenTrie } | undefined {
+    for (const [index, rounds] of brackets.entries()) {
+      const bracket = state.bracket(rounds)
+      if (!bracket) continue
+      const narrower = brackets.slice(index + 1)
+      const { size, trie } = this.gapOf(bracket, narrower)
+      return size > MAX_GAP_TOKENS ? undefined : { known: this.maskOf(bracket.lower, 0, narrower), rest: trie }
+    }
+    return undefined
+  }
+
+  private gapOf({ lower, upper }: Bracket, brackets: number[]): Gap {
+    const key = `${lower.id},${upper.id}`
+    const known = this.gaps.get(key)
+    if (known) return known
+    const [most, least] = [this.maskOf(upper, 0, brackets), this.maskOf(lower, 0, brackets)]
+    const ids: number[] = []
+    for (let word = 0; word < most.length && ids.length <= MAX_GAP_TOKENS; word++) {
+      for (let bits = most[word] & ~least[word]; bits !== 0; bits &= bits - 1) {
+        ids.push(word * 32 + 31 - Math.clz32(bits & -bits))
+      }
+    }
+    const size = ids.length
+    const trie = size > 0 && size <= MAX_GAP_TOKENS ? buildTrie(this.spellings, Int32Array.from(ids)) : undefined
+    return this.gaps.add(key, { size, trie }, 256 + 20 * (trie?.bytes.length ?? 0))
   }
 
   /** Fills the draft with what is known without a walk, and returns the tokens that are left to try. */

@@ -1,5 +1,6 @@
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { ByteSet } from "./byte-set.ts"
+import type { Counts } from "./counts.ts"
 
 let statesMade = 0
 
@@ -40,10 +41,30 @@ export abstract class MatchState {
     return undefined
   }
 
+  /** For a state inside counted repeats: what tells whether another allows all that it does. */
+  counts(): Counts | undefined {
+    return undefined
+  }
+
+  /** For a state with more than `rounds` left of some counted repeat. */
+  bracket(_rounds: number): Bracket | undefined {
+    return undefined
+  }
+
   /** Where in the source this state is, for explanations: a schema path, say. */
   path(): string | undefined {
     return undefined
   }
+}
+
+/**
+ * Counting makes every state new, but few tokens reach far enough to tell 90 words left from 2, or from any number.
+ * So a state names two that many share: `lower` allows no bytes that it does not, and `upper` all that it does.
+ * They serve only for masks, and `lower` may have dead ends.
+ */
+export interface Bracket<Side = MatchState> {
+  lower: Side
+  upper: Side
 }
 
 /**

@@ -1,7 +1,7 @@
 import { EspalierError } from "../../errors.ts"
 import { spend } from "../budget.ts"
 import type { Call, Loop, Step } from "./steps.ts"
-import { iteration, join, keyOf } from "./threads.ts"
+import { iteration, join, keyOf, Readings } from "./threads.ts"
 import type { Iteration, OpenSpan, Position, RuleEntry, Scope, Thread, Trail } from "./threads.ts"
 
 /** The most steps that the parser takes between two letters. */
@@ -14,7 +14,7 @@ export interface Closure {
   exits: [OpenSpan, Thread][]
 }
 
-/** Follows the seeds through every step that reads nothing. Of threads with the same future, only the first goes on. */
+/** Follows the seeds through every step that reads nothing. A thread ends if an earlier one has all its future. */
 export function closure(seeds: readonly Thread[], at: Position): Closure {
   return new Expansion(seeds, at)
 }
@@ -25,7 +25,7 @@ class Expansion implements Closure {
   readonly #at: Position
   /** A stack, so that a thread is followed to its ends before any of lower priority: the preferred is pushed last. */
   readonly #pending: Thread[]
-  readonly #seen = new Set<string>()
+  readonly #seen = new Readings()
   #entries?: Map<Step, RuleEntry>
   /** The trails of the rules that have returned. For one entered here, it matched nothing. */
   #returned?: Map<RuleEntry, Trail>
@@ -57,9 +57,7 @@ class Expansion implements Closure {
 
     const state = step.op === "match" ? (thread.state ?? step.start) : null
     // An iteration that has read nothing may not go round, so it must not stand in for one that may.
-    const key = keyOf(step, state, scope) + this.#emptyIterations(scope)
-    if (this.#seen.has(key)) return
-    this.#seen.add(key)
+    if (!this.#seen.add(step, state, scope, this.#emptyIterations(scope))) return
 
     switch (step.op) {
       case "match":

@@ -25,6 +25,7 @@ class Compiler {
   /** A grammar that is used in several places has one automaton, and so one set of masks. */
   readonly #automata = new Map<GrammarNode, MatchState>()
   #steps = 0
+  #stops = 0
 
   constructor(grammar: GrammarNode, isControl: (token: string) => boolean) {
     this.#isControl = isControl
@@ -101,6 +102,7 @@ class Compiler {
 
   #until(body: MatchState, stops: Stop[], next: Step): Match {
     const stopTokens = stops.flatMap((stop) => (stop.kind === "special" ? [this.#control(stop.token)] : []))
+    this.#stops++
     return { ...this.#match(stopState(body, stops), next), stopTokens }
   }
 
@@ -124,9 +126,10 @@ class Compiler {
 
   #repeat({ item, min, max = Infinity, separator }: NodeOf<"repeat">, next: Step): Loop {
     if (min > max) throw new EspalierError("empty-grammar", "The min of repeat() is above its max.")
+    const stops = this.#stops
     const first = this.#node(item, { id: this.#steps++, op: "iterated" })
     const again = separator ? this.#node(separator, first) : first
-    return { id: this.#steps++, op: "loop", min, max, first, again, next }
+    return { id: this.#steps++, op: "loop", min, max, first, again, hasStops: this.#stops > stops, next }
   }
 
   #rule(node: NodeOf<"rule">): Fork {

@@ -1,14 +1,15 @@
 // A parse as an automaton, so that masks are worked out for a whole grammar as they are for one regex.
 import type { Tokenizer } from "../../models/tokenizer.ts"
 import type { ByteSet } from "../byte-set.ts"
-import { MatchState, type PlainText } from "../match-state.ts"
+import { type Bracket, MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
 import { StateTable } from "../state-table.ts"
+import { bracketOf } from "./bracket.ts"
 import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
 import type { Step } from "./steps.ts"
 import { allowsAll, Overshoot } from "./stops.ts"
-import { keyOf } from "./threads.ts"
+import { keyOf, type Thread } from "./threads.ts"
 
 /** The automaton of one compiled grammar. Parses with the same future share a state, and so a mask. */
 export class ParseAutomaton {
@@ -16,7 +17,7 @@ export class ParseAutomaton {
 
   stateOf(parse: Parse): MatchState {
     const { threads } = parse
-    if (isLastMatch(parse)) return threads[0].state!
+    if (threads.length > 0 && isLastMatch(parse)) return threads[0].state!
     const key = threads.map(({ step, state, scope }) => keyOf(step, state, scope)).join(" ")
     return this.#table.get(key) ?? this.#table.add(key, new ParseState(parse, this), 600 * (threads.length + 1))
   }
@@ -59,6 +60,12 @@ export class ParseState extends MatchState {
 
   override ownMask(tokenizer: Tokenizer): Uint32Array | undefined {
     return sealedMask(this, this.#parse.threads, tokenizer)
+  }
+
+  override bracket(rounds: number): Bracket | undefined {
+    const sides = bracketOf(this.#parse.threads, rounds)
+    const stateOf = (threads: Thread[]): MatchState => this.#automaton.stateOf(this.#parse.withThreads(threads))
+    return sides && { lower: stateOf(sides.lower), upper: stateOf(sides.upper) }
   }
 
   override plainText(): PlainText | undefined {

@@ -108,7 +108,11 @@ export class Parse {
   }
 
   filter(keep: (thread: Thread) => boolean): Parse {
-    return new Parse({ threads: this.threads.filter(keep), exits: this.#exits }, this.at)
+    return this.withThreads(this.threads.filter(keep))
+  }
+
+  withThreads(threads: Thread[]): Parse {
+    return new Parse({ threads, exits: this.#exits }, this.at)
   }
 
   /** A `gen` with stops may also be ended from outside, wherever its body matches. This is where that leads. */

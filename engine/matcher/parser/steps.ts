@@ -65,6 +65,8 @@ export interface Loop extends Numbered {
   /** The first iteration, and the later ones, which start with the separator. Both end in `Iterated`. */
   first: Step
   again: Step
+  /** Whether it holds a `gen` with stops. */
+  hasStops: boolean
   next: Step
 }
 

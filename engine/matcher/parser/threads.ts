@@ -1,4 +1,6 @@
 // One way of reading the text so far. Everything here is immutable, so threads share what they have in common.
+import { spend } from "../budget.ts"
+import { type Counts, covers } from "../counts.ts"
 import type { MatchState } from "../match-state.ts"
 import type { Call, Loop, SpanRule, Step } from "./steps.ts"
 
@@ -23,7 +25,8 @@ export interface Scope {
   entry: RuleEntry | null
 }
 
-export interface Iteration {
+/** Its counts are those of the loops around it too. */
+export interface Iteration extends Counts {
   loop: Loop
   /** The iterations before this one. */
   count: number
@@ -33,6 +36,8 @@ export interface Iteration {
   from: number
   trail: Trail
   outer: Iteration | null
+  /** Whether this loop or one around it holds a `gen` with stops. */
+  hasStops: boolean
   /** The same for iterations with the same future. */
   key: string
 }
@@ -67,13 +72,41 @@ export function keyOf(step: Step, state: MatchState | null, { loops, entry }: Sc
   return `${step.id},${state?.id ?? ""},${loops?.key ?? ""},${entry?.key ?? ""}`
 }
 
-export function iteration(fields: Omit<Iteration, "key">): Iteration {
-  const { loop, count, last, outer } = fields
-  // Without a bound, counts past the minimum are alike, except that the first iteration has no separator.
-  const distinct =
-    loop.max === Infinity ? Math.min(count, Math.max(loop.min, loop.first === loop.again ? 0 : 1)) : count
-  return { ...fields, key: `${outer?.key ?? ""}${last ? "!" : "/"}${distinct}` }
+export function iteration(fields: Pick<Iteration, "loop" | "count" | "last" | "from" | "trail" | "outer">): Iteration {
+  const { loop, count, last, from, trail, outer } = fields
+  const [least, most] = [Math.max(loop.min - count, 0), loop.max - count]
+  // The first iteration has no separator.
+  const mark = `${last ? "!" : "/"}${count === 0 && loop.first !== loop.again ? "^" : ""}`
+  const key = `${outer?.key ?? ""}${mark}${least}-${most === Infinity ? "" : most}`
+  const hasStops = loop.hasStops || outer?.hasStops === true
+  // Short of the minimum, no count has all the future of another.
+  const form = `${outer?.form ?? ""}${mark}${least}`
+  const ranges = outer ? [...outer.ranges, least, most] : [least, most]
+  return { loop, count, last, from, trail, outer, hasStops, key, form, ranges }
 }
+
+/** The threads met at one place in the text. */
+export class Readings {
+  readonly #byForm = new Map<string, (readonly number[])[]>()
+
+  /** Adds a thread and gives true, unless one with the same `mark` already allows every text that it would. */
+  add(step: Step, state: MatchState | null, { loops, entry }: Scope, mark = ""): boolean {
+    const counts = state?.counts()
+    const form = `${step.id},${counts?.form ?? state?.id ?? ""},${loops?.form ?? ""},${entry?.key ?? ""}${mark}`
+    const outer = loops?.ranges ?? NO_RANGES
+    const ranges = counts ? [...outer, ...counts.ranges] : outer
+    const alike = this.#byForm.get(form)
+    if (!alike) this.#byForm.set(form, [ranges])
+    else {
+      spend(alike.length / 8)
+      if (alike.some((other) => covers(other, ranges))) return false
+      alike.push(ranges)
+    }
+    return true
+  }
+}
+
+const NO_RANGES: readonly number[] = []
 
 export function join(earlier: Trail, later: Trail): Trail {
   return earlier && later ? { earlier, later } : (earlier ?? later)

@@ -82,13 +82,13 @@ function derive(term: Term, before: number): Derivatives {
     case "complement":
       return map(of(shape.body), complement)
     case "concat": {
-      const inHead = map(of(shape.head), (rest) => concat(rest, shape.tail))
+      const inHead = map(of(shape.head), (rest) => followed(rest, shape.tail))
       const condition = whenEmpty(shape.head, before)
       return condition === NOTHING ? inHead : combine([inHead, provided(condition, of(shape.tail), before)], union)
     }
     case "repeat": {
       const { item, min, max } = shape
-      const then = (more: Term): Derivatives => map(of(item), (rest) => concat(rest, more))
+      const then = (more: Term): Derivatives => map(of(item), (rest) => followed(rest, more))
       const counted = then(repeat(item, Math.max(min - 1, 0), max - 1))
       // An item that is empty only in some places, as in (\b|a){3}, can make up the minimum in those.
       const condition = min > 1 ? whenEmpty(item, before) : NOTHING
@@ -104,6 +104,12 @@ function derive(term: Term, before: number): Derivatives {
     case "utf16":
       return map(joinSurrogates(of(shape.body)), utf16)
   }
+}
+
+/** As `concat`, but ways that count stay members of the outermost union, where their counts can be compared. */
+function followed(head: Term, tail: Term): Term {
+  if (head.shape.kind !== "union" || !head.isCounted || !tail.isCounted || head.looksAhead) return concat(head, tail)
+  return union(head.shape.terms.map((way) => concat(way, tail)))
 }
 
 /** What all the rest of the text must match for `term` to match nothing here. */

@@ -1,6 +1,7 @@
 // Regular expressions as hash-consed terms. The constructors simplify, which keeps a term's derivatives few.
 import { spend } from "../budget.ts"
-import { StateTable } from "../state-table.ts"
+import { type Counts, joinRanges } from "../counts.ts"
+import { reserve, StateTable } from "../state-table.ts"
 import { ALL_CHARACTERS, type CharSet, includes, invert, overlaps, SURROGATES, unite } from "./char-set.ts"
 
 /** What came before a place in the text, as one bit. It is all that `^` and `\b` need to know. */
@@ -50,12 +51,15 @@ export class Term {
   looksBehind = false
   looksAhead = false
   readsSurrogates = false
+  /** Whether it holds a repeat that counts past one. */
+  isCounted = false
   /** The length of a text that its shape alone shows to match, in any surroundings. Infinity if it shows none. */
   knownLength = Infinity
   /** Whether some text matches, once a search has found out. */
   live: boolean | undefined = undefined
   derivatives: Derivatives | undefined = undefined
   moves: readonly Move[] | undefined = undefined
+  counts: Counts | undefined = undefined
 
   constructor(shape: Shape) {
     this.shape = shape
@@ -67,7 +71,7 @@ export class Term {
   }
 
   forget(): void {
-    this.derivatives = this.moves = undefined
+    this.derivatives = this.moves = this.counts = undefined
   }
 }
 
@@ -77,6 +81,8 @@ export const NOTHING = new Term({ kind: "characters", set: [] })
 export const EMPTY = new Term({ kind: "behind", before: Before.any })
 export const ANY_CHARACTER = new Term({ kind: "characters", set: ALL_CHARACTERS })
 export const ANYTHING = new Term({ kind: "repeat", item: ANY_CHARACTER, min: 0, max: Infinity })
+/** Matches nothing, but passes for a term that has a match: the texts before it are allowed, and lead nowhere. */
+export const CUT: Term = Object.assign(new Term({ kind: "characters", set: [] }), { knownLength: 1 })
 
 export function characters(set: CharSet): Term {
   if (set.length === 0) return NOTHING
@@ -121,7 +127,7 @@ export function repeat(item: Term, min: number, max: number): Term {
 }
 
 export function union(members: readonly Term[]): Term {
-  const terms = flatten("union", members, NOTHING)
+  const terms = joinCounts(flatten("union", members, NOTHING))
   if (terms.includes(ANYTHING)) return ANYTHING
   if (terms.length <= 1) return terms[0] ?? NOTHING
   return intern(keyOf("|", terms), { kind: "union", terms })
@@ -170,6 +176,72 @@ export function asRun({ shape }: Term): { set: CharSet; min: number; max: number
   return { set: shape.item.shape.set, min: shape.min, max: shape.max }
 }
 
+/** The terms that `term` is a sequence of. */
+export function factorsOf(term: Term): Term[] {
+  const factors: Term[] = []
+  for (const pending = [term]; pending.length > 0;) {
+    const next = pending.pop()!
+    // A stretch with no counts stays whole, however long it is.
+    if (next.shape.kind === "concat" && next.isCounted) pending.push(next.shape.tail, next.shape.head)
+    else factors.push(next)
+  }
+  spend(factors.length)
+  return factors
+}
+
+export function countsOf(term: Term): Counts {
+  if (term.counts) return term.counts
+  if (term.shape.kind === "utf16") {
+    const { form, ranges } = countsOf(term.shape.body)
+    return (term.counts = { form: `u${form}`, ranges })
+  }
+  let form = ""
+  const ranges: number[] = []
+  for (const { id, shape } of factorsOf(term)) {
+    form += shape.kind === "repeat" ? `${shape.item.id}*` : `${id}.`
+    if (shape.kind === "repeat") ranges.push(shape.min, shape.max)
+  }
+  reserve(96 + form.length + 8 * ranges.length)
+  return (term.counts = { form, ranges })
+}
+
+/** Makes one of the members of a union that differ only in counts, where it can: xa{0,9} and xa{0,8} are the first. */
+function joinCounts(terms: Term[]): Term[] {
+  if (terms.length < 2 || !terms.some((term) => term.isCounted)) return terms
+  const kept: Term[] = []
+  const byForm = new Map<string, Term[]>()
+  for (let term of terms) {
+    if (!term.isCounted || term.shape.kind === "utf16") {
+      kept.push(term)
+      continue
+    }
+    const { form } = countsOf(term)
+    const alike = byForm.get(form) ?? []
+    spend(1 + alike.length / 4)
+    for (let at = 0; at < alike.length; at++) {
+      const [own, other] = [countsOf(term), countsOf(alike[at])]
+      const ranges = own.form === other.form && joinRanges(own.ranges, other.ranges)
+      if (!ranges) continue
+      if (ranges !== own.ranges) term = ranges === other.ranges ? alike[at] : withRanges(term, ranges)
+      alike.splice(at, 1)
+      at = -1
+    }
+    alike.push(term)
+    byForm.set(form, alike)
+  }
+  for (const alike of byForm.values()) for (const term of alike) kept.push(term)
+  return kept.length === terms.length ? terms : flatten("union", kept, NOTHING)
+}
+
+function withRanges(term: Term, ranges: readonly number[]): Term {
+  let at = 0
+  return sequence(
+    factorsOf(term).map((factor) =>
+      factor.shape.kind === "repeat" ? repeat(factor.shape.item, ranges[at++], ranges[at++]) : factor,
+    ),
+  )
+}
+
 function intern(key: string, shape: Shape): Term {
   spend(8)
   return table.get(key) ?? table.add(key, new Term(shape), 320 + 3 * key.length)
@@ -210,6 +282,7 @@ function describe(term: Term): void {
     term.looksBehind ||= part.looksBehind
     term.looksAhead ||= part.looksAhead
     term.readsSurrogates ||= part.readsSurrogates
+    term.isCounted ||= part.isCounted
   }
   switch (shape.kind) {
     case "characters":
@@ -227,6 +300,7 @@ function describe(term: Term): void {
       break
     case "repeat":
       inherit(shape.item)
+      term.isCounted ||= shape.min > 1 || (shape.max > 1 && shape.max < Infinity)
       term.acceptsAfter = shape.min === 0 ? Before.any : shape.item.acceptsAfter
       term.minLength = times(shape.item.minLength, shape.min)
       term.maxLength = times(shape.item.maxLength, shape.max)

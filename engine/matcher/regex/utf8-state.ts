@@ -1,10 +1,12 @@
 // An automaton over code points, read a byte of UTF-8 at a time.
 import { addRange, type ByteSet, noBytes } from "../byte-set.ts"
-import { MatchState, type PlainText } from "../match-state.ts"
+import type { Counts } from "../counts.ts"
+import { type Bracket, MatchState, type PlainText } from "../match-state.ts"
 import { StateTable } from "../state-table.ts"
+import { bracketOf } from "./bracket.ts"
 import { firstMove, movesOf } from "./moves.ts"
 import { plainRun } from "./plain-run.ts"
-import type { Move, Term } from "./term.ts"
+import { countsOf, type Move, type Term } from "./term.ts"
 
 /** By the number of bytes that follow a lead byte: the lowest such lead, and the lowest code point that needs them. */
 const FIRST_LEAD = [0, 0xc0, 0xe0, 0xf0]
@@ -56,6 +58,15 @@ class BetweenCharacters extends MatchState {
   override plainText(): PlainText | undefined {
     const run = plainRun(this.term)
     return run && { maxCharacters: run.maxCharacters, like: run.like && utf8State(run.like) }
+  }
+
+  override counts(): Counts | undefined {
+    return this.term.isCounted ? countsOf(this.term) : undefined
+  }
+
+  override bracket(rounds: number): Bracket | undefined {
+    const terms = bracketOf(this.term, rounds)
+    return terms && { lower: utf8State(terms.lower), upper: utf8State(terms.upper) }
   }
 
   forget(): void {

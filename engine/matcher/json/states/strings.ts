@@ -1,5 +1,5 @@
 import { addByte, type ByteSet, hasByte, listBytes, noBytes } from "../../byte-set.ts"
-import { MatchState, type PlainText } from "../../match-state.ts"
+import { type Bracket, MatchState, type PlainText } from "../../match-state.ts"
 import { lengthBetween, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
 import { StateTable } from "../../state-table.ts"
 import { longestCompletion, sized } from "../schema/language.ts"
@@ -90,6 +90,12 @@ export class Inside extends Lexeme {
 
   override plainText(): PlainText | undefined {
     return this.text.plainText()
+  }
+
+  override bracket(rounds: number): Bracket | undefined {
+    // A bare length has a faster way, in `body`.
+    const sides = this.manner.everyEscape ? undefined : this.text.bracket(rounds)
+    return sides && { lower: inside(sides.lower, this.manner), upper: inside(sides.upper, this.manner) }
   }
 
   override body(longestToken: number): MatchState {
