@@ -1,9 +1,36 @@
-import { toJSONSchema, type $ZodType } from "zod/v4/core"
+import type { $ZodType } from "zod/v4/core"
 import { EspalierError, messageOf } from "../errors.ts"
+import { stringifyExact } from "./exact-json.ts"
 import { Grammar } from "./grammar.ts"
 import type { JsonWhitespace, SpanOptions } from "./nodes.ts"
 import { checkOptions, fail, FLAG, WHITESPACE } from "./options.ts"
 import { isPlainObject } from "./parts.ts"
+import { fromZod } from "./zod/index.ts"
+
+/** The keys under which the requests of model APIs hold a schema. */
+const WRAPPED = [
+  "schema",
+  "json_schema",
+  "jsonSchema",
+  "function",
+  "parameters",
+  "input_schema",
+  "inputSchema",
+  "response_format",
+]
+const STRUCTURE = [
+  "properties",
+  "patternProperties",
+  "additionalProperties",
+  "items",
+  "prefixItems",
+  "enum",
+  "const",
+  "$ref",
+  "allOf",
+  "anyOf",
+  "oneOf",
+]
 
 export interface JsonOptions extends SpanOptions {
   /** `"spaced"`, the default, writes `", "` and `": "`. `"flexible"` lets the model lay it out, within bounds. */
@@ -22,39 +49,78 @@ export function json(schema: object | boolean | string = true, options: JsonOpti
     schema: toSchemaText(schema),
     whitespace: "spaced",
     extraKeys: false,
+    ...(isZod(schema) && { doubles: true }),
     ...checkOptions("json", options, { whitespace: WHITESPACE, extraKeys: FLAG }),
   })
 }
 
 function toSchemaText(schema: unknown): string {
-  if (typeof schema === "string") return schema.replace(/^\uFEFF/, "")
   if (typeof schema === "boolean") return String(schema)
+  if (typeof schema === "string") {
+    const text = schema.replace(/^\uFEFF/, "")
+    if (WRAPPED.some((key) => text.includes(`"${key}"`))) refuseWrapper(parseOrNothing(text))
+    return text
+  }
   if (!isPlainObject(schema)) fail("json() takes a JSON Schema, as an object or as text, or a Zod schema.")
-  const plain = "_zod" in schema ? fromZod(schema as unknown as $ZodType) : schema
+  if (isZod(schema)) return write(fromZod(schema))
+  refuseWrapper(schema)
+  return write(schema)
+}
+
+function write(schema: object): string {
   try {
-    return JSON.stringify(plain, refuseNonJson)
+    return stringifyExact(schema, (key, value) => asJson(key, value, schema))
   } catch (error) {
+    if (error instanceof EspalierError) throw error
     return fail(`The schema of json() is not JSON: ${messageOf(error)}`)
   }
 }
 
-function refuseNonJson(key: string, value: unknown): unknown {
+/** A part of a schema as it is written, or an error where writing it would lose its meaning. */
+function asJson(key: string, value: unknown, root: object): unknown {
   if (value instanceof RegExp) throw new Error(`"${key}" is a RegExp. Give its source.`)
-  if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`"${key}" is ${value}.`)
+  if (typeof value === "number" && !Number.isFinite(value) && key !== "default")
+    throw new Error(`"${key}" is ${value}.`)
+  if (!isPlainObject(value)) return value
+  if (isZod(value)) {
+    if (!constrains(root)) fail("json() was given an object of Zod schemas. Wrap it in z.object().")
+    const { $schema: _, ...part } = fromZod(value)
+    if (JSON.stringify(part).includes('"$ref"'))
+      fail(`The Zod schema at "${key}" has references. Use Zod for the whole.`)
+    return part
+  }
+  if ("_def" in value && typeof value.safeParse === "function") {
+    fail('json() was given a Zod 3 schema. Build it with Zod 4, or import z from "zod/v4".')
+  }
+  // Zod's own toJSONSchema() leaves this key on plain JSON Schema.
+  const vendor = (value["~standard"] as { vendor?: string } | undefined)?.vendor ?? "zod"
+  if (vendor !== "zod" && !("$schema" in value)) fail(`json() was given a ${vendor} schema. Convert it to JSON Schema.`)
   return value
 }
 
-function fromZod(schema: $ZodType): unknown {
+/** An API's request holds the schema under a key that means nothing to JSON Schema, so it would allow any value. */
+function refuseWrapper(schema: unknown): void {
+  if (!isPlainObject(schema) || constrains(schema)) return
+  const key = WRAPPED.find((candidate) => isPlainObject(schema[candidate]))
+  if (key) fail(`json() was given a wrapper around a schema. Pass the schema itself, from under "${key}".`)
+}
+
+function constrains(schema: object): boolean {
+  const { type } = schema as { type?: unknown }
+  const hasType =
+    Array.isArray(type) || (typeof type === "string" && !["function", "json_schema", "json_object"].includes(type))
+  return hasType || STRUCTURE.some((keyword) => keyword in schema)
+}
+
+function isZod(value: unknown): value is $ZodType {
+  return typeof value === "object" && value !== null && "_zod" in value
+}
+
+function parseOrNothing(text: string): unknown {
   try {
-    return toJSONSchema(schema, {
-      // Zod leaves refinements out of its JSON Schema without a word.
-      override({ zodSchema, path }): void {
-        if (zodSchema._zod.def.checks?.some((check) => check._zod.def.check === "custom")) {
-          throw new Error(`refine() at #/${path.join("/")} is code, which no grammar can hold`)
-        }
-      },
-    })
-  } catch (error) {
-    throw new EspalierError("unsupported", `This Zod schema cannot be enforced: ${messageOf(error)}`)
+    return JSON.parse(text)
+  } catch {
+    // The matcher says where the text is wrong.
+    return undefined
   }
 }

@@ -47,11 +47,12 @@ function address(letters: string, { relative }: { relative: boolean }): string {
 const LABEL = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 const HOSTNAME = `(?!(.*\\.)?[^.]{2}--)${LABEL}(\\.${LABEL})*`
 
-// RFC 5321, in the form that all validators accept: no quoted name, no address literal, a dot in the domain.
+// RFC 5321, in the form that all validators accept: no quoted name, no address literal, a dotted domain that
+// ends in a letter.
 const WORD = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?"
 const mailbox = (letters: string): string => {
   const atom = `[A-Za-z0-9!#$%&'*+/=?^_\`{|}~${letters}-]+`
-  return `${atom}(\\.${atom})*@${WORD}(\\.${WORD})+`
+  return `${atom}(\\.${atom})*@(${WORD}\\.)+([A-Za-z0-9][A-Za-z0-9-]*)?[A-Za-z]`
 }
 
 // RFC 6901 and RFC 6570
@@ -91,12 +92,74 @@ const FORMATS: Record<string, Omit<Format, "language"> & { source: string }> = {
   regex: { source: expression(3), partial: true },
 }
 
+/** The octets that end in so many zero bits. */
+const octets = (zeros: number): string =>
+  zeros === 0 ? OCTET : `(${Array.from({ length: 256 >> zeros }, (_, index) => index << zeros).join("|")})`
+const IPV4_INTERFACE = `${IPV4}(/(3[0-2]|[12]?\\d))?`
+const IPV6_INTERFACE = `${IPV6}(/(12[0-8]|1[01]\\d|[1-9]?\\d))?`
+// A network's address has no bit set past its prefix.
+const IPV4_NETWORK = Array.from({ length: 33 }, (_, prefix) => {
+  const parts = [8, 16, 24, 32].map((end) => octets(Math.min(Math.max(end - prefix, 0), 8)))
+  return `${parts.join("\\.")}${prefix === 32 ? "(/32)?" : `/${prefix}`}`
+}).join("|")
+const IPV6_NETWORK = Array.from({ length: 8 }, (_, count) => {
+  const prefixes = Array.from({ length: 129 - 16 * count }, (_, more) => 16 * count + more)
+  return `${count === 0 ? "" : `(${GROUP}:){${count - 1}}${GROUP}`}::/(${prefixes.join("|")})`
+})
+  .concat(`${IPV6}(/128)?`)
+  .join("|")
+const base64 = (letters: string): string => `([${letters}]{4})*([${letters}]{2}==|[${letters}]{3}=)?`
+const SERVER = `${WORD}(\\.${WORD})*(:([1-5]\\d{4}|[1-9]\\d{0,3}))?`
+
+/** The formats that Pydantic adds. They have no standard, so a `pattern` beside one says best what is meant. */
+const PYDANTIC_FORMATS: typeof FORMATS = {
+  ...Object.fromEntries(
+    [1, 3, 4, 5, 6, 7, 8].map((version) => [
+      `uuid${version}`,
+      { source: `${HEX}{8}-${HEX}{4}-${version}${HEX}{3}-[89ABab]${HEX}{3}-${HEX}{12}` },
+    ]),
+  ),
+  base64: { source: base64("A-Za-z0-9+/") },
+  base64url: { source: base64("A-Za-z0-9_-") },
+  fraction: { source: "-?\\d+(\\.\\d+|/[1-9]\\d*)?", partial: true },
+  "name-email": { source: `(\\p{L}+( \\p{L}+)* <${mailbox("")}>|${mailbox("")})`, partial: true },
+  ipvanyaddress: { source: `${IPV4}|${IPV6}` },
+  ipv4interface: { source: IPV4_INTERFACE, partial: true },
+  ipv6interface: { source: IPV6_INTERFACE, partial: true },
+  ipvanyinterface: { source: `${IPV4_INTERFACE}|${IPV6_INTERFACE}`, partial: true },
+  ipv4network: { source: IPV4_NETWORK, partial: true },
+  ipv6network: { source: IPV6_NETWORK, partial: true },
+  ipvanynetwork: { source: `${IPV4_NETWORK}|${IPV6_NETWORK}`, partial: true },
+  "multi-host-uri": {
+    source: `[a-z][a-z0-9+]*://([\\w.~-]+(:[\\w.~-]+)?@)?${SERVER}(,${SERVER})*(/[\\w.~-]+(\\?[\\w.~=&-]*)?)?`,
+    partial: true,
+  },
+  zoneinfo: {
+    get source() {
+      return ["UTC", ...Intl.supportedValuesOf("timeZone"), ...RENAMED_ZONES].join("|").replaceAll("+", "\\+")
+    },
+    partial: true,
+  },
+}
+/** Present names, for which some runtimes list only the former ones. */
+const RENAMED_ZONES = [
+  "Asia/Kolkata",
+  "Asia/Kathmandu",
+  "Asia/Ho_Chi_Minh",
+  "Asia/Yangon",
+  "Europe/Kyiv",
+  "America/Nuuk",
+  "America/Argentina/Buenos_Aires",
+]
+
 const compiled = new Map<string, Format>()
 
-/** Undefined for a format that the standard does not define, which is an annotation. */
-export function formatOf(name: string): Format | undefined {
-  if (!compiled.has(name) && Object.hasOwn(FORMATS, name)) {
-    const { source, ...format } = FORMATS[name]
+/** Undefined for a format that is only an annotation. */
+export function formatOf(name: string, { hasPattern }: { hasPattern: boolean }): Format | undefined {
+  const formats = Object.hasOwn(FORMATS, name) || hasPattern ? FORMATS : PYDANTIC_FORMATS
+  if (!Object.hasOwn(formats, name)) return undefined
+  if (!compiled.has(name)) {
+    const { source, ...format } = formats[name]
     compiled.set(name, { ...format, language: wholeMatch({ source, flags: "u" }) })
   }
   return compiled.get(name)

@@ -14,6 +14,7 @@ import {
   ANYTHING,
 } from "../../regex/index.ts"
 import { spend, unsupported } from "../budget.ts"
+import { dialectOf } from "./dialect.ts"
 
 /** How many states of an automaton are explored for facts that only serve speed. */
 const MAX_EXPLORED = 600
@@ -32,31 +33,6 @@ export function patternLanguage(source: string, keyword: string, path: string): 
     if (!(error instanceof EspalierError)) throw error
     if (error.code === "unsupported") throw unsupported(keyword, path, error.message.replace(/\.$/, ""))
     throw new EspalierError(error.code, `"${keyword}" at ${path}: ${error.message}`)
-  }
-}
-
-/**
- * Patterns are JavaScript's, with the `u` flag. Many real ones escape punctuation that the flag forbids escaping, or
- * use another language's anchors and leading flags. These are read as their authors meant them.
- */
-function dialectOf(written: string): { source: string; flags: string } {
-  if (parses(written, "u")) return { source: written, flags: "u" }
-  const [, flags = "", body] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(written.replace(/^\^(\(\?[ims]+\))/, "$1^"))!
-  const source = body.replaceAll("(?P<", "(?<").replaceAll(/\\(.)/gs, (escape, character: string) => {
-    if (character === "A") return "^"
-    if (character === "Z" || character === "z") return "$"
-    return /[ -/:-@[-`{-~]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escape
-  })
-  if (parses(source, `${flags}u`)) return { source, flags: `${flags}u` }
-  // Without the flag, a property escape would quietly be read as plain letters.
-  return { source, flags: /\\[pP]\{/.test(source) ? `${flags}u` : flags }
-}
-
-function parses(source: string, flags: string): boolean {
-  try {
-    return Boolean(new RegExp(source, flags))
-  } catch {
-    return false
   }
 }
 

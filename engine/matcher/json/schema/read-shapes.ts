@@ -132,7 +132,7 @@ function readNumber(keywords: Keywords, integer: boolean): NumberShape {
 function readString(keywords: Keywords): StringShape {
   const { path } = keywords
   const [pattern, name] = [keywords.text("pattern"), keywords.text("format")]
-  const format = name === undefined ? undefined : formatOf(name)
+  const format = name === undefined ? undefined : formatOf(name, { hasPattern: pattern !== undefined })
   return {
     type: "string",
     path,
@@ -210,7 +210,15 @@ function forbiddenNames(keywords: Keywords): KeyRule[] {
   if (names === ANYTHING) return []
   const shapes = shapesOf(both(union(names.path, [WHOLE.string]), names)) as StringShape[]
   if (shapes.includes(WHOLE.string)) return []
-  return [{ keys: outside(shapes.map(languageOf)), schema: NOTHING }]
+  const allowed = shapes.length > 0 ? shapes.map(languageOf) : [wordsLanguage(listedNumbers(names, keywords))]
+  return [{ keys: outside(allowed), schema: NOTHING }]
+}
+
+/** No key is a number, but Pydantic names the keys of a `dict[IntEnum, …]` so, and reads them from their digits. */
+function listedNumbers(names: Schema, { node }: Keywords): string[] {
+  const written = node.get("propertyNames")
+  if (!(written instanceof Map && (written.has("$ref") || (written.has("type") && written.has("enum"))))) return []
+  return shapesOf(names).flatMap((shape) => (shape.type === "number" ? (shape.values ?? []).map(String) : []))
 }
 
 function languageOf({ values, min, max, language, excluded }: StringShape): Term {

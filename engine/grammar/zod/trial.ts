@@ -1,0 +1,70 @@
+// A function of the user's, as in z.preprocess() or transform(), can only be tried: it has to keep valid values valid.
+import { $ZodAny, type $ZodType, util } from "zod/v4/core"
+import { defOf, passes, Refusal, type Stage, stagesOf } from "./stages.ts"
+import { overwriteOf } from "./strings.ts"
+
+const SAMPLES = [
+  ..."a|Oslo| |a, b c|12|ada@example.com|https://example.com/|2024-02-29|".split("|"),
+  ...[0, 1, -1, 2.5, 7, 100, 1e6, true, false, null],
+]
+const MAX_DEPTH = 4
+
+/** Refuses `whole` if a function among its stages shows that it can fail a value that is written to fit the others. */
+export function tryFunctions(stages: Stage[], whole: $ZodType, isEmpty: boolean): void {
+  const first = stages.findIndex(isFunction)
+  if (first < 0) return
+  if (isEmpty) throw new Refusal("the type after a transform is another, so it says nothing of what to write")
+  const isJoint = stages.some((stage) => stage.kind === "type" && stage.joint !== "none")
+  const isLast = stages.slice(first).every(isFunction) && !isJoint
+  if (isLast && stages.some((stage) => stage.kind === "transform" && stage.mayReject)) {
+    throw new Refusal("a transform that takes Zod's context may reject any value")
+  }
+  const fits = (value: unknown): boolean => stages.every((stage) => isFunction(stage) || allows(stage, value))
+  const failed = samplesOf(stages, 0).find((value) => fits(value) && !passes(whole, value))
+  if (failed !== undefined) throw new Refusal(`a function in it fails ${JSON.stringify(failed).slice(0, 60)}`)
+}
+
+function isFunction(stage: Stage): boolean {
+  if (stage.kind !== "check") return stage.kind === "transform"
+  return stage.check._zod.def.check === "overwrite" && !overwriteOf(stage.check)
+}
+
+function allows(stage: Stage, value: unknown): boolean {
+  if (stage.kind === "check") return passes(new $ZodAny({ type: "any", checks: [stage.check] }), value)
+  // A type's checks are stages of their own.
+  return (
+    stage.kind === "transform" ||
+    passes(util.clone(stage.schema, util.mergeDefs(stage.schema._zod.def, { checks: [] })), value)
+  )
+}
+
+function samplesOf(stages: Stage[], depth: number): unknown[] {
+  if (depth > MAX_DEPTH) return []
+  return stages.flatMap((stage): unknown[] => {
+    if (stage.kind === "check") return extremesOf(stage.check._zod.def)
+    if (stage.kind !== "type") return []
+    const def = defOf(stage.schema)
+    const inner = (part: $ZodType): unknown[] =>
+      samplesOf(stagesOf(part, {}), depth + 1).filter((value) => passes(part, value))
+    switch (def.type) {
+      case "object":
+        return [Object.fromEntries(Object.entries(def.shape).map(([key, field]) => [key, inner(field)[0]]))]
+      case "record":
+        return [{}]
+      case "array":
+        return [1, 0, 2, 3].map((length) => Array<unknown>(length).fill(inner(def.element)[0]))
+      case "tuple":
+        return [def.items.map((item) => inner(item)[0])]
+      case "union":
+        return def.options.flatMap(inner)
+      default:
+        return [...(stage.schema._zod.values ?? SAMPLES)]
+    }
+  })
+}
+
+function extremesOf(check: object): unknown[] {
+  const { value, minimum, maximum, length = minimum ?? maximum } = check as Record<string, number | undefined>
+  if (typeof value === "number") return [value - 1, value, value + 1]
+  return length !== undefined && length >= 0 && length <= 10_000 ? ["a".repeat(length)] : []
+}
