@@ -45,8 +45,10 @@ type Overwrite = keyof typeof OVERWRITES
 
 /** Which of Zod's own overwrites a check is. They carry no name, so they are known by their code. */
 export function overwriteOf(check: $ZodCheck): Overwrite | undefined {
-  const code = String(Reflect.get(check._zod.def, "tx"))
-  return (Object.keys(OVERWRITES) as Overwrite[]).find((name) => String(OVERWRITES[name]._zod.def.tx) === code)
+  const codeOf = ({ _zod }: $ZodCheck<string>): string => String(Reflect.get(_zod.def, "tx"))
+  return (Object.keys(OVERWRITES) as Overwrite[]).find(
+    (name) => codeOf(OVERWRITES[name]) === codeOf(check as $ZodCheck<string>),
+  )
 }
 
 /** With `unchanged`, the string must come out as it went in. `given` are patterns that it must match besides. */
@@ -65,7 +67,7 @@ export function stringSchema(checks: $ZodCheck[], unchanged: boolean, given: str
     } else if (def.check === "overwrite") {
       const name = overwriteOf(checks[index])
       const later = defs.slice(index + 1).filter(({ check }) => check !== "overwrite")
-      const pattern = name && overwritePattern(name, def.tx as (text: string) => string, unchanged ? undefined : later)
+      const pattern = name && overwritePattern(name, (text) => def.tx(text) as string, unchanged ? undefined : later)
       if (pattern) patterns.add(pattern)
     } else throw new Refusal(`the check "${def.check}" has no meaning for a string`)
   }
@@ -85,7 +87,9 @@ function formatPatterns(def: FormatDef): string[] {
   if (!pattern || (COMPUTED.includes(format) && !("fn" in def))) {
     throw new Refusal(`the format "${format}" is checked by code, which no grammar can hold`)
   }
-  if (format === "base64" || format === "base64url") return [regexes[format].source]
+  // Zod checks these two by code, and has exact patterns beside the loose ones that they carry.
+  if (format === "base64" && !("fn" in def)) return [regexes.base64.source]
+  if (format === "base64url" && !("fn" in def)) return [regexes.base64url.source]
   return [patternOf(pattern)]
 }
 

@@ -3,10 +3,8 @@ import { $ZodAny, type $ZodType, util } from "zod/v4/core"
 import { defOf, passes, Refusal, type Stage, stagesOf } from "./stages.ts"
 import { overwriteOf } from "./strings.ts"
 
-const SAMPLES = [
-  ..."a|Oslo| |a, b c|12|ada@example.com|https://example.com/|2024-02-29|".split("|"),
-  ...[0, 1, -1, 2.5, 7, 100, 1e6, true, false, null],
-]
+const TEXTS = ["a", "Oslo", " ", "a, b c", "12", "ada@example.com", "https://example.com/", "2024-02-29", ""]
+const SAMPLES = [...TEXTS, 0, 1, -1, 2.5, 7, 100, 1e6, true, false, null]
 const MAX_DEPTH = 4
 
 /** Refuses `whole` if a function among its stages shows that it can fail a value that is written to fit the others. */

@@ -42,7 +42,7 @@ describe("what is generated passes safeParse", () => {
         } catch (error) {
           // A random walk may never hit on the end of a string that has to end in a certain way.
           const isSkipped =
-            error instanceof EspalierError ? error.code !== "invalid-argument" : /^Error: No end/.test(String(error))
+            error instanceof EspalierError ? error.code !== "invalid-argument" : String(error).includes("No end")
           if (!isSkipped) throw error
           fc.pre(false)
         }
