@@ -78,14 +78,14 @@ export async function countPasses(tokenizer: Tokenizer): Promise<{ tokens: numbe
 }
 
 /** Gives the token that it wants next. */
-type Model = (context: readonly number[]) => number
+type ScriptedLogits = (context: readonly number[]) => number
 
-function cycling(tokens: number[]): Model {
+function cycling(tokens: number[]): ScriptedLogits {
   return (context) => tokens[context.length % tokens.length]
 }
 
 /** Wants the text after the prompt to become `target`, in the usual tokens. */
-function writing(target: string, tokenizer: Tokenizer): Model {
+function writing(target: string, tokenizer: Tokenizer): ScriptedLogits {
   const whole = Buffer.from(`Write:\n${target}`)
   const lengths = Uint16Array.from({ length: tokenizer.size }, (_, id) => tokenizer.bytes(id).length)
   return (context) => {

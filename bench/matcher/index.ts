@@ -11,7 +11,7 @@ import { loadLlguidance } from "./llguidance.ts"
 import { mean, measure, quantile, type Timing } from "./measure.ts"
 import { peakMemory } from "./memory.ts"
 import { measureNative } from "./native.ts"
-import { type Case, jsonCases, textCases } from "./workloads.ts"
+import { type Workload, jsonCases, textCases } from "./workloads.ts"
 import { loadXGrammar } from "./xgrammar.ts"
 
 const PARTS = ["json", "text", "counts", "xgrammar", "step", "memory"]
@@ -165,7 +165,7 @@ function compareJson([a, b]: Timing[][], schemas: number, targets: number[] = []
   Object.entries(figures).forEach(([name, figure], index) => row(`  ${name}`, figure(a), figure(b), targets[index]))
 }
 
-async function beside(other: Engine, name: string, cases: Case[]): Promise<void> {
+async function beside(other: Engine, name: string, cases: Workload[]): Promise<void> {
   const [a, b] = await measure([ours, other], cases, tokenizer)
   row(`${name}, mean${cases.length > 1 ? ` (${a.length} of ${cases.length})` : ""}`, mean(stepsOf(a)), mean(stepsOf(b)))
   row("  compile and first mask", mean(firstsOf(a)), mean(firstsOf(b)))

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import { chunksOf, type Engine, type Task } from "./engine.ts"
 
-type Exports = Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }
+type WasmExports = Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }
 
 /** Starts the bytes of a token that no text can spell. */
 const CONTROL_MARK = 0xff
@@ -88,7 +88,7 @@ export function spell(task: Task): [string, string] {
   }
 }
 
-function instantiate(): Exports {
+function instantiate(): WasmExports {
   const folder = new URL("../../node_modules/transformers-llguidance/dist/", import.meta.url)
   const file = readdirSync(folder).find((name) => name.startsWith("llguidance_wasm"))!
   const [, base64] = /base64,([\w+/=]+)/.exec(readFileSync(new URL(file, folder), "utf8"))!
@@ -103,6 +103,6 @@ function instantiate(): Exports {
       return 0
     }
   }
-  const wasm = new WebAssembly.Instance(module, imports).exports as Exports
+  const wasm = new WebAssembly.Instance(module, imports).exports as WasmExports
   return wasm
 }

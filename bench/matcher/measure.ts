@@ -1,7 +1,7 @@
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import { now } from "./clock.ts"
 import type { Compiled, Engine } from "./engine.ts"
-import type { Case } from "./workloads.ts"
+import type { Workload } from "./workloads.ts"
 
 /** In microseconds. */
 export interface Timing {
@@ -16,7 +16,12 @@ export interface Timing {
  * Each engine's timings, on the cases that all of them pass. Engines take turns, so that a busy machine slows all.
  * With more `tries`, each step counts at its fastest: that leaves out other processes, but garbage collection too.
  */
-export async function measure(engines: Engine[], cases: Case[], tokenizer: Tokenizer, tries = 1): Promise<Timing[][]> {
+export async function measure(
+  engines: Engine[],
+  cases: Workload[],
+  tokenizer: Tokenizer,
+  tries = 1,
+): Promise<Timing[][]> {
   const timings: Timing[][] = engines.map(() => [])
   for (const testCase of cases) {
     const texts = testCase.texts.map((text) => tokenizer.encode(text))
@@ -31,7 +36,7 @@ export async function measure(engines: Engine[], cases: Case[], tokenizer: Token
 }
 
 /** Undefined if the engine refuses the grammar or one of its texts. */
-async function run(engine: Engine, { id, task }: Case, texts: number[][]): Promise<Timing | undefined> {
+async function run(engine: Engine, { id, task }: Workload, texts: number[][]): Promise<Timing | undefined> {
   const compile = engine.prepare(task)
   const timing: Timing = { id, first: 0, steps: [] }
   let compiled: Compiled | undefined

@@ -1,15 +1,15 @@
 import { Matcher, type Tokenizer } from "../../engine/index.ts"
 import { clearCaches } from "../../engine/matcher/masks.ts"
 import { grammarOf } from "./espalier.ts"
-import { type Case, textCases } from "./workloads.ts"
+import { type Workload, textCases } from "./workloads.ts"
 
 /**
  * The most megabytes that stay in use while the schemas, and then regexes with endless states, fill the caches.
  * `tokenizer` must be new, so that its trie is counted.
  */
-export async function peakMemory(tokenizer: Tokenizer, schemas: Case[]): Promise<number> {
+export async function peakMemory(tokenizer: Tokenizer, schemas: Workload[]): Promise<number> {
   const { texts } = textCases(tokenizer, 0).substring
-  const endless = Array.from({ length: 12 }, (_, index): Case => {
+  const endless = Array.from({ length: 12 }, (_, index): Workload => {
     return { id: "endless", task: { kind: "regex", source: `(.|\\n)*[a-f].{${8 + index}}` }, texts }
   })
   const cases = [...schemas, ...endless].map(({ task, texts }) => ({

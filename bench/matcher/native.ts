@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import type { Tokenizer } from "../../engine/index.ts"
 import type { Timing } from "./measure.ts"
-import type { Case } from "./workloads.ts"
+import type { Workload } from "./workloads.ts"
 
-interface Setting {
+interface NativeSetup {
   /** An interpreter that has the `llguidance` package. */
   python: string
   tokenizer: Tokenizer
@@ -14,8 +14,8 @@ interface Setting {
 
 /** Native llguidance's timing for each JSON case, or null where it refuses a text. */
 export function measureNative(
-  cases: Case[],
-  { python, tokenizer, tokenizerJson, processorTime }: Setting,
+  cases: Workload[],
+  { python, tokenizer, tokenizerJson, processorTime }: NativeSetup,
 ): (Timing | null)[] {
   const input = JSON.stringify({
     tokenizer: tokenizerJson,

@@ -4,7 +4,7 @@ import { chunksOf, type Task } from "./engine.ts"
 import { SCHEMAS } from "./schemas.ts"
 
 /** A grammar, and texts that it should accept. */
-export interface Case {
+export interface Workload {
   id: string
   task: Task
   texts: string[]
@@ -15,7 +15,7 @@ export function seededRandom(seed: number): () => number {
 }
 
 /** From a file with a line for each schema, `{ id, schema, tests: [{ valid, text }] }`, or else our own few. */
-export function jsonCases(path: string | undefined): Case[] {
+export function jsonCases(path: string | undefined): Workload[] {
   if (!path) {
     return Object.entries(SCHEMAS).map(([id, { schema, value }]) => ({
       id,
@@ -38,7 +38,10 @@ export function jsonCases(path: string | undefined): Case[] {
 }
 
 /** Each call gives new texts, of words from the vocabulary. Common words, which have low ids, come more often. */
-export function textCases(tokenizer: Tokenizer, seed: number): Record<"select" | "substring" | "date" | "stop", Case> {
+export function textCases(
+  tokenizer: Tokenizer,
+  seed: number,
+): Record<"select" | "substring" | "date" | "stop", Workload> {
   const random = seededRandom(seed)
   const below = (end: number): number => Math.floor(random() * end)
   const list = <Item>(length: number, make: () => Item): Item[] => Array.from({ length }, make)

@@ -7,7 +7,7 @@ import type { Bracket, MatchState } from "./match-state.ts"
 import { PlainTokens } from "./plain-tokens.ts"
 import { clearStateTables, StateTable } from "./state-table.ts"
 import { buildTrie, childOf, type Spellings, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
-import { addTwins, clearRows, walk } from "./trie-walk.ts"
+import { addDuplicates, clearRows, walk } from "./trie-walk.ts"
 
 /** A walk of less work than this is kept only once it is wanted a second time. */
 const WORTH_KEEPING = 1000
@@ -17,7 +17,7 @@ const BRACKET_ROUNDS = [32, 2]
 const MAX_GAP_TOKENS = 4000
 
 /** The tokens that the upper side of a bracket allows and the lower does not. */
-interface Gap {
+interface BracketGap {
   size: number
   /** Absent if there are none, or too many. */
   trie?: TokenTrie
@@ -69,7 +69,7 @@ class Masker {
   private readonly plain: PlainTokens
   private readonly cache: MaskCache
   private readonly spellings: Spellings
-  private readonly gaps = new StateTable<string, Gap>()
+  private readonly gaps = new StateTable<string, BracketGap>()
 
   constructor(tokenizer: Tokenizer) {
     this.trie = trieOf(tokenizer)
@@ -101,7 +101,7 @@ class Masker {
       if (token >= 0) mask[token >>> 5] |= 1 << token
     }
     if (node >= 0) withinBudget(() => walk(trie, node, state, mask))
-    else addTwins(trie, mask)
+    else addDuplicates(trie, mask)
     return mask
   }
 
@@ -121,7 +121,7 @@ class Masker {
     return undefined
   }
 
-  private gapOf({ lower, upper }: Bracket, brackets: number[]): Gap {
+  private gapOf({ lower, upper }: Bracket, brackets: number[]): BracketGap {
     const key = `${lower.id},${upper.id}`
     const known = this.gaps.get(key)
     if (known) return known

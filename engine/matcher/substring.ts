@@ -12,7 +12,7 @@ const END_OF_TEXT = -1
 /** A state with no more occurrences than this is made again rather than kept. */
 const FEW = 8
 
-interface Source {
+interface SubstringSource {
   bytes: Uint8Array
   /** 1 at each offset where a chunk starts or ends. */
   boundaries: Uint8Array
@@ -37,14 +37,14 @@ export function substringState(text: string, chunk: "word" | "character"): Match
 /** The places where the `length` bytes so far occur: `starts` from `from` up to `end`. */
 class Occurrences extends MatchState {
   readonly accepts: boolean = false
-  private readonly source: Source
+  private readonly source: SubstringSource
   private readonly from: number
   private readonly end: number
   private readonly length: number
   private readonly following: ByteSet = noBytes()
   private frequent: Map<number, Occurrences> | undefined = undefined
 
-  constructor(source: Source, from: number, end: number, length: number) {
+  constructor(source: SubstringSource, from: number, end: number, length: number) {
     super()
     this.source = source
     this.from = from

@@ -11,7 +11,7 @@ export interface TokenTrie {
   tokens: Int32Array
   firstChild: Int32Array
   /** Pairs: a token at a node, and another with the same bytes. */
-  twins: number[]
+  duplicates: number[]
   /** The tokens in order of their bytes. Those at and below a node run from `runStart[node]` up to `runEnd[node]`. */
   sorted: Int32Array
   runStart: Int32Array
@@ -99,7 +99,7 @@ class TrieBuilder {
       bytes: new Uint8Array(capacity),
       tokens: new Int32Array(capacity),
       firstChild: new Int32Array(capacity),
-      twins: [],
+      duplicates: [],
       sorted,
       runStart: new Int32Array(capacity),
       runEnd: new Int32Array(capacity).fill(count, 0, 1),
@@ -111,7 +111,7 @@ class TrieBuilder {
   branch(node: number, depth: number): void {
     const { keys } = this
     const { bytes: text, starts } = this.spellings
-    const { bytes, tokens, firstChild, twins, sorted, runStart, runEnd } = this.trie
+    const { bytes, tokens, firstChild, duplicates, sorted, runStart, runEnd } = this.trie
     const from = runStart[node]
     const end = runEnd[node]
     for (let at = from; at < end; at++) {
@@ -122,7 +122,7 @@ class TrieBuilder {
     let at = from
     tokens[node] = -1
     while (at < end && keys[at] >>> ID_BITS === 0) tokens[node] = sorted[at++]
-    for (let twin = from; twin < at - 1; twin++) twins.push(tokens[node], sorted[twin])
+    for (let copy = from; copy < at - 1; copy++) duplicates.push(tokens[node], sorted[copy])
     while (at < end) {
       const key = keys[at] >>> ID_BITS
       bytes[this.nodes] = key - 1

@@ -72,14 +72,14 @@ export function walk(trie: TokenTrie, start: number, state: MatchState, mask: Ui
     row = next
     work += end - child
   }
-  addTwins(trie, mask)
+  addDuplicates(trie, mask)
   return work
 }
 
 /** Allows the tokens that have the same bytes as an allowed one. */
-export function addTwins({ twins }: TokenTrie, mask: Uint32Array): void {
-  for (let at = 0; at < twins.length; at += 2) {
-    if (mask[twins[at] >>> 5] & (1 << twins[at])) mask[twins[at + 1] >>> 5] |= 1 << twins[at + 1]
+export function addDuplicates({ duplicates }: TokenTrie, mask: Uint32Array): void {
+  for (let at = 0; at < duplicates.length; at += 2) {
+    if (mask[duplicates[at] >>> 5] & (1 << duplicates[at])) mask[duplicates[at + 1] >>> 5] |= 1 << duplicates[at + 1]
   }
 }
 

@@ -1,6 +1,6 @@
 // Objects, records, arrays and tuples as JSON Schema. Several that describe one value become one.
 import { type $ZodCheck, type $ZodChecks, type $ZodType, regexes } from "zod/v4/core"
-import { allOf, type DefOf, type Joint, type JsonSchema, passes, Refusal, UNKNOWN } from "./stages.ts"
+import { allOf, type DefOf, type Joint, type JsonSchema, passes, Unenforceable, UNKNOWN } from "./stages.ts"
 
 /** The schema of a part of the value, which has to pass each of `schemas`. */
 export type Child = (schemas: $ZodType[], ...path: (string | number)[]) => JsonSchema
@@ -8,7 +8,7 @@ export type Child = (schemas: $ZodType[], ...path: (string | number)[]) => JsonS
 type Keyed = DefOf<"object" | "record">
 
 /** What one object or record does with a key: checks its value, strips it, or rejects it. */
-type Verdict = $ZodType | "stripped" | "rejected"
+type KeyHandling = $ZodType | "stripped" | "rejected"
 
 /** Where they have no `joint`, each is piped into the next. `keysOf` gives the schema of a record's keys. */
 export function objectSchema(
@@ -18,7 +18,7 @@ export function objectSchema(
   keysOf: (keys: $ZodType) => JsonSchema,
 ): JsonSchema {
   const pooled = joint === "pooled"
-  const isRefused = (verdicts: Verdict[]): boolean =>
+  const isRefused = (verdicts: KeyHandling[]): boolean =>
     pooled ? verdicts.every((verdict) => verdict === "rejected") : verdicts.includes("rejected")
   const required = new Set(defs.flatMap(requiredKeys))
   const isLoneRecord = defs.length === 1 && defs[0].type === "record"
@@ -64,12 +64,12 @@ export function objectSchema(
   return schema
 }
 
-function isSchema(verdict: Verdict): verdict is $ZodType {
+function isSchema(verdict: KeyHandling): verdict is $ZodType {
   return typeof verdict !== "string"
 }
 
 /** Without `key`: on the keys that nothing declares. */
-function verdictOn(def: Keyed, key?: string): Verdict {
+function verdictOn(def: Keyed, key?: string): KeyHandling {
   if (def.type === "object") {
     if (key !== undefined && Object.hasOwn(def.shape, key)) return def.shape[key]
     return def.catchall?._zod.def.type === "never" ? "rejected" : (def.catchall ?? "stripped")
@@ -87,7 +87,7 @@ function declaredKeys(def: Keyed): string[] {
   if (def.type === "record") {
     return [...(def.keyType._zod.values ?? [])].filter((key) => ["string", "number"].includes(typeof key)).map(String)
   }
-  if (Object.getOwnPropertySymbols(def.shape).length > 0) throw new Refusal("JSON has no symbol keys")
+  if (Object.getOwnPropertySymbols(def.shape).length > 0) throw new Unenforceable("JSON has no symbol keys")
   return Object.keys(def.shape)
 }
 
@@ -111,7 +111,7 @@ export function arraySchema(defs: DefOf<"array" | "tuple">[], checks: $ZodCheck[
     if (def.check === "min_length") min = Math.max(min, def.minimum)
     else if (def.check === "max_length") max = Math.min(max, def.maximum)
     else if (def.check === "length_equals") [min, max] = [Math.max(min, def.length), Math.min(max, def.length)]
-    else if (def.check !== "overwrite") throw new Refusal(`the check "${def.check}" has no meaning for an array`)
+    else if (def.check !== "overwrite") throw new Unenforceable(`the check "${def.check}" has no meaning for an array`)
   }
 
   const at = (index: number): $ZodType[] => lists.flatMap(({ items, rest }) => items.at(index) ?? rest ?? [])

@@ -12,14 +12,14 @@ import {
   defOf,
   type JsonSchema,
   passes,
-  Refusal,
+  Unenforceable,
   type Stage,
   stagesOf,
   UNKNOWN,
 } from "./stages.ts"
 import { patternOf } from "./patterns.ts"
 import { stringSchema } from "./strings.ts"
-import { tryFunctions } from "./trial.ts"
+import { tryFunctions, withoutResultType } from "./trial.ts"
 
 type TypeStage = Extract<Stage, { kind: "type" }>
 
@@ -88,7 +88,8 @@ class Converter {
   }
 
   /** `whole` is the schema that the stages came from. */
-  #ofStages(stages: Stage[], whole: $ZodType, path: string): JsonSchema {
+  #ofStages(all: Stage[], whole: $ZodType, path: string): JsonSchema {
+    const stages = withoutResultType(all)
     if (++this.#count > MAX_SCHEMAS) {
       throw new EspalierError("limit", `A Zod schema has ${MAX_SCHEMAS.toLocaleString("en")} parts at most.`)
     }
@@ -99,7 +100,11 @@ class Converter {
 
     // Where the values can be listed, Zod itself says which of them pass.
     const listed = types.map(({ schema }) => valuesOf(schema)).find(Boolean)
-    if (listed) return listing(stages.length === 1 ? listed : listed.filter((value) => passes(whole, value)))
+    if (listed) {
+      const passing = stages.length === 1 ? listed : listed.filter((value) => passes(whole, value))
+      if (passing.length === 0) tryFunctions(stages, whole, true)
+      return listing(passing)
+    }
 
     const checks = stages.flatMap((stage) => (stage.kind === "check" ? stage.check : []))
     if (checks.some((check) => check._zod.def.check === "custom")) {
@@ -144,7 +149,7 @@ class Converter {
     }
     const defs = types.map(({ schema }) => defOf(schema))
     const foreign = defs.find(({ type }) => !KINDS[type])
-    if (foreign) throw new Refusal(`JSON has no value of the type "${foreign.type}"`)
+    if (foreign) throw new Unenforceable(`JSON has no value of the type "${foreign.type}"`)
     const kinds = [...new Set(defs.map(({ type }) => KINDS[type]))]
     const isJoint = types.some(({ joint }) => joint !== "none")
 
@@ -169,7 +174,7 @@ class Converter {
       return stringSchema(checks, isJoint, patterns)
     }
     const other = checks.find(({ _zod }) => _zod.def.check !== "overwrite")
-    if (other) throw new Refusal(`the check "${other._zod.def.check}" cannot be held here`)
+    if (other) throw new Unenforceable(`the check "${other._zod.def.check}" cannot be held here`)
     if (kinds.length === 0) return {}
     const joint = types.every((type) => type.joint === "pooled") ? "pooled" : isJoint ? "nested" : "none"
     const keysOf = (keys: $ZodType): JsonSchema => asText(this.#inline(keys, `${path}/propertyNames`))
@@ -186,7 +191,7 @@ function valuesOf(schema: $ZodType): unknown[] | undefined {
   const isJson = (value: unknown): boolean =>
     value === null || Number.isFinite(value) || /string|boolean/.test(typeof value)
   const foreign = [...values].findIndex((value) => !isJson(value))
-  if (foreign >= 0) throw new Refusal(`JSON has no value ${String([...values][foreign])}`)
+  if (foreign >= 0) throw new Unenforceable(`JSON has no value ${String([...values][foreign])}`)
   return [...values]
 }
 

@@ -1,6 +1,6 @@
 // Zod's checks on a number, as JSON Schema, and numbers that are written inside strings.
 import { $ZodNumber, type $ZodCheck, registry, toJSONSchema } from "zod/v4/core"
-import { type JsonSchema, Refusal } from "./stages.ts"
+import { type JsonSchema, Unenforceable } from "./stages.ts"
 
 const CHECKS = ["greater_than", "less_than", "multiple_of", "number_format"]
 /** Doubles tell all whole numbers of 15 digits apart. */
@@ -9,7 +9,7 @@ const LARGEST = 10 ** 15 - 1
 export function numberSchema(checks: $ZodCheck[]): JsonSchema {
   const kept = checks.filter(({ _zod: { def } }) => def.check !== "overwrite")
   const unknown = kept.find(({ _zod: { def } }) => !CHECKS.includes(def.check))
-  if (unknown) throw new Refusal(`the check "${unknown._zod.def.check}" has no meaning for a number`)
+  if (unknown) throw new Unenforceable(`the check "${unknown._zod.def.check}" has no meaning for a number`)
   const number = new $ZodNumber({ type: "number", checks: kept })
   // An infinite bound comes out as null.
   const keywords = Object.entries(toJSONSchema(number, { metadata: registry() }))
@@ -25,7 +25,7 @@ export function asText(schema: JsonSchema): JsonSchema {
   if (Array.isArray(schema.enum)) return { ...text, enum: schema.enum.map(String) }
   if (type !== "number" && type !== "integer" && !Array.isArray(type)) return schema
   if (Array.isArray(type)) return type.includes("string") ? text : asText({ ...schema, type: "number" })
-  if (multipleOf !== undefined) throw new Refusal("multipleOf() cannot be held for a number inside a string")
+  if (multipleOf !== undefined) throw new Unenforceable("multipleOf() cannot be held for a number inside a string")
 
   const bound = (value: unknown, otherwise: number): number => (typeof value === "number" ? value : otherwise)
   const low = Math.max(Math.ceil(bound(minimum, -Infinity)), Math.floor(bound(exclusiveMinimum, -Infinity)) + 1)

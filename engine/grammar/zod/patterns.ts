@@ -1,6 +1,6 @@
 // A JavaScript regex as a JSON Schema pattern, which has no flags and reads code points.
 import { type AST, parseRegExpLiteral } from "@eslint-community/regexpp"
-import { Refusal } from "./stages.ts"
+import { Unenforceable } from "./stages.ts"
 
 const LINE_BREAK = String.raw`[\n\r\u2028\u2029]`
 const ASTRAL = "\u{10000}-\u{10ffff}"
@@ -8,7 +8,7 @@ const ASTRAL = "\u{10000}-\u{10ffff}"
 type Atom = AST.Character | AST.CharacterSet | AST.CharacterClass | AST.ExpressionCharacterClass
 
 /** How the characters and the two anchors are written. */
-interface Writer {
+interface PatternWriter {
   atom(atom: Atom): string
   anchor(anchor: AST.EdgeAssertion): string
 }
@@ -36,7 +36,7 @@ export function patternWithin(regex: RegExp, alphabet: string, end: string): str
       anchor(anchor) {
         if (anchor.kind === "end") return `(?=${end})`
         if (isLeading(anchor)) return start
-        throw new Refusal(`the ^ inside ${String(regex)} cannot be part of a longer pattern`)
+        throw new Unenforceable(`the ^ inside ${String(regex)} cannot be part of a longer pattern`)
       },
     })
   return `(?:${from("")}|${any}+(?:${from("[]")}))${any}*`
@@ -48,7 +48,7 @@ export function classWhere(test: (character: string) => boolean): string {
   return rangesOf(found, /[^]+/gu)
 }
 
-function write(alternatives: AST.Alternative[], writer: Writer): string {
+function write(alternatives: AST.Alternative[], writer: PatternWriter): string {
   const element = (node: AST.Element): string => {
     switch (node.type) {
       case "Quantifier":
@@ -79,7 +79,7 @@ function atomOf(atom: Atom, flags: string): string {
   }
   if (isUnicode && isUnchanged) return atom.raw
   if (flags.includes("v") && /\\q\{|\\p\{\w*(Emoji_\w*Sequence|RGI_|Basic_Emoji)/.test(atom.raw)) {
-    throw new Refusal(`the class ${atom.raw} holds strings`)
+    throw new Unenforceable(`the class ${atom.raw} holds strings`)
   }
   const runs = runsOf(atom, flags)
   if (isUnicode) return `[${rangesOf(charactersUpTo(0x110000), runs)}]`

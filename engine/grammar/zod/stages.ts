@@ -30,7 +30,7 @@ export type Stage =
 export type Joint = "none" | "pooled" | "nested"
 
 /** Why a schema cannot be enforced. The converter adds where. */
-export class Refusal extends Error {}
+export class Unenforceable extends Error {}
 
 const NULL = new $ZodNull({ type: "null" })
 export const UNKNOWN: $ZodType = new $ZodUnknown({ type: "unknown" })

@@ -11,7 +11,7 @@ import {
   type $ZodURLDef,
   regexes,
 } from "zod/v4/core"
-import { type JsonSchema, Refusal } from "./stages.ts"
+import { type JsonSchema, Unenforceable } from "./stages.ts"
 import { classWhere, patternOf } from "./patterns.ts"
 import { urlPatterns } from "./urls.ts"
 
@@ -69,7 +69,7 @@ export function stringSchema(checks: $ZodCheck[], unchanged: boolean, given: str
       const later = defs.slice(index + 1).filter(({ check }) => check !== "overwrite")
       const pattern = name && overwritePattern(name, (text) => def.tx(text) as string, unchanged ? undefined : later)
       if (pattern) patterns.add(pattern)
-    } else throw new Refusal(`the check "${def.check}" has no meaning for a string`)
+    } else throw new Unenforceable(`the check "${def.check}" has no meaning for a string`)
   }
   return {
     type: "string",
@@ -85,7 +85,7 @@ function formatPatterns(def: FormatDef): string[] {
   const { format, pattern } = def
   if (format === "url" && !pattern) return urlPatterns(def as $ZodURLDef)
   if (!pattern || (COMPUTED.includes(format) && !("fn" in def))) {
-    throw new Refusal(`the format "${format}" is checked by code, which no grammar can hold`)
+    throw new Unenforceable(`the format "${format}" is checked by code, which no grammar can hold`)
   }
   // Zod checks these two by code, and has exact patterns beside the loose ones that they carry.
   if (format === "base64" && !("fn" in def)) return [regexes.base64.source]

@@ -1,6 +1,6 @@
 // A function of the user's, as in z.preprocess() or transform(), can only be tried: it has to keep valid values valid.
 import { $ZodAny, type $ZodType, util } from "zod/v4/core"
-import { defOf, passes, Refusal, type Stage, stagesOf } from "./stages.ts"
+import { defOf, passes, Unenforceable, type Stage, stagesOf } from "./stages.ts"
 import { overwriteOf } from "./strings.ts"
 
 const TEXTS = ["a", "Oslo", " ", "a, b c", "12", "ada@example.com", "https://example.com/", "2024-02-29", ""]
@@ -11,15 +11,27 @@ const MAX_DEPTH = 4
 export function tryFunctions(stages: Stage[], whole: $ZodType, isEmpty: boolean): void {
   const first = stages.findIndex(isFunction)
   if (first < 0) return
-  if (isEmpty) throw new Refusal("the type after a transform is another, so it says nothing of what to write")
+  if (isEmpty) throw new Unenforceable("what must follow a transform says nothing of what to write before it")
   const isJoint = stages.some((stage) => stage.kind === "type" && stage.joint !== "none")
   const isLast = stages.slice(first).every(isFunction) && !isJoint
   if (isLast && stages.some((stage) => stage.kind === "transform" && stage.mayReject)) {
-    throw new Refusal("a transform that takes Zod's context may reject any value")
+    throw new Unenforceable("a transform that takes Zod's context may reject any value")
   }
   const fits = (value: unknown): boolean => stages.every((stage) => isFunction(stage) || allows(stage, value))
   const failed = samplesOf(stages, 0).find((value) => fits(value) && !passes(whole, value))
-  if (failed !== undefined) throw new Refusal(`a function in it fails ${JSON.stringify(failed).slice(0, 60)}`)
+  if (failed !== undefined) throw new Unenforceable(`a function in it fails ${JSON.stringify(failed).slice(0, 60)}`)
+}
+
+/** Leaves out a last type that only says what a transform gives, such as the `z.date()` of a codec. */
+export function withoutResultType(stages: Stage[]): Stage[] {
+  const [before, last] = stages.slice(-2)
+  const isResult =
+    stages.length > 2 &&
+    before.kind === "transform" &&
+    last.kind === "type" &&
+    last.joint === "none" &&
+    ["bigint", "boolean", "date", "number", "string"].includes(defOf(last.schema).type)
+  return isResult && stages[0].kind === "type" ? stages.slice(0, -1) : stages
 }
 
 function isFunction(stage: Stage): boolean {

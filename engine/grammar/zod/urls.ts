@@ -1,6 +1,6 @@
 // The URLs that z.url() takes. It parses them as a browser does, which rejects many that RFC 3986 allows.
 import { type $ZodURLDef, regexes } from "zod/v4/core"
-import { Refusal } from "./stages.ts"
+import { Unenforceable } from "./stages.ts"
 import { patternWithin } from "./patterns.ts"
 
 const SCHEMES = "https http ftp ftps sftp ws wss ssh git s3 postgres postgresql mysql mongodb redis amqp".split(" ")
@@ -20,7 +20,7 @@ export function urlPatterns({ protocol, hostname }: $ZodURLDef): string[] {
   const schemes = [...new Set([...SCHEMES, ...WITHOUT_HOST, "file", ...named])].filter(
     (scheme) => !protocol || scheme.search(protocol) >= 0,
   )
-  if (schemes.length === 0) throw new Refusal(`no known scheme matches the protocol ${String(protocol)}`)
+  if (schemes.length === 0) throw new Unenforceable(`no known scheme matches the protocol ${String(protocol)}`)
   const among = (wanted: string[]): string => `(?:${wanted.join("|").replaceAll("+", "\\+")})`
   const withHost = schemes.filter((scheme) => scheme !== "file")
   const withoutHost = schemes.filter((scheme) => WITHOUT_HOST.includes(scheme))

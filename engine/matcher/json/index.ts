@@ -12,44 +12,44 @@ import type { Schema } from "./schema/schema.ts"
 import { END } from "./states/combinators.ts"
 import { ValueBuilder } from "./states/values.ts"
 import { SPACINGS } from "./states/whitespace.ts"
-import { Inhabitants } from "./values/inhabitants.ts"
+import { Satisfiability } from "./values/satisfiability.ts"
 
-export interface JsonOptions {
+export interface JsonStyle {
   whitespace: JsonWhitespace
   /** Whether an object that declares keys, and is silent on others, may have others. */
   extraKeys: boolean
 }
 
 /** The JSON texts that are valid under a schema. Throws if the schema cannot be enforced, or allows nothing. */
-export function jsonState(schemaText: string, { whitespace, extraKeys }: JsonOptions): MatchState {
+export function jsonState(schemaText: string, { whitespace, extraKeys }: JsonStyle): MatchState {
   const schema = readSchema(parseJson(schemaText), { dynamic: /"\$(dynamic|recursive)Ref"/.test(schemaText) })
-  const inhabitants = new Inhabitants(extraKeys)
+  const satisfiability = new Satisfiability(extraKeys)
   nested("#", () => {
-    if (!inhabitants.inhabited(schema)) throw emptiness(schema, inhabitants)
-    inhabitants.explore(schema)
+    if (!satisfiability.isSatisfiable(schema)) throw emptiness(schema, satisfiability)
+    satisfiability.explore(schema)
   })
-  return new ValueBuilder(inhabitants, SPACINGS[whitespace]).value(schema, END)
+  return new ValueBuilder(satisfiability, SPACINGS[whitespace]).value(schema, END)
 }
 
 /** Says why a schema allows nothing, as nearly as can be told. */
-function emptiness(schema: Schema, inhabitants: Inhabitants): EspalierError {
-  const needsExtraKeys = !inhabitants.extraKeys && new Inhabitants(true).inhabited(schema)
+function emptiness(schema: Schema, satisfiability: Satisfiability): EspalierError {
+  const needsExtraKeys = !satisfiability.extraKeys && new Satisfiability(true).isSatisfiable(schema)
   const reason = needsExtraKeys
     ? "it calls for keys that it does not declare. Declare them, or pass extraKeys: true"
     : "its keywords contradict each other, or it refers to itself with no way out"
   return new EspalierError(
     "empty-grammar",
-    `No value matches the schema at ${culprit(schema, inhabitants).path || "#"}: ${reason}.`,
+    `No value matches the schema at ${culprit(schema, satisfiability).path || "#"}: ${reason}.`,
   )
 }
 
 /** Follows required keys down to the schema that has no value. */
-function culprit(root: Schema, inhabitants: Inhabitants): Schema {
+function culprit(root: Schema, satisfiability: Satisfiability): Schema {
   const trail = new Set([root])
   for (const schema of trail) {
     const [shape, ...others] = shapesOf(schema)
     const properties = shape?.type === "object" && others.length === 0 ? [...shape.properties.values()] : []
-    const empty = properties.find((property) => property.required && !inhabitants.inhabited(property.schema))
+    const empty = properties.find((property) => property.required && !satisfiability.isSatisfiable(property.schema))
     if (empty?.schema.path) trail.add(empty.schema)
   }
   return [...trail].at(-1)!

@@ -2,22 +2,22 @@ import { describe, expect, test } from "vitest"
 import { z } from "zod"
 import { listBytes } from "../byte-set.ts"
 import { acceptsText, walkBytes } from "../testing/walk-bytes.ts"
-import { type JsonOptions, jsonState } from "./index.ts"
+import { type JsonStyle, jsonState } from "./index.ts"
 
-function compile(schema: unknown, options: Partial<JsonOptions> = {}) {
+function compile(schema: unknown, options: Partial<JsonStyle> = {}) {
   const text = typeof schema === "string" ? schema : JSON.stringify(schema)
   return jsonState(text, { whitespace: "compact", extraKeys: true, ...options })
 }
 
 /** `good` and `bad` are texts, parted by " | ". */
-function check(schema: unknown, good: string, bad: string, options?: Partial<JsonOptions>) {
+function check(schema: unknown, good: string, bad: string, options?: Partial<JsonStyle>) {
   const start = compile(schema, options)
   expect([...good.split(" | "), ...bad.split(" | ")].filter((text) => acceptsText(start, text))).toEqual(
     good.split(" | "),
   )
 }
 
-function allowedAfter(schema: unknown, prefix: string, options?: Partial<JsonOptions>) {
+function allowedAfter(schema: unknown, prefix: string, options?: Partial<JsonStyle>) {
   return String.fromCharCode(...listBytes(walkBytes(compile(schema, options), prefix)!.nextBytes()))
 }
 

@@ -8,7 +8,7 @@ import { toyTokenizer } from "../../testing/scripted.ts"
 import { listBytes } from "../byte-set.ts"
 import { maskOf } from "../masks.ts"
 import { acceptsText, idsIn, slowMask, walkBytes } from "../testing/walk-bytes.ts"
-import { type JsonOptions, jsonState } from "./index.ts"
+import { type JsonStyle, jsonState } from "./index.ts"
 import { type Json, parseJson } from "./parse.ts"
 import { randomSchema, randomValue } from "./testing/random-schemas.ts"
 import { randomText } from "./testing/walk.ts"
@@ -20,7 +20,7 @@ const runs = (share: number) => ({ numRuns: share * fc.readConfigureGlobal().num
 const options = fc.record({ whitespace: fc.constantFrom("compact", "spaced", "flexible"), extraKeys: fc.boolean() })
 
 /** Null if the schema allows nothing. Skips the run if it is refused. */
-function compile(schema: unknown, settings: JsonOptions) {
+function compile(schema: unknown, settings: JsonStyle) {
   try {
     return jsonState(JSON.stringify(schema), settings)
   } catch (error) {

@@ -69,6 +69,12 @@ test.each<[string, z.core.$ZodType, unknown[], unknown[]]>([
   ["a pipe", z.enum(["port", "starboard"]).pipe(z.string()), ["port"], ["aft"]],
   ["a pipe that narrows", z.string().pipe(z.email()), ["a@b.cd"], ["a"]],
   ["a transform", z.string().transform((text) => text.length), ["ab"], [2]],
+  [
+    "a codec",
+    z.codec(z.iso.date(), z.date(), { decode: (text) => new Date(text), encode: String }),
+    ["2024-02-29"],
+    ["a"],
+  ],
   ["a preprocess", z.preprocess((value) => (value === "" ? null : value), z.int()), [3], ["3"]],
   ["a coercion", z.string().pipe(z.coerce.number<string>().int().min(7).max(120)), ["7", "99", "120"], ["6", "121", 7]],
   ["a refinement of listed values", z.enum(["a", "bb"]).refine((text) => text.length > 1), ["bb"], ["a"]],
@@ -118,7 +124,14 @@ test.each<[object | string, RegExp]>([
   [z.object({ key: z.jwt() }), /#\/properties\/key: the format "jwt"/],
   [z.creditCard(), /"credit_card"/],
   [z.stringFormat("even", (text) => text.length % 2 === 0), /"even"/],
-  [z.string().transform(Number).pipe(z.number()), /after a transform/],
+  [z.string().transform(Number).pipe(z.number()), /fails "a"/],
+  [
+    z
+      .string()
+      .transform((text) => text.length)
+      .pipe(z.int().max(99)),
+    /follow a transform/,
+  ],
   [z.string().transform((text) => JSON.parse(text)), /fails "a"/],
   [
     z

@@ -1,36 +1,36 @@
 import { EspalierError } from "../../errors.ts"
 import { spend } from "../budget.ts"
-import type { Call, Loop, Step } from "./steps.ts"
+import type { RuleCall, Loop, ParserStep } from "./steps.ts"
 import { iteration, join, keyOf, Readings } from "./threads.ts"
-import type { Iteration, OpenSpan, Position, RuleEntry, Scope, Thread, Trail } from "./threads.ts"
+import type { Iteration, OpenSpan, TextPosition, RuleEntry, ThreadScope, Thread, Trail } from "./threads.ts"
 
-/** The most steps that the parser takes between two letters. */
+/** The most steps that the parser takes between two symbols. */
 export const MAX_PARSER_STEPS = 200_000
 
 export interface Closure {
-  /** The threads that wait for a letter or have accepted, by priority: earlier options, then longer earlier spans. */
+  /** The threads that wait for a symbol or have accepted, by priority: earlier options, then longer earlier spans. */
   threads: Thread[]
   /** For each span that can close here, the thread just after it. */
   exits: [OpenSpan, Thread][]
 }
 
 /** Follows the seeds through every step that reads nothing. A thread ends if an earlier one has all its future. */
-export function closure(seeds: readonly Thread[], at: Position): Closure {
+export function closure(seeds: readonly Thread[], at: TextPosition): Closure {
   return new Expansion(seeds, at)
 }
 
 class Expansion implements Closure {
   readonly threads: Thread[] = []
   readonly exits: [OpenSpan, Thread][] = []
-  readonly #at: Position
+  readonly #at: TextPosition
   /** A stack, so that a thread is followed to its ends before any of lower priority: the preferred is pushed last. */
   readonly #pending: Thread[]
   readonly #seen = new Readings()
-  #entries?: Map<Step, RuleEntry>
+  #entries?: Map<ParserStep, RuleEntry>
   /** The trails of the rules that have returned. For one entered here, it matched nothing. */
   #returned?: Map<RuleEntry, Trail>
 
-  constructor(seeds: readonly Thread[], at: Position) {
+  constructor(seeds: readonly Thread[], at: TextPosition) {
     this.#at = at
     this.#pending = seeds.toReversed()
     for (let steps = 0; this.#pending.length > 0; steps++) {
@@ -80,18 +80,18 @@ class Expansion implements Closure {
     }
   }
 
-  #go(step: Step, scope: Scope): void {
+  #go(step: ParserStep, scope: ThreadScope): void {
     this.#pending.push({ step, state: null, scope })
   }
 
-  #iterate(loop: Loop, count: number, scope: Scope): void {
+  #iterate(loop: Loop, count: number, scope: ThreadScope): void {
     if (count >= loop.min) this.#go(loop.next, scope)
     if (count >= loop.max) return
     const loops = iteration({ loop, count, last: false, from: this.#at.length, trail: scope.trail, outer: scope.loops })
     this.#go(count === 0 ? loop.first : loop.again, { ...scope, loops })
   }
 
-  #iterated({ loop, count, last, from, trail, outer }: Iteration, inside: Scope): void {
+  #iterated({ loop, count, last, from, trail, outer }: Iteration, inside: ThreadScope): void {
     const scope = { ...inside, loops: outer }
     const leadsToSeparator = count === 0 && loop.first !== loop.again
     // An empty iteration that was not needed ends the repeat, and leaves no capture.
@@ -100,13 +100,13 @@ class Expansion implements Closure {
     else this.#iterate(loop, count + 1, scope)
   }
 
-  #emptyIterations({ loops }: Scope): string {
+  #emptyIterations({ loops }: ThreadScope): string {
     let marks = ""
     for (; loops?.from === this.#at.length; loops = loops.outer) marks += "'"
     return marks
   }
 
-  #call(step: Call, scope: Scope): void {
+  #call(step: RuleCall, scope: ThreadScope): void {
     this.#entries ??= new Map()
     const known = this.#entries.get(step.rule)
     if (known) {
@@ -119,7 +119,7 @@ class Expansion implements Closure {
     this.#go(step.rule, { loops: null, spans: null, trail: null, entry })
   }
 
-  #resume(step: Call, scope: Scope, trail: Trail): void {
+  #resume(step: RuleCall, scope: ThreadScope, trail: Trail): void {
     this.#go(step.next, { ...scope, trail: join(scope.trail, trail) })
   }
 }

@@ -6,19 +6,19 @@ import type { MatchState } from "../match-state.ts"
 import { anyText, regexState } from "../regex/index.ts"
 import { substringState } from "../substring.ts"
 import { groupByPriority, literalsState } from "./literals.ts"
-import type { Fork, Loop, Match, SpanRule, Step } from "./steps.ts"
+import type { Fork, Loop, Match, SpanRule, ParserStep } from "./steps.ts"
 import { inferStop, stopState } from "./stops.ts"
 
 export const DEFAULT_MAX_TOKENS = 500
 
 /** Compiles a grammar to its first step, or refuses it. `isControl` says which control tokens the model has. */
-export function compile(grammar: GrammarNode, isControl: (token: string) => boolean): Step {
+export function compile(grammar: GrammarNode, isControl: (token: string) => boolean): ParserStep {
   return new Compiler(checkGrammar(grammar), isControl).first
 }
 
 /** Each grammar is compiled knowing the step that follows it, so sequences go from last to first. */
 class Compiler {
-  readonly first: Step
+  readonly first: ParserStep
   readonly #isControl: (token: string) => boolean
   readonly #given: Set<GrammarNode>
   readonly #rules = new Map<number, Fork | undefined>()
@@ -33,7 +33,7 @@ class Compiler {
     this.first = this.#node(grammar, { id: this.#steps++, op: "accept" })
   }
 
-  #node(node: GrammarNode, next: Step): Step {
+  #node(node: GrammarNode, next: ParserStep): ParserStep {
     if (!hasSpan(node)) return this.#content(node, next)
     const free = node.kind === "think" || (node.kind === "gen" && !node.pattern)
     const span: SpanRule = { node, free, maxTokens: node.maxTokens ?? (free ? DEFAULT_MAX_TOKENS : Infinity) }
@@ -47,7 +47,7 @@ class Compiler {
     return { id: this.#steps++, op: "open", span, next: content }
   }
 
-  #content(node: GrammarNode, next: Step): Step {
+  #content(node: GrammarNode, next: ParserStep): ParserStep {
     switch (node.kind) {
       case "literal":
         return { ...this.#match(literalsState([node.text]), next), literal: node.text, given: this.#given.has(node) }
@@ -96,18 +96,18 @@ class Compiler {
     }
   }
 
-  #match(start: MatchState, next: Step): Match {
+  #match(start: MatchState, next: ParserStep): Match {
     return { id: this.#steps++, op: "match", start, next }
   }
 
-  #until(body: MatchState, stops: Stop[], next: Step): Match {
+  #until(body: MatchState, stops: Stop[], next: ParserStep): Match {
     const stopTokens = stops.flatMap((stop) => (stop.kind === "special" ? [this.#control(stop.token)] : []))
     this.#stops++
     return { ...this.#match(stopState(body, stops), next), stopTokens }
   }
 
   /** Neighbouring literals share an automaton, so a long list costs no more threads than a short one. */
-  #select({ options }: NodeOf<"select">, next: Step): Step {
+  #select({ options }: NodeOf<"select">, next: ParserStep): ParserStep {
     if (options.length === 0) throw new EspalierError("empty-grammar", "select() has no options.")
     const runs: (GrammarNode | string[])[] = []
     for (const option of options) {
@@ -124,7 +124,7 @@ class Compiler {
     return steps.length === 1 ? steps[0] : { id: this.#steps++, op: "fork", options: steps }
   }
 
-  #repeat({ item, min, max = Infinity, separator }: NodeOf<"repeat">, next: Step): Loop {
+  #repeat({ item, min, max = Infinity, separator }: NodeOf<"repeat">, next: ParserStep): Loop {
     if (min > max) throw new EspalierError("empty-grammar", "The min of repeat() is above its max.")
     const stops = this.#stops
     const first = this.#node(item, { id: this.#steps++, op: "iterated" })
@@ -161,7 +161,7 @@ function hasSpan(node: GrammarNode): boolean {
   return !isBareSequence(node) && node.kind !== "literal" && node.kind !== "ref"
 }
 
-function literalAt(step: Step): string {
+function literalAt(step: ParserStep): string {
   while (step.op === "open" || step.op === "close") step = step.next
   return (step.op === "match" && step.literal) || ""
 }

@@ -7,7 +7,7 @@ import { StateTable } from "../state-table.ts"
 import { bracketOf } from "./bracket.ts"
 import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
-import type { Step } from "./steps.ts"
+import type { ParserStep } from "./steps.ts"
 import { allowsAll, Overshoot } from "./stops.ts"
 import { keyOf, type Thread } from "./threads.ts"
 
@@ -22,7 +22,7 @@ export class ParseAutomaton {
     return this.#table.get(key) ?? this.#table.add(key, new ParseState(parse, this), 600 * (threads.length + 1))
   }
 
-  /** Where a letter leads from a parse that has read it. */
+  /** Where a symbol leads from a parse that has read it. */
   stateAfter(parse: Parse, read: Parse | Stopped | null): MatchState | null {
     if (read === null) return null
     return read instanceof Parse ? this.stateOf(read) : new Overshoot(this.stateOf(parse.afterStop(read, 0)))
@@ -87,7 +87,7 @@ function isLastMatch({ threads: [{ step, state }, ...others] }: Parse): boolean 
   return others.every((other) => other.step.op === "accept" && state!.accepts)
 }
 
-function isEnd(step: Step): boolean {
+function isEnd(step: ParserStep): boolean {
   while (step.op === "close") step = step.next
   return step.op === "accept"
 }

@@ -1,10 +1,10 @@
 import { addBytes, noBytes, type ByteSet } from "../byte-set.ts"
 import { closure, type Closure } from "./closure.ts"
-import type { Letter, Match, Step } from "./steps.ts"
+import type { InputSymbol, Match, ParserStep } from "./steps.ts"
 import { Overshoot } from "./stops.ts"
-import { endRepeats, openSpans, type OpenSpan, type Position, type Scope, type Thread } from "./threads.ts"
+import { endRepeats, openSpans, type OpenSpan, type TextPosition, type ThreadScope, type Thread } from "./threads.ts"
 
-/** A letter has completed a stop of this thread's `gen`, which commits to its parse. */
+/** A symbol has completed a stop of this thread's `gen`, which commits to its parse. */
 export interface Stopped {
   stopped: Thread & { step: Match }
 }
@@ -12,49 +12,49 @@ export interface Stopped {
 /** Every way of reading the text so far. Immutable. */
 export class Parse {
   readonly threads: readonly Thread[]
-  readonly at: Position
+  readonly at: TextPosition
   readonly #exits: Closure["exits"]
 
-  static of(first: Step): Parse {
+  static of(first: ParserStep): Parse {
     const scope = { loops: null, spans: null, trail: null, entry: null }
     return Parse.#from([{ step: first, state: null, scope }], { length: 0, clock: 0 })
   }
 
-  static #from(seeds: Thread[], at: Position): Parse {
+  static #from(seeds: Thread[], at: TextPosition): Parse {
     return new Parse(closure(seeds, at), at)
   }
 
-  private constructor({ threads, exits }: Closure, at: Position) {
+  private constructor({ threads, exits }: Closure, at: TextPosition) {
     this.threads = threads
     this.#exits = exits
     this.at = at
   }
 
-  /** Null if no thread can read the letter. */
-  read(letter: Letter): Parse | Stopped | null {
+  /** Null if no thread can read the symbol. */
+  read(symbol: InputSymbol): Parse | Stopped | null {
     const seeds: Thread[] = []
     for (const { step, state, scope } of this.threads) {
-      if (step.op === "control" && step.token === letter) seeds.push({ step: step.next, state: null, scope })
+      if (step.op === "control" && step.token === symbol) seeds.push({ step: step.next, state: null, scope })
       if (step.op !== "match") continue
-      const next = typeof letter === "number" ? state!.next(letter) : null
-      const isStopToken = typeof letter === "string" && state!.accepts && step.stopTokens?.includes(letter)
+      const next = typeof symbol === "number" ? state!.next(symbol) : null
+      const isStopToken = typeof symbol === "string" && state!.accepts && step.stopTokens?.includes(symbol)
       if (isStopToken || next instanceof Overshoot) return { stopped: { step, state, scope } }
       if (next) seeds.push({ step, state: next, scope })
     }
     if (seeds.length === 0) return null
     const at = { length: this.at.length + 1, clock: this.at.clock + 1 }
-    // Most letters leave one thread in the middle of its automaton, with no step to follow.
+    // Most symbols leave one thread in the middle of its automaton, with no step to follow.
     const isMidway = seeds.length === 1 && seeds[0].state?.accepts === false
     return isMidway ? new Parse({ threads: seeds, exits: [] }, at) : Parse.#from(seeds, at)
   }
 
   /** The bytes that may follow a thread's automaton, once it has read more and ended. */
-  bytesAfter(step: Match, scope: Scope): ByteSet {
+  bytesAfter(step: Match, scope: ThreadScope): ByteSet {
     const later = { length: this.at.length + 1, clock: this.at.clock + 1 }
     return Parse.#from([{ step: step.next, state: null, scope }], later).nextBytes()
   }
 
-  /** Goes on after a stop, whose last `removed` letters leave the text. */
+  /** Goes on after a stop, whose last `removed` symbols leave the text. */
   afterStop({ stopped: { step, scope } }: Stopped, removed: number): Parse {
     const at = { length: this.at.length + 1 - removed, clock: this.at.clock + 1 }
     return Parse.#from([{ step: step.next, state: null, scope }], at)
@@ -102,8 +102,8 @@ export class Parse {
     return Parse.#from([repeats ? { ...exit, scope: endRepeats(exit.scope) } : exit], this.at)
   }
 
-  /** This parse at a later time, for when the letters since have been taken back. */
-  resumed({ clock }: Position): Parse {
+  /** This parse at a later time, for when the symbols since have been taken back. */
+  resumed({ clock }: TextPosition): Parse {
     return new Parse({ threads: [...this.threads], exits: this.#exits }, { ...this.at, clock })
   }
 

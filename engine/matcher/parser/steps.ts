@@ -3,7 +3,7 @@ import type { GrammarNode } from "../../grammar/nodes.ts"
 import type { MatchState } from "../match-state.ts"
 
 /** What a grammar is spelled with: a byte, or a control token by name. */
-export type Letter = number | string
+export type InputSymbol = number | string
 
 /** A grammar whose match is recorded, limited or sampled in its own way. */
 export interface SpanRule {
@@ -14,7 +14,7 @@ export interface SpanRule {
   inferredStop?: string
 }
 
-export type Step = Match | Control | Fork | Open | Close | Loop | Iterated | Call | Return | Accept
+export type ParserStep = Match | Control | Fork | Open | Close | Loop | Iterated | RuleCall | Return | Accept
 
 interface Numbered {
   id: number
@@ -31,31 +31,31 @@ export interface Match extends Numbered {
   stopTokens?: string[]
   /** No plain text leads out of a state that has a `plainText`, so that holds whatever follows. */
   sealed?: boolean
-  next: Step
+  next: ParserStep
 }
 
 export interface Control extends Numbered {
   op: "control"
   token: string
   given: boolean
-  next: Step
+  next: ParserStep
 }
 
 /** Earlier options have priority. */
 export interface Fork extends Numbered {
   op: "fork"
-  options: Step[]
+  options: ParserStep[]
 }
 
 export interface Open extends Numbered {
   op: "open"
   span: SpanRule
-  next: Step
+  next: ParserStep
 }
 
 export interface Close extends Numbered {
   op: "close"
-  next: Step
+  next: ParserStep
 }
 
 export interface Loop extends Numbered {
@@ -63,22 +63,22 @@ export interface Loop extends Numbered {
   min: number
   max: number
   /** The first iteration, and the later ones, which start with the separator. Both end in `Iterated`. */
-  first: Step
-  again: Step
+  first: ParserStep
+  again: ParserStep
   /** Whether it holds a `gen` with stops. */
   hasStops: boolean
-  next: Step
+  next: ParserStep
 }
 
 export interface Iterated extends Numbered {
   op: "iterated"
 }
 
-export interface Call extends Numbered {
+export interface RuleCall extends Numbered {
   op: "call"
   /** Ends in `Return`. */
   rule: Fork
-  next: Step
+  next: ParserStep
 }
 
 export interface Return extends Numbered {

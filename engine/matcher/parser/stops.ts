@@ -56,7 +56,7 @@ interface Attempt {
   keep: boolean
 }
 
-interface Place {
+interface StopProgress {
   /** Null once the text can only go on as a stop. */
   body: MatchState | null
   /** Longest first. */
@@ -66,11 +66,11 @@ interface Place {
 const isComplete = (attempt: Attempt): boolean => attempt.state.accepts
 
 /** A stop may begin only where the body matches. */
-function openAttempts({ body, attempts }: Place, fresh: Attempt[]): Attempt[] {
+function openAttempts({ body, attempts }: StopProgress, fresh: Attempt[]): Attempt[] {
   return body?.accepts ? [...attempts, ...fresh] : attempts
 }
 
-function advance(place: Place, fresh: Attempt[], byte: number): Place {
+function advance(place: StopProgress, fresh: Attempt[], byte: number): StopProgress {
   const attempts: Attempt[] = []
   for (const { state, length, keep } of openAttempts(place, fresh)) {
     const next = state.next(byte)
@@ -83,16 +83,16 @@ function advance(place: Place, fresh: Attempt[], byte: number): Place {
 class StopState extends MatchState {
   readonly accepts: boolean
   /** States that differ only in their attempts' lengths are one, so only `findStop` can rely on those. */
-  readonly place: Place
+  readonly place: StopProgress
   readonly fresh: Attempt[]
   readonly #table: StateTable<string, StopState>
 
-  static at(place: Place, fresh: Attempt[], table: StateTable<string, StopState>): StopState {
+  static at(place: StopProgress, fresh: Attempt[], table: StateTable<string, StopState>): StopState {
     const key = `${place.body?.id}:${place.attempts.map(({ state }) => state.id).join()}`
     return table.get(key) ?? table.add(key, new StopState(place, fresh, table))
   }
 
-  private constructor(place: Place, fresh: Attempt[], table: StateTable<string, StopState>) {
+  private constructor(place: StopProgress, fresh: Attempt[], table: StateTable<string, StopState>) {
     super()
     this.accepts = place.body?.accepts ?? false
     this.place = place

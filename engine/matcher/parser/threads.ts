@@ -2,23 +2,23 @@
 import { spend } from "../budget.ts"
 import { type Counts, covers } from "../counts.ts"
 import type { MatchState } from "../match-state.ts"
-import type { Call, Loop, SpanRule, Step } from "./steps.ts"
+import type { RuleCall, Loop, SpanRule, ParserStep } from "./steps.ts"
 
-/** How far the text has come. Removing a stop lowers `length`, but `clock` counts every letter that was read. */
-export interface Position {
+/** How far the text has come. Removing a stop lowers `length`, but `clock` counts every symbol that was read. */
+export interface TextPosition {
   length: number
   clock: number
 }
 
 export interface Thread {
-  step: Step
+  step: ParserStep
   /** Inside a `match` step: its automaton's state. Null on arriving at a step. */
   state: MatchState | null
-  scope: Scope
+  scope: ThreadScope
 }
 
 /** What a thread is inside of. Loops, spans and trail go back only to the innermost rule's start. */
-export interface Scope {
+export interface ThreadScope {
   loops: Iteration | null
   spans: OpenSpan | null
   trail: Trail
@@ -44,7 +44,7 @@ export interface Iteration extends Counts {
 
 export interface OpenSpan {
   rule: SpanRule
-  from: Position
+  from: TextPosition
   outer: OpenSpan | null
 }
 
@@ -62,13 +62,13 @@ export type Trail = null | ClosedSpan | { earlier: Trail; later: Trail }
  */
 export interface RuleEntry {
   /** The first is never the rule's own left recursion. */
-  callers: { step: Call; scope: Scope }[]
+  callers: { step: RuleCall; scope: ThreadScope }[]
   /** The same for entries with the same future. */
   key: string
 }
 
 /** Threads with the same key allow the same texts from here on. */
-export function keyOf(step: Step, state: MatchState | null, { loops, entry }: Scope): string {
+export function keyOf(step: ParserStep, state: MatchState | null, { loops, entry }: ThreadScope): string {
   return `${step.id},${state?.id ?? ""},${loops?.key ?? ""},${entry?.key ?? ""}`
 }
 
@@ -90,7 +90,7 @@ export class Readings {
   readonly #byForm = new Map<string, (readonly number[])[]>()
 
   /** Adds a thread and gives true, unless one with the same `mark` already allows every text that it would. */
-  add(step: Step, state: MatchState | null, { loops, entry }: Scope, mark = ""): boolean {
+  add(step: ParserStep, state: MatchState | null, { loops, entry }: ThreadScope, mark = ""): boolean {
     const counts = state?.counts()
     const form = `${step.id},${counts?.form ?? state?.id ?? ""},${loops?.form ?? ""},${entry?.key ?? ""}${mark}`
     const outer = loops?.ranges ?? NO_RANGES
@@ -113,11 +113,11 @@ export function join(earlier: Trail, later: Trail): Trail {
 }
 
 /** The spans that a thread is in, innermost first. Where a rule has several callers, those of the first. */
-export function* openSpans(scope: Scope): Generator<OpenSpan> {
+export function* openSpans(scope: ThreadScope): Generator<OpenSpan> {
   for (const { spans } of enclosing(scope)) for (let span = spans; span; span = span.outer) yield span
 }
 
-export function closedSpans(scope: Scope): ClosedSpan[] {
+export function closedSpans(scope: ThreadScope): ClosedSpan[] {
   const closed: ClosedSpan[] = []
   const pending = Array.from(enclosing(scope), ({ trail }) => trail)
   while (pending.length > 0) {
@@ -128,16 +128,16 @@ export function closedSpans(scope: Scope): ClosedSpan[] {
   return closed
 }
 
-function* enclosing(innermost: Scope): Generator<Scope> {
-  for (let scope: Scope | undefined = innermost; scope; scope = scope.entry?.callers[0].scope) yield scope
+function* enclosing(innermost: ThreadScope): Generator<ThreadScope> {
+  for (let scope: ThreadScope | undefined = innermost; scope; scope = scope.entry?.callers[0].scope) yield scope
 }
 
 /** Makes this iteration the last of every repeat around the scope that has met its minimum. */
-export function endRepeats(innermost: Scope): Scope {
+export function endRepeats(innermost: ThreadScope): ThreadScope {
   const copies = new Map<RuleEntry, RuleEntry>()
   const endLoops = (loops: Iteration | null): Iteration | null =>
     loops && iteration({ ...loops, last: loops.count + 1 >= loops.loop.min, outer: endLoops(loops.outer) })
-  function copy(scope: Scope): Scope {
+  function copy(scope: ThreadScope): ThreadScope {
     const { entry } = scope
     if (entry && !copies.has(entry)) copies.set(entry, { callers: [], key: entry.key.replace(/!?$/, "!") })
     return { ...scope, loops: endLoops(scope.loops), entry: entry && copies.get(entry)! }

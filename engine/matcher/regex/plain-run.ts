@@ -20,12 +20,12 @@ export function plainRun(term: Term): PlainRun | undefined {
 }
 
 /** Up to `max` characters of `set`, and no other plain text. */
-interface Run {
+interface CharacterRun {
   set: CharSet
   max: number
 }
 
-function runOf(term: Term): Run | undefined {
+function runOf(term: Term): CharacterRun | undefined {
   if (term.knownLength === Infinity) return undefined
   const { shape } = term
   switch (shape.kind) {
@@ -44,7 +44,7 @@ function runOf(term: Term): Run | undefined {
   }
 }
 
-function isEndless({ set, max }: Run): boolean {
+function isEndless({ set, max }: CharacterRun): boolean {
   return max === Infinity && includes(set, PLAIN)
 }
 

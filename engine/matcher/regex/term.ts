@@ -7,7 +7,7 @@ import { ALL_CHARACTERS, type CharSet, includes, invert, overlaps, SURROGATES, u
 /** What came before a place in the text, as one bit. It is all that `^` and `\b` need to know. */
 export const Before = { start: 1, lineBreak: 2, word: 4, foldedWord: 8, other: 16, any: 31 } as const
 
-export type Shape =
+export type TermShape =
   | { kind: "characters"; set: CharSet }
   | { kind: "concat"; head: Term; tail: Term }
   | { kind: "repeat"; item: Term; min: number; max: number }
@@ -42,7 +42,7 @@ let termsMade = 0
 /** A set of strings, and so also a state of an automaton over code points. */
 export class Term {
   readonly id: number = termsMade++
-  readonly shape: Shape
+  readonly shape: TermShape
   /** The `Before` bits after which it matches the end of the text. */
   acceptsAfter = 0
   /** Bounds on the length of a match. */
@@ -61,7 +61,7 @@ export class Term {
   moves: readonly Move[] | undefined = undefined
   counts: Counts | undefined = undefined
 
-  constructor(shape: Shape) {
+  constructor(shape: TermShape) {
     this.shape = shape
     describe(this)
   }
@@ -242,7 +242,7 @@ function withRanges(term: Term, ranges: readonly number[]): Term {
   )
 }
 
-function intern(key: string, shape: Shape): Term {
+function intern(key: string, shape: TermShape): Term {
   spend(8)
   return table.get(key) ?? table.add(key, new Term(shape), 320 + 3 * key.length)
 }

@@ -3,14 +3,14 @@ import { outside } from "./language.ts"
 import {
   ANYTHING,
   type ArrayShape,
-  type Bound,
+  type NumberBound,
   type Counted,
   not,
   type NumberShape,
   type ObjectShape,
   type Property,
   type Schema,
-  type Shape,
+  type ValueShape,
   type StringShape,
   WHOLE,
 } from "./schema.ts"
@@ -19,8 +19,8 @@ import {
  * The other values of the shape's type: one shape for each way to fail it. Only shapes as the document gives them are
  * complemented, never intersections, which keeps the schemas that recursion can lead to finite.
  */
-export function complement(shape: Shape): Shape[] {
-  const placed = <Kind extends Shape>(whole: Kind, ways: Partial<Kind>[]): Kind[] =>
+export function complement(shape: ValueShape): ValueShape[] {
+  const placed = <Kind extends ValueShape>(whole: Kind, ways: Partial<Kind>[]): Kind[] =>
     ways.map((way) => ({ ...whole, path: shape.path, ...way }))
   switch (shape.type) {
     case "number":
@@ -41,7 +41,7 @@ function failNumber({ values, low, high, step }: NumberShape): Partial<NumberSha
     const points = values.toSorted((a, b) => a.compare(b)).map((value) => ({ value, exclusive: true }))
     return [undefined, ...points].map((point, index) => ({ low: point, high: points[index] }))
   }
-  const flip = ({ value, exclusive }: Bound): Bound => ({ value, exclusive: !exclusive })
+  const flip = ({ value, exclusive }: NumberBound): NumberBound => ({ value, exclusive: !exclusive })
   const ways: Partial<NumberShape>[] = []
   if (low) ways.push({ high: flip(low) })
   if (high) ways.push({ low: flip(high) })

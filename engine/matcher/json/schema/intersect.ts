@@ -5,7 +5,7 @@ import { common } from "./language.ts"
 import {
   type ArrayShape,
   both,
-  type Bound,
+  type NumberBound,
   type Counted,
   covers,
   itemAt,
@@ -16,7 +16,7 @@ import {
   type Property,
   ruledValue,
   type Schema,
-  type Shape,
+  type ValueShape,
   type StringShape,
   WHOLE,
 } from "./schema.ts"
@@ -24,7 +24,7 @@ import {
 type IsVoid = (schema: Schema) => boolean
 
 /** What two shapes of one type have in common. Contradictions that `isVoid` can show are left out. */
-export function intersect(a: Shape, b: Shape, isVoid: IsVoid): Shape[] {
+export function intersect(a: ValueShape, b: ValueShape, isVoid: IsVoid): ValueShape[] {
   if (a === b || b === WHOLE[b.type]) return [a]
   if (a === WHOLE[a.type]) return [b]
   spend(4, a.path)
@@ -65,11 +65,11 @@ function hasNumber({ low, high, step, avoid }: NumberShape, value: Decimal): boo
 }
 
 /** `side` is 1 for a lower bound and -1 for an upper one. */
-function meets(value: Decimal, bound: Bound | undefined, side: 1 | -1): boolean {
+function meets(value: Decimal, bound: NumberBound | undefined, side: 1 | -1): boolean {
   return !bound || value.compare(bound.value) * side >= (bound.exclusive ? 1 : 0)
 }
 
-export function tighter(a: Bound | undefined, b: Bound | undefined, side: 1 | -1): Bound | undefined {
+export function tighter(a: NumberBound | undefined, b: NumberBound | undefined, side: 1 | -1): NumberBound | undefined {
   return a && meets(a.value, b, side) ? a : b
 }
 

@@ -4,7 +4,7 @@
 import { nested, spend, tooComplex } from "../budget.ts"
 import { complement } from "./complement.ts"
 import { intersect } from "./intersect.ts"
-import { EVERY_SHAPE, type ObjectShape, type Schema, type Shape } from "./schema.ts"
+import { EVERY_SHAPE, type ObjectShape, type Schema, type ValueShape } from "./schema.ts"
 
 const MAX_SHAPES = 10_000
 /** How many levels of properties and items are searched for a contradiction while shapes are combined. */
@@ -13,12 +13,12 @@ const MAX_PROBES = 16
 /** Divided by the square of a `oneOf`'s branches: how many ways to fail the others are kept for each. */
 const MAX_EVASIONS = 8192
 
-type Shapes = readonly Shape[]
+type Shapes = readonly ValueShape[]
 
 let probes = 0
 
-/** The schema as a union. A shape may still turn out to hold no value: see `inhabited`. */
-export function shapesOf(schema: Schema): Shape[] {
+/** The schema as a union. A shape may still turn out to hold no value: see `isSatisfiable`. */
+export function shapesOf(schema: Schema): ValueShape[] {
   if (schema.shapes) return schema.shapes
   schema.unfolding = true
   try {
@@ -92,7 +92,7 @@ function narrowToOne(shapes: Shapes, parts: Schema[], path: string, evaluation: 
   })
 }
 
-function isObject(shape: Shape): shape is ObjectShape {
+function isObject(shape: ValueShape): shape is ObjectShape {
   return shape.type === "object"
 }
 
@@ -114,7 +114,7 @@ function rivalsOf(branches: Shapes[]): (index: number) => number[] {
   return (index) => (areApart ? [] : indices.filter((other) => other !== index))
 }
 
-function tagOf(shape: Shape, key: string): Shapes {
+function tagOf(shape: ValueShape, key: string): Shapes {
   const property = isObject(shape) ? shape.properties.get(key) : undefined
   return (property?.required && probe(property.schema)) || EVERY_SHAPE
 }
@@ -160,7 +160,7 @@ function excludeByParts(alone: Shapes, { formula, path }: Schema, evaluation: ob
   }
 }
 
-function subtract(shapes: Shapes, other: Shape, path: string): Shapes {
+function subtract(shapes: Shapes, other: ValueShape, path: string): Shapes {
   let outside: Shapes | undefined
   return gather(shapes, path, (shape) => {
     if (intersect(shape, other, isVoid).length === 0) return [shape]
@@ -171,7 +171,7 @@ function subtract(shapes: Shapes, other: Shape, path: string): Shapes {
 
 function cross(left: Shapes, right: Shapes, path: string): Shapes {
   spend((left.length * right.length) >> 3, path)
-  const shapes: Shape[] = []
+  const shapes: ValueShape[] = []
   for (const a of left) {
     for (const b of right) if (a.type === b.type) shapes.push(...intersect(a, b, isVoid))
     if (shapes.length > MAX_SHAPES) throw tooComplex(path)
@@ -182,7 +182,7 @@ function cross(left: Shapes, right: Shapes, path: string): Shapes {
 /** `flatMap` without repeats. */
 function gather<Item>(items: readonly Item[], path: string, shapesFor: (item: Item, index: number) => Shapes): Shapes {
   if (items.length === 1) return shapesFor(items[0], 0)
-  const shapes = new Set<Shape>()
+  const shapes = new Set<ValueShape>()
   items.forEach((item, index) => {
     for (const shape of shapesFor(item, index)) shapes.add(shape)
     if (shapes.size > MAX_SHAPES) throw tooComplex(path)

@@ -13,7 +13,7 @@ import {
   ANYTHING,
   type ArrayShape,
   both,
-  type Bound,
+  type NumberBound,
   EVERY_SHAPE,
   type KeyRule,
   NOTHING,
@@ -22,7 +22,7 @@ import {
   type Property,
   ruledValue,
   type Schema,
-  type Shape,
+  type ValueShape,
   type StringShape,
   union,
   WHOLE,
@@ -47,12 +47,12 @@ const KEYWORDS = {
 }
 
 /** A shape for each type that `type` allows. */
-export function typeShapes(keywords: Keywords): Shape[] {
+export function typeShapes(keywords: Keywords): ValueShape[] {
   const { node, path } = keywords
   const type = node.get("type") ?? "any"
   const named = type === "any" ? ALL_TYPES : Array.isArray(type) ? [...new Set(type)] : [type]
   const constrains = (kind: keyof typeof KEYWORDS): boolean => KEYWORDS[kind].some((keyword) => node.has(keyword))
-  const shapes = named.flatMap((name): Shape | Shape[] => {
+  const shapes = named.flatMap((name): ValueShape | ValueShape[] => {
     switch (name) {
       case "object":
         return constrains(name) ? readObject(keywords) : WHOLE.object
@@ -77,10 +77,10 @@ export function typeShapes(keywords: Keywords): Shape[] {
 }
 
 /** The shapes of exactly these values. */
-export function constantShapes(values: Json[], path: string): Shape[] {
+export function constantShapes(values: Json[], path: string): ValueShape[] {
   const strings = [...new Set(values.filter((value) => typeof value === "string"))]
   const numbers = values.filter((value) => value instanceof Decimal)
-  const shapes: Shape[] = []
+  const shapes: ValueShape[] = []
   if (strings.length > 0) shapes.push({ ...WHOLE.string, path, values: strings })
   if (numbers.length > 0) shapes.push({ ...WHOLE.number, path, values: numbers })
   const constant = (value: Json): Schema => union(path, constantShapes([value], path))
@@ -106,7 +106,7 @@ export function constantShapes(values: Json[], path: string): Shape[] {
 
 function readNumber(keywords: Keywords, integer: boolean): NumberShape {
   const { node, path } = keywords
-  const bound = (inclusive: string, exclusive: string, side: 1 | -1): Bound | undefined => {
+  const bound = (inclusive: string, exclusive: string, side: 1 | -1): NumberBound | undefined => {
     // In draft 4, the exclusive keyword is a flag on the other.
     const isFlag = typeof node.get(exclusive) === "boolean"
     const [value, strict] = [keywords.number(inclusive), isFlag ? undefined : keywords.number(exclusive)]

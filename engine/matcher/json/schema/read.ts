@@ -15,17 +15,17 @@ import {
   not,
   NOTHING,
   Schema,
-  type Shape,
+  type ValueShape,
   union,
   WHOLE,
 } from "./schema.ts"
 import { keywordsOf, unevaluatedItems, unevaluatedProperties } from "./unevaluated.ts"
 
 /** The dynamic anchors in force. A schema object is read once for each scope in which it is met. */
-interface Scope {
+interface DynamicScope {
   anchors: Map<string, Located>
   schemas: Map<Json, Schema>
-  inner: Map<Resource, Scope>
+  inner: Map<Resource, DynamicScope>
 }
 
 const DRAFT_3_ONLY = ["disallow", "divisibleBy", "extends"]
@@ -38,7 +38,7 @@ export function readSchema(root: Json, { dynamic }: { dynamic: boolean }): Schem
   const isBeforeDraft4 = typeof dialect === "string" && /draft-0[0-3]/.test(dialect)
   return read({ node: root, path: "#" }, { anchors: new Map(), schemas: new Map(), inner: new Map() })
 
-  function read(located: Located, outer: Scope): Schema {
+  function read(located: Located, outer: DynamicScope): Schema {
     const { node, path } = located
     if (typeof node === "boolean") return node ? ANYTHING : NOTHING
     if (!(node instanceof Map))
@@ -62,7 +62,7 @@ export function readSchema(root: Json, { dynamic }: { dynamic: boolean }): Schem
     return schema
   }
 
-  function resolve(keyword: string, reference: string, from: Located, scope: Scope): Located {
+  function resolve(keyword: string, reference: string, from: Located, scope: DynamicScope): Located {
     const target = document().resolve(keyword, reference, from)
     const [, name] = splitFragment(reference)
     const isDynamic =
@@ -77,7 +77,7 @@ function isBlank(node: JsonObject): boolean {
 }
 
 /** The outermost resource that defines a dynamic anchor keeps it. */
-function enter(scope: Scope, resource: Resource): Scope {
+function enter(scope: DynamicScope, resource: Resource): DynamicScope {
   if ([...resource.dynamicAnchors.keys()].every((name) => scope.anchors.has(name))) return scope
   let inner = scope.inner.get(resource)
   if (!inner) {
@@ -137,7 +137,7 @@ function partOf(keyword: string, keywords: Keywords): Schema | undefined {
 }
 
 /** Moves the order of keys out of the object among `shapes`, into a part of its own. */
-function deferDeclaration(shapes: Shape[], path: string): Schema[] {
+function deferDeclaration(shapes: ValueShape[], path: string): Schema[] {
   const object = shapes.find((shape) => shape.type === "object")
   if (!object?.declared) return []
   const { declared } = object

@@ -5,17 +5,19 @@ import type { Decimal } from "../decimal.ts"
 import { matches, type Term } from "../../regex/index.ts"
 
 export type Formula =
-  { kind: "shapes"; shapes: Shape[] } | { kind: "all" | "any" | "one"; parts: Schema[] } | { kind: "not"; part: Schema }
+  | { kind: "shapes"; shapes: ValueShape[] }
+  | { kind: "all" | "any" | "one"; parts: Schema[] }
+  | { kind: "not"; part: Schema }
 
 export class Schema {
   /** The formula as a union, once `shapesOf` has worked it out. */
-  shapes: Shape[] | undefined
+  shapes: ValueShape[] | undefined
   /** The evaluation that is inside this schema now, by which a loop of references shows. */
   enteredBy: object | undefined
   /** Whether `shapesOf` is at work on it. */
   unfolding = false
   /** The latest shapes that it narrowed, and what was left. Shared definitions often get the same again. */
-  latest: { shapes: readonly Shape[]; left: readonly Shape[] } | undefined
+  latest: { shapes: readonly ValueShape[]; left: readonly ValueShape[] } | undefined
   negation: Schema | undefined
   /** What `both` has made of this schema and another. */
   conjunctions: WeakMap<Schema, Schema> | undefined
@@ -32,7 +34,7 @@ export class Schema {
   }
 }
 
-export type Shape = LiteralShape | NumberShape | StringShape | ArrayShape | ObjectShape
+export type ValueShape = LiteralShape | NumberShape | StringShape | ArrayShape | ObjectShape
 
 interface Placed {
   /** Where in the document the shape was written; absent for the whole of a type. */
@@ -49,7 +51,7 @@ export interface LiteralShape extends Placed {
   type: "null" | "true" | "false"
 }
 
-export interface Bound {
+export interface NumberBound {
   value: Decimal
   exclusive: boolean
 }
@@ -58,8 +60,8 @@ export interface NumberShape extends Placed {
   type: "number"
   /** If present, the only values, all of which meet the other fields. */
   values?: Decimal[]
-  low?: Bound
-  high?: Bound
+  low?: NumberBound
+  high?: NumberBound
   /** Every value is a multiple of this. */
   step?: Decimal
   /** No value is a multiple of any of these. */
@@ -126,7 +128,7 @@ export interface KeyRule {
   schema: Schema
 }
 
-const everyShape: Shape[] = []
+const everyShape: ValueShape[] = []
 
 export const ANYTHING: Schema = union("", everyShape)
 export const NOTHING: Schema = union("", [])
@@ -152,16 +154,16 @@ export const WHOLE = {
 }
 everyShape.push(...Object.values(WHOLE))
 
-export const EVERY_SHAPE: Shape[] = everyShape
+export const EVERY_SHAPE: ValueShape[] = everyShape
 
-export function union(path: string, shapes: Shape[]): Schema {
+export function union(path: string, shapes: ValueShape[]): Schema {
   const schema = new Schema(path, { kind: "shapes", shapes })
   schema.shapes = shapes
   return schema
 }
 
 /** Constrains the values of one type, and lets all others pass, as most keywords do. */
-export function constraint(path: string, shape: Shape): Schema {
+export function constraint(path: string, shape: ValueShape): Schema {
   return union(
     path,
     EVERY_SHAPE.map((whole) => (whole.type === shape.type ? shape : whole)),

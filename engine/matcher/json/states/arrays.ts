@@ -5,12 +5,12 @@ import { type ArrayCursor, type ArrayPlan, type ItemStep, keyOf } from "../value
 import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
-import { twinOf } from "./twins.ts"
-import { type Spelling, unspell } from "./words.ts"
+import { equalValues } from "./equal-values.ts"
+import { type Spelling, unquoted } from "./words.ts"
 
 /** The items so far, where they must differ. */
 interface Taken {
-  twin: Deferred
+  used: Deferred
   count: number
 }
 
@@ -51,7 +51,7 @@ export class ArrayStates {
   }
 
   private uniqueItem({ schema, cursor }: ItemStep, taken: Taken | null): MatchState | null {
-    // A mask tries many ends for the item before, and must not pay for a twin at each.
+    // A mask tries many ends for the item before, and must not pay for a new automaton at each.
     return this.plan.hasSpareValue(schema, taken?.count ?? 0)
       ? new Deferred(() => this.distinctItem(schema, cursor, taken)!)
       : this.distinctItem(schema, cursor, taken)
@@ -60,17 +60,17 @@ export class ArrayStates {
   private distinctItem(schema: Schema, cursor: ArrayCursor, taken: Taken | null): MatchState | null {
     return distinct(
       this.builder.comparable.value(schema, END),
-      taken?.twin.state ?? null,
+      taken?.used.state ?? null,
       (item) => new Deferred(() => this.choice(cursor, this.adding(item, taken))),
       { path: this.plan.shape.path },
     )
   }
 
   private adding(item: Spelling, taken: Taken | null): Taken {
-    const twin = new Deferred(() => {
-      const added = twinOf(parseJson(unspell(item)), END, this.builder.spacing)
-      return taken ? either([taken.twin.state, added]) : added
+    const used = new Deferred(() => {
+      const added = equalValues(parseJson(unquoted(item)), END, this.builder.spacing)
+      return taken ? either([taken.used.state, added]) : added
     })
-    return { twin, count: (taken?.count ?? 0) + 1 }
+    return { used, count: (taken?.count ?? 0) + 1 }
   }
 }

@@ -5,8 +5,8 @@ import type { Spacing } from "./whitespace.ts"
 /** What an object or array needs in order to build the values inside it. */
 export interface Builder {
   readonly spacing: Spacing
-  /** A value of an inhabited schema, then `after`. */
+  /** A value of a satisfiable schema, then `after`. */
   value(schema: Schema, after: MatchState): MatchState
-  /** The builder for unique items, whose strings and numbers have spellings that a twin can list. */
+  /** The builder for unique items, whose strings and numbers have spellings that can be listed. */
   readonly comparable: Builder
 }

@@ -91,7 +91,7 @@ interface Stacked {
 }
 
 /** The start of a value of some schema, its `head`. */
-export class Call extends Deferred implements Stacked {
+export class Subvalue extends Deferred implements Stacked {
   constructor(
     readonly head: { path: string },
     readonly after: MatchState,
@@ -101,7 +101,7 @@ export class Call extends Deferred implements Stacked {
   }
 
   followedBy(after: MatchState): MatchState {
-    return new Call(this.head, after, this.expand)
+    return new Subvalue(this.head, after, this.expand)
   }
 
   override path(): string {
@@ -140,7 +140,7 @@ export class Chained extends JsonState implements Stacked {
     if (head === this.head) return this
     if (head === END) return this.after
     // Whitespace has one successor and never loops, so it is spared a table.
-    if (this.head instanceof Lexeme && this.head.crossing === "gap")
+    if (this.head instanceof Lexeme && this.head.kind === "gap")
       return (this.successor ??= new Chained(head, this.after, this.place))
     this.siblings ??= new Map([[this.head, this]])
     let state = this.siblings.get(head)
@@ -166,7 +166,7 @@ export class Chained extends JsonState implements Stacked {
     const { head } = this
     if (!(head instanceof Lexeme)) return super.outline(parts)
     parts.share(head.body(parts.longestToken))
-    parts.walk(this, head.crossing)
+    parts.walk(this, head.kind)
     return !head.accepts || outlineOf(this.after, parts)
   }
 
@@ -188,7 +188,7 @@ export function either(states: readonly MatchState[]): MatchState {
   const alike = new Map<object, MatchState[]>()
   for (const state of states) {
     for (const member of state instanceof Either ? state.members : [state]) {
-      const head = member instanceof Chained || member instanceof Call ? member.head : member
+      const head = member instanceof Chained || member instanceof Subvalue ? member.head : member
       const group = alike.get(head)
       if (!group) alike.set(head, [member])
       else if (group[0] !== member) group.push(member)
@@ -203,7 +203,7 @@ export function either(states: readonly MatchState[]): MatchState {
 
 /** The usual case, such as a comma or a closing bracket, in which there is nothing to merge. */
 function areUnrelated(a: MatchState, b: MatchState): boolean {
-  return a !== b && !(a instanceof Either || b instanceof Either || a instanceof Chained || a instanceof Call)
+  return a !== b && !(a instanceof Either || b instanceof Either || a instanceof Chained || a instanceof Subvalue)
 }
 
 export class Either extends JsonState {

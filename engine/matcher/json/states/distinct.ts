@@ -1,17 +1,17 @@
 // Values that must differ from earlier ones: keys, unique items, strings that a `not` rules out. The value is followed
-// by two automata at once, its own and its "twin", which matches the values that are taken.
+// by two automata at once, its own and one that matches the values that are used already.
 
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
 import type { MatchState, PlainText } from "../../match-state.ts"
 import { nested } from "../budget.ts"
 import { chain, Chained, END } from "./combinators.ts"
-import type { Crossing } from "./crossings.ts"
+import type { LexemeKind } from "./boundary-tokens.ts"
 import { JsonState, Outline, outlineOf } from "./mask.ts"
 import { BACKSLASH, Inside, QUOTE } from "./strings.ts"
 import type { Spelling } from "./words.ts"
 
-const IN_STRING: Crossing[] = ["value", "key", "twoKeys"]
+const IN_STRING: LexemeKind[] = ["value", "key", "twoKeys"]
 
 interface Hints {
   path: string | undefined
@@ -21,25 +21,25 @@ interface Hints {
   afterAnyKey?: MatchState
 }
 
-interface Context extends Hints {
+interface DistinctContext extends Hints {
   after: (spelling: Spelling) => MatchState
-  /** What `canDiffer` has found, by the ids of a value's state and its twin's. */
+  /** What `canDiffer` has found, by the ids of a value's state and of the used values'. */
   known?: Map<string, boolean>
   standIn?: Chained
 }
 
 /**
- * A match of `value` that `twin` does not match, then whatever `after` gives for its text. Null if there is none.
- * Both automata stop at the value's end, and the twin has finitely many matches.
+ * A match of `value` that `used` does not match, then whatever `after` gives for its text. Null if there is none.
+ * Both automata stop at the value's end, and `used` has finitely many matches.
  */
 export function distinct(
   value: MatchState,
-  twin: MatchState | null,
-  after: Context["after"],
+  used: MatchState | null,
+  after: DistinctContext["after"],
   { path, isFreeKey, afterAnyKey }: Hints,
 ): MatchState | null {
-  const context: Context = { after, path, isFreeKey, afterAnyKey, known: undefined, standIn: undefined }
-  return canDiffer(value, twin, context) ? new Distinct(value, twin, "", context) : null
+  const context: DistinctContext = { after, path, isFreeKey, afterAnyKey, known: undefined, standIn: undefined }
+  return canDiffer(value, used, context) ? new Distinct(value, used, "", context) : null
 }
 
 class Distinct extends JsonState {
@@ -49,10 +49,10 @@ class Distinct extends JsonState {
 
   constructor(
     private readonly value: MatchState,
-    private readonly twin: MatchState | null,
+    private readonly used: MatchState | null,
     /** Null in a stand-in for a key, which records nothing. */
     private readonly text: Spelling | null,
-    private readonly context: Context,
+    private readonly context: DistinctContext,
   ) {
     super()
     this.accepts = this.after?.accepts ?? false
@@ -65,20 +65,20 @@ class Distinct extends JsonState {
         ? this.value.next(byte)
         : nested(this.context.path ?? "#", () => this.value.next(byte), 0)
     if (!value) return this.after?.next(byte) ?? null
-    const twin = this.twin?.next(byte) ?? null
-    if (!canDiffer(value, twin, this.context)) return null
-    if (this.text === null) return standIn(value, twin, this.context)
+    const used = this.used?.next(byte) ?? null
+    if (!canDiffer(value, used, this.context)) return null
+    if (this.text === null) return standIn(value, used, this.context)
     const text = this.text + String.fromCharCode(byte)
-    return value === END ? this.context.after(text) : new Distinct(value, twin, text, this.context)
+    return value === END ? this.context.after(text) : new Distinct(value, used, text, this.context)
   }
 
   nextBytes(): ByteSet {
     if (this.bytes) return this.bytes
-    const { value, twin, after } = this
-    if (!after && (!twin || (this.context.isFreeKey && !twin.next(QUOTE)?.accepts))) return value.nextBytes()
+    const { value, used, after } = this
+    if (!after && (!used || (this.context.isFreeKey && !used.next(QUOTE)?.accepts))) return value.nextBytes()
     const bytes = value.nextBytes().slice()
-    for (const byte of twin ? listBytes(twin.nextBytes()) : []) {
-      if (hasByte(bytes, byte) && !canDiffer(value.next(byte)!, twin!.next(byte), this.context))
+    for (const byte of used ? listBytes(used.nextBytes()) : []) {
+      if (hasByte(bytes, byte) && !canDiffer(value.next(byte)!, used!.next(byte), this.context))
         bytes[byte >>> 5] &= ~(1 << byte)
     }
     return (this.bytes = after ? addBytes(bytes, after.nextBytes()) : bytes)
@@ -87,14 +87,14 @@ class Distinct extends JsonState {
   override plainText(): PlainText | undefined {
     const plain = this.value.plainText()
     // After a plain token there must be a way to differ, which is certain where the string can always grow.
-    return !this.twin || (plain?.maxCharacters === Infinity && !plain.like) ? plain : undefined
+    return !this.used || (plain?.maxCharacters === Infinity && !plain.like) ? plain : undefined
   }
 
   override outline(parts: Outline): boolean {
-    const { value, twin, context } = this
+    const { value, used, context } = this
     if (context.isFreeKey && value instanceof Inside) {
       parts.share(value.body(parts.longestToken))
-      parts.walk(context.afterAnyKey ? standIn(value, twin, context) : this, "key")
+      parts.walk(context.afterAnyKey ? standIn(value, used, context) : this, "key")
       parts.walk(this, "twoKeys")
       return true
     }
@@ -102,8 +102,8 @@ class Distinct extends JsonState {
     if (!outlineOf(value instanceof Inside ? chain(value, END) : value, own)) return false
     const inString = own.walks.filter(({ kind }) => kind && IN_STRING.includes(kind))
     if (inString.length === 0) return super.outline(parts)
-    if (twin && (inString.length < own.walks.length || canTrap(value, twin, context))) return false
-    // The value's own tokens are right as far as they stay in the string, and all of them are if there is no twin.
+    if (used && (inString.length < own.walks.length || canTrap(value, used, context))) return false
+    // The value's own tokens are right as far as they stay in the string, and all of them are if nothing is used.
     for (const shared of own.shared) parts.share(shared)
     for (const { state, kind } of own.walks) if (!kind) parts.walk(state)
     for (const kind of IN_STRING) parts.walk(this, kind)
@@ -116,36 +116,36 @@ class Distinct extends JsonState {
 
   /** What follows if the value ends here, as a number may. */
   private get after(): MatchState | undefined {
-    return this.value.accepts && !this.twin?.accepts ? (this.finished ??= this.context.after(this.text!)) : undefined
+    return this.value.accepts && !this.used?.accepts ? (this.finished ??= this.context.after(this.text!)) : undefined
   }
 }
 
 /** Spares a walk from making new states for each text of a key. */
-function standIn(value: MatchState, twin: MatchState | null, context: Context): MatchState {
-  if (twin && value !== END) return new Distinct(value, twin, null, context)
+function standIn(value: MatchState, used: MatchState | null, context: DistinctContext): MatchState {
+  if (used && value !== END) return new Distinct(value, used, null, context)
   return (context.standIn ??= new Chained(value, context.afterAnyKey!, context.path)).at(value)
 }
 
-/** Whether `value` can go on to a match that is not the twin's. Searches depth first, on a stack of its own. */
-function canDiffer(value: MatchState, twin: MatchState | null, context: Context): boolean {
-  if (!twin) return true
-  if (context.isFreeKey) return !twin.accepts
-  if (differsNow(value, twin)) return true
+/** Whether `value` can go on to a match that is not a used value. Searches depth first, on a stack of its own. */
+function canDiffer(value: MatchState, used: MatchState | null, context: DistinctContext): boolean {
+  if (!used) return true
+  if (context.isFreeKey) return !used.accepts
+  if (differsNow(value, used)) return true
   const known = (context.known ??= new Map())
-  const start = `${value.id} ${twin.id}`
+  const start = `${value.id} ${used.id}`
   if (known.has(start)) return known.get(start)!
   const seen = new Set([start])
-  const waiting = [[value, twin]]
+  const waiting = [[value, used]]
   for (let pair = waiting.pop(); pair; pair = waiting.pop()) {
     for (const byte of listBytes(pair[0].nextBytes())) {
       spend(10)
-      const [next, nextTwin] = pair.map((state) => state.next(byte)!)
-      const key = `${next.id} ${nextTwin.id}`
-      if (known.get(key) || differsNow(next, nextTwin)) {
+      const [next, nextUsed] = pair.map((state) => state.next(byte)!)
+      const key = `${next.id} ${nextUsed.id}`
+      if (known.get(key) || differsNow(next, nextUsed)) {
         known.set(start, true)
         return true
       }
-      if (!seen.has(key) && !known.has(key)) waiting.push([next, nextTwin])
+      if (!seen.has(key) && !known.has(key)) waiting.push([next, nextUsed])
       seen.add(key)
     }
   }
@@ -153,21 +153,21 @@ function canDiffer(value: MatchState, twin: MatchState | null, context: Context)
   return false
 }
 
-/** Whether the string at hand can go on, short of its end, in a way that leaves only the twin's matches. */
-function canTrap(value: MatchState, twin: MatchState, context: Context): boolean {
-  const waiting = [{ value, twin, isEscaped: false }]
+/** Whether the string at hand can go on, short of its end, in a way that leaves only used values. */
+function canTrap(value: MatchState, used: MatchState, context: DistinctContext): boolean {
+  const waiting = [{ value, used, isEscaped: false }]
   for (let at = waiting.pop(); at; at = waiting.pop()) {
-    if (!canDiffer(at.value, at.twin, context)) return true
-    for (const byte of listBytes(at.twin.nextBytes())) {
+    if (!canDiffer(at.value, at.used, context)) return true
+    for (const byte of listBytes(at.used.nextBytes())) {
       const next = (byte !== QUOTE || at.isEscaped) && at.value.next(byte)
-      if (next) waiting.push({ value: next, twin: at.twin.next(byte)!, isEscaped: byte === BACKSLASH && !at.isEscaped })
+      if (next) waiting.push({ value: next, used: at.used.next(byte)!, isEscaped: byte === BACKSLASH && !at.isEscaped })
     }
   }
   return false
 }
 
-function differsNow(value: MatchState, twin: MatchState): boolean {
-  if (value.accepts && !twin.accepts) return true
-  const taken = twin.nextBytes()
+function differsNow(value: MatchState, used: MatchState): boolean {
+  if (value.accepts && !used.accepts) return true
+  const taken = used.nextBytes()
   return value.nextBytes().some((word, index) => word & ~taken[index])
 }

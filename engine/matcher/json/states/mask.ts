@@ -9,12 +9,12 @@ import { maskOf } from "../../masks.ts"
 import { MatchState } from "../../match-state.ts"
 import { spellingsOf, type TokenTrie, trieOf } from "../../token-trie.ts"
 import { walk } from "../../trie-walk.ts"
-import { type Crossing, crossingTokens } from "./crossings.ts"
+import { type LexemeKind, boundaryTokens } from "./boundary-tokens.ts"
 
 /** Collects the parts of one mask. */
 export class Outline {
   readonly shared: MatchState[] = []
-  readonly walks: { state: MatchState; kind: Crossing | undefined }[] = []
+  readonly walks: { state: MatchState; kind: LexemeKind | undefined }[] = []
 
   /** `longestToken` is in bytes. */
   constructor(readonly longestToken: number) {}
@@ -25,7 +25,7 @@ export class Outline {
   }
 
   /** Adds the tokens of one kind, or of any, that `state` allows. */
-  walk(state: MatchState, kind?: Crossing): void {
+  walk(state: MatchState, kind?: LexemeKind): void {
     this.walks.push({ state, kind })
   }
 }
@@ -48,7 +48,7 @@ export abstract class JsonState extends MatchState {
 /** A string's inside, a number or whitespace, with nothing behind it. */
 export abstract class Lexeme extends MatchState {
   /** The tokens that can go on past its end. */
-  abstract readonly crossing: Crossing
+  abstract readonly kind: LexemeKind
 
   /** A much-used state that allows the same tokens, of those that do not cross. */
   body(_longestToken: number): MatchState {
@@ -65,7 +65,7 @@ export function outlineOf(state: MatchState, parts: Outline): boolean {
 const assemblers = new WeakMap<Tokenizer, Assembler>()
 
 class Assembler {
-  private readonly tries: Record<Crossing, TokenTrie>
+  private readonly tries: Record<LexemeKind, TokenTrie>
   private readonly longestToken: number
   private readonly mask: Uint32Array
   /** The id of the state whose mask is in `mask`. Inside a string, it is asked for again and again. */
@@ -73,7 +73,7 @@ class Assembler {
 
   constructor(private readonly tokenizer: Tokenizer) {
     const spellings = spellingsOf(tokenizer)
-    this.tries = crossingTokens(spellings)
+    this.tries = boundaryTokens(spellings)
     this.longestToken = spellings.starts.reduce(
       (most, start, id, starts) => Math.max(most, start - (starts[id - 1] ?? 0)),
       0,

@@ -40,7 +40,7 @@ export function spellingsOf(value: Decimal, { integer }: NumberShape, distinct: 
 
 /** A state with few ways on, all of which are worked out at once. */
 abstract class Tabulated extends Lexeme {
-  readonly crossing = "number"
+  readonly kind = "number"
   private readonly bytes = noBytes()
   private table: (MatchState | undefined)[] | undefined = undefined
 

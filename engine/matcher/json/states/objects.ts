@@ -6,22 +6,22 @@ import type { Builder } from "./builder.ts"
 import { Deferred, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { stringInside } from "./strings.ts"
-import { spell, type Spelling, unspell, words } from "./words.ts"
+import { quoted, type Spelling, unquoted, words } from "./words.ts"
 
 /** A plan's named keys as they are written. */
 export class SpelledKeys {
   readonly spellings = new Map<NamedKey, Spelling>()
   readonly keys = new Map<Spelling, NamedKey>()
   /** Matches every name in the schema, which no extra key may have. */
-  readonly twin: MatchState
+  readonly used: MatchState
 
   constructor(readonly plan: ObjectPlan) {
-    const all = new Map([...plan.shape.properties.keys()].map((key) => [key, spell(key)]))
+    const all = new Map([...plan.shape.properties.keys()].map((key) => [key, quoted(key)]))
     for (const named of [...plan.declared, ...plan.loose]) {
       this.spellings.set(named, all.get(named.key)!)
       this.keys.set(all.get(named.key)!, named)
     }
-    this.twin = words([...all.values()], () => END)
+    this.used = words([...all.values()], () => END)
   }
 }
 
@@ -73,14 +73,14 @@ export class ObjectStates {
     const { plan, path, spelled } = this
     const language = plan.extraKeys(cursor)
     if (isEmpty(language)) return null
-    const twin =
-      cursor.taken.length > 0 ? either([spelled.twin, words(cursor.taken.map(spell), () => END)]) : spelled.twin
+    const used =
+      cursor.taken.length > 0 ? either([spelled.used, words(cursor.taken.map(quoted), () => END)]) : spelled.used
     const isFree = isEndless(language)
     const anonymous = isFree ? plan.afterAnyExtra(cursor) : undefined
     return distinct(
       new Punctuation('"', () => stringInside({ language, min: 0, max: Infinity }, false)),
-      twin,
-      (key) => this.afterKey(() => plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)),
+      used,
+      (key) => this.afterKey(() => plan.afterExtra(cursor, JSON.parse(unquoted(key)) as string)),
       { path, isFreeKey: isFree, afterAnyKey: anonymous && this.afterKey(() => [anonymous]) },
     )
   }

@@ -61,7 +61,7 @@ function inside(text: MatchState, manner: Manner, uncut?: Uncut): Inside {
 
 export class Inside extends Lexeme {
   readonly accepts = false
-  readonly crossing = "value"
+  readonly kind = "value"
   private readonly bytes: ByteSet
   private escape: MatchState | undefined = undefined
 

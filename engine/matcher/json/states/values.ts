@@ -1,18 +1,18 @@
 import type { MatchState } from "../../match-state.ts"
 
-import type { ArrayShape, NumberShape, ObjectShape, Schema, Shape, StringShape } from "../schema/schema.ts"
+import type { ArrayShape, NumberShape, ObjectShape, Schema, ValueShape, StringShape } from "../schema/schema.ts"
 import { ArrayPlan } from "../values/array-plan.ts"
-import type { Inhabitants } from "../values/inhabitants.ts"
+import type { Satisfiability } from "../values/satisfiability.ts"
 import { ObjectPlan } from "../values/object-plan.ts"
 import { ArrayStates } from "./arrays.ts"
 import type { Builder } from "./builder.ts"
-import { Call, chain, either, END, Punctuation } from "./combinators.ts"
+import { Subvalue, chain, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { numberLexeme, spellingsOf } from "./numbers.ts"
 import { ObjectStates, SpelledKeys } from "./objects.ts"
 import { stringInside } from "./strings.ts"
 import type { Spacing } from "./whitespace.ts"
-import { spell, type Spelling, words } from "./words.ts"
+import { quoted, type Spelling, words } from "./words.ts"
 
 /** Makes the states of a value, given what follows it. */
 type Recipe = (after: MatchState) => MatchState
@@ -22,15 +22,15 @@ export class ValueBuilder implements Builder {
   private readonly recipes = new WeakMap<Schema, Recipe[]>()
 
   constructor(
-    private readonly inhabitants: Inhabitants,
+    private readonly satisfiability: Satisfiability,
     readonly spacing: Spacing,
     private readonly isComparable = false,
   ) {
-    this.comparable = isComparable ? this : new ValueBuilder(inhabitants, spacing, true)
+    this.comparable = isComparable ? this : new ValueBuilder(satisfiability, spacing, true)
   }
 
   value(schema: Schema, after: MatchState): MatchState {
-    return new Call(schema, after, (tail) => either(this.recipesOf(schema).map((recipe) => recipe(tail))))
+    return new Subvalue(schema, after, (tail) => either(this.recipesOf(schema).map((recipe) => recipe(tail))))
   }
 
   private recipesOf(schema: Schema): Recipe[] {
@@ -38,7 +38,7 @@ export class ValueBuilder implements Builder {
       // All listed values share one trie, however many branches they came from.
       const listed: Spelling[][] = []
       const recipes: Recipe[] = []
-      for (const shape of this.inhabitants.shapesOf(schema)) {
+      for (const shape of this.satisfiability.shapesOf(schema)) {
         const made = this.recipeOrList(shape, shape.path ?? schema.path)
         if (Array.isArray(made)) listed.push(made)
         else recipes.push(made)
@@ -50,14 +50,14 @@ export class ValueBuilder implements Builder {
     return this.recipes.get(schema)!
   }
 
-  private recipeOrList(shape: Shape, path: string): Recipe | Spelling[] {
+  private recipeOrList(shape: ValueShape, path: string): Recipe | Spelling[] {
     switch (shape.type) {
       case "number":
         return (
           shape.values?.flatMap((value) => spellingsOf(value, shape, this.isComparable)) ?? this.number(shape, path)
         )
       case "string":
-        return shape.values?.map(spell) ?? this.string(shape, path)
+        return shape.values?.map(quoted) ?? this.string(shape, path)
       case "array":
         return this.array(shape, path)
       case "object":
@@ -77,8 +77,8 @@ export class ValueBuilder implements Builder {
 
     if (excluded.length === 0)
       return (after) => new Punctuation('"', () => chain(stringInside(shape, everyEscape), after, path), path)
-    const twin = words(excluded.map(spell), () => END)
-    return (after) => distinct(new Punctuation('"', () => stringInside(shape, false)), twin, () => after, { path })!
+    const used = words(excluded.map(quoted), () => END)
+    return (after) => distinct(new Punctuation('"', () => stringInside(shape, false)), used, () => after, { path })!
   }
 
   private array(shape: ArrayShape, path: string): Recipe {
@@ -86,7 +86,7 @@ export class ValueBuilder implements Builder {
     return (after) =>
       new Punctuation(
         "[",
-        () => new ArrayStates((plan ??= new ArrayPlan(shape, this.inhabitants)), after, this).inside(),
+        () => new ArrayStates((plan ??= new ArrayPlan(shape, this.satisfiability)), after, this).inside(),
         path,
       )
   }
@@ -97,7 +97,11 @@ export class ValueBuilder implements Builder {
       new Punctuation(
         "{",
         () =>
-          new ObjectStates((keys ??= new SpelledKeys(new ObjectPlan(shape, this.inhabitants))), after, this).inside(),
+          new ObjectStates(
+            (keys ??= new SpelledKeys(new ObjectPlan(shape, this.satisfiability))),
+            after,
+            this,
+          ).inside(),
         path,
       )
   }

@@ -20,7 +20,7 @@ export interface Spacing {
 
 /** Up to `room` characters of whitespace. */
 class Gap extends Lexeme {
-  readonly crossing = "gap"
+  readonly kind = "gap"
   readonly accepts = true
   private readonly shorter: MatchState
 

@@ -6,12 +6,12 @@ import { either, SINGLE_BYTES } from "./combinators.ts"
 export type Spelling = string
 
 /** The one spelling of a key or of a listed string: that of `JSON.stringify`. */
-export function spell(text: string): Spelling {
+export function quoted(text: string): Spelling {
   if (/^[ !#-[\]-~]*$/.test(text)) return `"${text}"`
   return Array.from(new TextEncoder().encode(JSON.stringify(text)), (byte) => String.fromCharCode(byte)).join("")
 }
 
-export function unspell(spelling: Spelling): string {
+export function unquoted(spelling: Spelling): string {
   if (!/[\x80-\xff]/.test(spelling)) return spelling
   return new TextDecoder().decode(Uint8Array.from(spelling, (character) => character.charCodeAt(0)))
 }

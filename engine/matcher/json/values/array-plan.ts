@@ -2,7 +2,7 @@
 
 import { nested, spend } from "../budget.ts"
 import { type ArrayShape, both, itemAt, not, type Schema } from "../schema/schema.ts"
-import type { Oracle } from "./oracle.ts"
+import type { SchemaFacts } from "./schema-facts.ts"
 
 /** How far the values of unique items are counted. */
 const PLENTY = 2000
@@ -30,13 +30,13 @@ export class ArrayPlan {
 
   constructor(
     readonly shape: ArrayShape,
-    private readonly oracle: Oracle,
+    private readonly facts: SchemaFacts,
   ) {
     const { min, max, contains, repeats, unique } = shape
     this.tail = Math.max(shape.prefix.length, ...contains.map(({ from }) => from))
     const start = { index: 0, counts: contains.map(() => 0) }
     if (min > max || contains.some((counts) => counts.min > counts.max) || !this.isFeasible(start)) return
-    if (repeats) oracle.refuse("uniqueItems", repeats, "it can be required, but not ruled out")
+    if (repeats) facts.refuse("uniqueItems", repeats, "it can be required, but not ruled out")
     else if (!unique || this.hasEnoughValues(unique)) this.start = start
   }
 
@@ -51,7 +51,7 @@ export class ArrayPlan {
 
   /** True only if the schema has more than `taken` values. */
   hasSpareValue(schema: Schema, taken: number): boolean {
-    if (!this.counts.has(schema)) this.counts.set(schema, this.oracle.count(schema, PLENTY).atLeast)
+    if (!this.counts.has(schema)) this.counts.set(schema, this.facts.count(schema, PLENTY).atLeast)
     return taken < this.counts.get(schema)!
   }
 
@@ -72,9 +72,9 @@ export class ArrayPlan {
         schema: both(step.schema, schema),
         cursor: { index: next, counts: step.cursor.counts.with(which, count + 1) },
       }))
-      steps = [...counting, ...passing].filter((step) => this.oracle.inhabited(step.schema))
+      steps = [...counting, ...passing].filter((step) => this.facts.isSatisfiable(step.schema))
     })
-    return steps.filter((step) => this.oracle.inhabited(step.schema))
+    return steps.filter((step) => this.facts.isSatisfiable(step.schema))
   }
 
   private isFeasible(cursor: ArrayCursor): boolean {
@@ -84,7 +84,7 @@ export class ArrayPlan {
     if (contains.some((wanted, which) => wanted.min - counts[which] > max - index)) return false
     if (this.containsEnough(cursor) && contains.every((wanted) => wanted.max === Infinity)) {
       const missing = [...prefix.slice(index, min), ...(min > prefix.length ? [rest] : [])]
-      return missing.every((item) => this.oracle.inhabited(item))
+      return missing.every((item) => this.facts.isSatisfiable(item))
     }
     const key = keyOf(cursor)
     if (!this.feasible.has(key))
@@ -112,7 +112,7 @@ export class ArrayPlan {
   private hasEnoughValues(path: string): boolean {
     const { shape, tail } = this
     const { min, max, contains, rest } = shape
-    const refuse = (reason: string): false => this.oracle.refuse("uniqueItems", path, reason)
+    const refuse = (reason: string): false => this.facts.refuse("uniqueItems", path, reason)
     const isPlain =
       tail === 0 && contains.every((wanted) => wanted.max === Infinity) && (contains.length < 2 || max === Infinity)
     if (contains.length > 0 && !isPlain) return refuse("it cannot be combined with this use of contains")
@@ -121,7 +121,7 @@ export class ArrayPlan {
     if (min > tail) needs.push([rest, min])
     return needs.every(([schema, needed]) => {
       if (needed < 2) return true
-      const { atLeast, exact } = this.oracle.count(schema, needed)
+      const { atLeast, exact } = this.facts.count(schema, needed)
       if (atLeast >= needed || (exact && tail === 0)) return atLeast >= needed
       return refuse(`the items may run out of different values before there are ${needed}`)
     })

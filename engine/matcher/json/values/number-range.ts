@@ -6,7 +6,7 @@
 
 import { spend } from "../budget.ts"
 import { Decimal, leastCommonMultiple, ONE, powerOfTen } from "../decimal.ts"
-import type { Bound, NumberShape } from "../schema/schema.ts"
+import type { NumberBound, NumberShape } from "../schema/schema.ts"
 
 /** On each side of the point, unless the schema's own numbers need more. */
 const MAX_DIGITS = 32
@@ -176,7 +176,7 @@ function sideOf(from = 0n, to: bigint | undefined): Side {
   return { from, to, digits: [from, to ?? 0n].map((bound) => String(bound).replace(/0+$/, "")) }
 }
 
-function inwards(bound: Bound | undefined, direction: bigint): Bound | undefined {
+function inwards(bound: NumberBound | undefined, direction: bigint): NumberBound | undefined {
   if (!bound?.exclusive || bound.value.coefficient === 0n) return bound
   const unit = bound.value.magnitude - SAFE_DIGITS
   const places = Math.max(bound.value.places, -unit)

@@ -27,7 +27,7 @@ import {
   ruledValue,
   type Schema,
 } from "../schema/schema.ts"
-import type { Oracle } from "./oracle.ts"
+import type { SchemaFacts } from "./schema-facts.ts"
 
 /** With so many keys to choose from, an object that needs one of them is taken never to run out. */
 const PLENTY = 100_000
@@ -71,20 +71,20 @@ export class ObjectPlan {
 
   constructor(
     readonly shape: ObjectShape,
-    private readonly oracle: Oracle,
+    private readonly facts: SchemaFacts,
   ) {
     const { properties, some, path = "#" } = shape
     spend(properties.size, path)
-    const undeclared = undeclaredKeys(shape, oracle)
+    const undeclared = undeclaredKeys(shape, facts)
     this.extra = this.keysWith(undeclared, ANYTHING)
     const indices = new Set(shape.declared)
     for (const key of indices) {
       const property = properties.get(key)!
-      if (oracle.inhabited(property.schema)) this.declared.push({ key, index: this.declared.length, ...property })
+      if (facts.isSatisfiable(property.schema)) this.declared.push({ key, index: this.declared.length, ...property })
     }
     for (const [key, property] of properties) {
       const isLoose = !indices.has(key) && (property.wanted || matches(undeclared, key))
-      if (isLoose && oracle.inhabited(property.schema)) this.loose.push({ key, ...property })
+      if (isLoose && facts.isSatisfiable(property.schema)) this.loose.push({ key, ...property })
     }
     let required = 0
     for (let index = this.declared.length; index >= 0; index--) {
@@ -98,7 +98,7 @@ export class ObjectPlan {
       const keys = this.keysWith(common(undeclared, rule.keys)!, rule.schema)
       const room = this.room(keys, [], PLENTY)
       if (room > 0 && room < PLENTY)
-        oracle.refuse("not", path, "it calls for one of a few keys that only a pattern names")
+        facts.refuse("not", path, "it calls for one of a few keys that only a pattern names")
       if (room < PLENTY) return
       this.witnesses.set(rule, keys)
     }
@@ -151,7 +151,7 @@ export class ObjectPlan {
         schema: both(step.schema, rule.schema),
         cursor: { ...after, pending: step.cursor.pending.filter((other) => other !== rule) },
       }))
-      steps = [...steps, ...meeting.filter(({ schema }) => this.oracle.inhabited(schema))]
+      steps = [...steps, ...meeting.filter(({ schema }) => this.facts.isSatisfiable(schema))]
     }
     return steps.filter((step) => step.cursor.count + this.stillNeeded(step.cursor) <= this.shape.max)
   }
@@ -200,12 +200,15 @@ export class ObjectPlan {
 
   /** Those of `keys` for which some value suits both `schema` and the `every` rules that cover the key. */
   private keysWith(keys: Term, schema: Schema, rules = this.shape.every): Term {
-    if (isEmpty(keys) || !this.oracle.inhabited(schema)) return NO_KEY
-    const isCompatible = (rule: KeyRule): boolean => this.oracle.inhabited(both(schema, rule.schema))
+    if (isEmpty(keys) || !this.facts.isSatisfiable(schema)) return NO_KEY
+    const isCompatible = (rule: KeyRule): boolean => this.facts.isSatisfiable(both(schema, rule.schema))
     const [rule, ...others] = rules.filter(isCompatible)
     const ruledOut = rules.filter((each) => !isCompatible(each)).map((each) => each.keys ?? ANY_KEY)
     const left = intersection([keys, outside(ruledOut)])
-    if (!rule || this.oracle.inhabited(others.reduce((all, each) => both(all, each.schema), both(schema, rule.schema))))
+    if (
+      !rule ||
+      this.facts.isSatisfiable(others.reduce((all, each) => both(all, each.schema), both(schema, rule.schema)))
+    )
       return left
     // The rules that are left clash only with each other, so the keys are split by the first.
     return nested(rule.schema.path, () => {
@@ -218,6 +221,6 @@ export class ObjectPlan {
 }
 
 /** The keys that may be generated without being declared. */
-export function undeclaredKeys(shape: ObjectShape, { extraKeys }: Oracle): Term {
+export function undeclaredKeys(shape: ObjectShape, { extraKeys }: SchemaFacts): Term {
   return extraKeys || shape.open || !shape.declared ? ANY_KEY : union(shape.patterns)
 }

@@ -1,7 +1,7 @@
 import { buildTrie, type Spellings, type TokenTrie } from "../../token-trie.ts"
 
 /** For each kind of lexeme, the tokens that can start inside one and go on past its end in any JSON text. */
-const CROSSINGS = {
+const BOUNDARY_TOKENS = {
   gap: /^[ \t\n\r]+(?:["{}[\],:\d-]|(?:t|tr|tru|f|fa|fal|fals|n|nu|nul)$|(?:true|false|null)(?:$|[ \t\n\r,}\]]))/,
   number: /^[\d.eE+-]+[ \t\n\r,}\]]/,
   value: closing(/[ \t\n\r]*(?:$|[,}\]])/),
@@ -10,9 +10,9 @@ const CROSSINGS = {
   twoKeys: closing(/[ \t\n\r]*:[^]*,[^]*"[^]*"/),
 }
 
-export type Crossing = keyof typeof CROSSINGS
+export type LexemeKind = keyof typeof BOUNDARY_TOKENS
 
-export function crossingTokens(spellings: Spellings): Record<Crossing, TokenTrie> {
+export function boundaryTokens(spellings: Spellings): Record<LexemeKind, TokenTrie> {
   const candidates = new Map<number, string>()
   const { bytes, starts } = spellings
   for (let id = 0; id + 1 < starts.length; id++) {
@@ -22,8 +22,8 @@ export function crossingTokens(spellings: Spellings): Record<Crossing, TokenTrie
   }
   const trieFor = (pattern: RegExp): TokenTrie =>
     buildTrie(spellings, Int32Array.from([...candidates.keys()].filter((id) => pattern.test(candidates.get(id)!))))
-  const entries = Object.entries(CROSSINGS).map(([kind, pattern]) => [kind, trieFor(pattern)])
-  return Object.fromEntries(entries) as Record<Crossing, TokenTrie>
+  const entries = Object.entries(BOUNDARY_TOKENS).map(([kind, pattern]) => [kind, trieFor(pattern)])
+  return Object.fromEntries(entries) as Record<LexemeKind, TokenTrie>
 }
 
 /** The rest of a string and its closing quote, then `after`. */

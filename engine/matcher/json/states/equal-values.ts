@@ -4,11 +4,11 @@ import { Decimal } from "../decimal.ts"
 import type { Json } from "../parse.ts"
 import { chain, Deferred, either, Punctuation } from "./combinators.ts"
 import type { Spacing } from "./whitespace.ts"
-import { spell, words } from "./words.ts"
+import { quoted, words } from "./words.ts"
 
-/** Every way in which a unique item may spell `value`: with any spacing, order of keys and trailing zeros. */
-export function twinOf(value: Json, after: MatchState, spacing: Spacing): MatchState {
-  if (typeof value === "string") return words([spell(value)], () => after)
+/** Every way in which a unique item may write `value`: with any spacing, order of keys and trailing zeros. */
+export function equalValues(value: Json, after: MatchState, spacing: Spacing): MatchState {
+  if (typeof value === "string") return words([quoted(value)], () => after)
   if (value instanceof Decimal) {
     const zeros = wholeMatch({ source: value.places > 0 ? "0*" : "(\\.0+)?", flags: "" })
     return words([String(value)], () => chain(utf8State(zeros), after))
@@ -21,13 +21,13 @@ export function twinOf(value: Json, after: MatchState, spacing: Spacing): MatchS
       if (parts.length === 0) return spacing.gap(new Punctuation(close, () => after))
       return spacing.gap(isFirst ? next(parts) : new Punctuation(",", () => spacing.separator(next(parts))))
     })
-  const item = (items: Json[]): MatchState => twinOf(items[0], rest(items.slice(1), item), spacing)
+  const item = (items: Json[]): MatchState => equalValues(items[0], rest(items.slice(1), item), spacing)
   const member = (members: [string, Json][]): MatchState =>
     either(
       members.map(([key, inner], index) => {
         const afterColon = (): MatchState =>
-          spacing.separator(twinOf(inner, rest(members.toSpliced(index, 1), member), spacing))
-        return words([spell(key)], () => spacing.gap(new Punctuation(":", afterColon)))
+          spacing.separator(equalValues(inner, rest(members.toSpliced(index, 1), member), spacing))
+        return words([quoted(key)], () => spacing.gap(new Punctuation(":", afterColon)))
       }),
     )
   return new Punctuation(open, () => (Array.isArray(value) ? rest(value, item, true) : rest([...value], member, true)))

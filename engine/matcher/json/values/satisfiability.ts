@@ -13,35 +13,35 @@ import {
   not,
   type ObjectShape,
   Schema,
-  type Shape,
+  type ValueShape,
   type StringShape,
 } from "../schema/schema.ts"
 import { ArrayPlan } from "./array-plan.ts"
 import { NumberRange } from "./number-range.ts"
 import { ObjectPlan, undeclaredKeys } from "./object-plan.ts"
-import type { Count, Oracle } from "./oracle.ts"
+import type { Count, SchemaFacts } from "./schema-facts.ts"
 
 /** How many levels of properties and items are looked into when values are counted. */
 const COUNTING_DEPTH = 4
 
-type Subject = Schema | Shape
+type Subject = Schema | ValueShape
 
 /** One pass of the search for the least fixed point. */
-interface Round {
+interface SearchPass {
   visited: Set<Subject>
   /** Whether a subject was met again before it was known to have a value, and was taken to have none. */
   assumed: boolean
   found: boolean
 }
 
-export class Inhabitants implements Oracle {
+export class Satisfiability implements SchemaFacts {
   private readonly known = new WeakMap<Subject, boolean>([[ANYTHING, true]])
-  private round: Round | undefined
+  private round: SearchPass | undefined
   private isExplored = false
 
   constructor(readonly extraKeys: boolean) {}
 
-  inhabited(subject: Subject): boolean {
+  isSatisfiable(subject: Subject): boolean {
     const known = this.known.get(subject)
     if (known !== undefined) return known
     if (this.round) return this.search(subject, this.round)
@@ -59,8 +59,8 @@ export class Inhabitants implements Oracle {
   }
 
   /** The shapes of a schema that have a value. */
-  shapesOf(schema: Schema): Shape[] {
-    return shapesOf(schema).filter((shape) => this.inhabited(shape))
+  shapesOf(schema: Schema): ValueShape[] {
+    return shapesOf(schema).filter((shape) => this.isSatisfiable(shape))
   }
 
   /** Works through every schema that a value of `root` can lead to, so that what is refused is refused now. */
@@ -81,7 +81,7 @@ export class Inhabitants implements Oracle {
   }
 
   count(schema: Schema, enough: number, depth = 0): Count {
-    if (depth === COUNTING_DEPTH) return { atLeast: Number(this.inhabited(schema)), exact: false }
+    if (depth === COUNTING_DEPTH) return { atLeast: Number(this.isSatisfiable(schema)), exact: false }
     const shapes = this.shapesOf(schema)
     spend(shapes.length, schema.path)
     let atLeast = 0
@@ -97,7 +97,7 @@ export class Inhabitants implements Oracle {
     return { atLeast: Math.min(atLeast, enough), exact }
   }
 
-  private search(subject: Subject, round: Round): boolean {
+  private search(subject: Subject, round: SearchPass): boolean {
     if (round.visited.has(subject)) {
       round.assumed = true
       return false
@@ -105,13 +105,13 @@ export class Inhabitants implements Oracle {
     round.visited.add(subject)
     const result =
       subject instanceof Schema
-        ? nested(subject.path, () => shapesOf(subject).some((shape) => this.inhabited(shape)))
+        ? nested(subject.path, () => shapesOf(subject).some((shape) => this.isSatisfiable(shape)))
         : this.findValue(subject)
     if (result) this.known.set(subject, (round.found = true))
     return result
   }
 
-  private findValue(shape: Shape): boolean {
+  private findValue(shape: ValueShape): boolean {
     switch (shape.type) {
       case "number":
         return (
@@ -136,14 +136,14 @@ export class Inhabitants implements Oracle {
   private findObject(shape: ObjectShape): boolean {
     let needsPlan = shape.min > 0 || shape.max < Infinity || shape.some.length > 0
     for (const { schema, required, wanted } of shape.properties.values()) {
-      if (required && !this.inhabited(schema)) return false
+      if (required && !this.isSatisfiable(schema)) return false
       needsPlan ||= required && !wanted && undeclaredKeys(shape, this) !== ANY_KEY
     }
     return !needsPlan || new ObjectPlan(shape, this).start !== undefined
   }
 
   /** A lower bound for a shape that has a value and does not list its values. */
-  private countShape(shape: Shape, enough: number, depth: number): number {
+  private countShape(shape: ValueShape, enough: number, depth: number): number {
     const count = (schema: Schema): number => this.count(schema, enough, depth).atLeast
     switch (shape.type) {
       case "number":
@@ -187,7 +187,7 @@ function countObjects(plan: ObjectPlan, enough: number, count: (schema: Schema) 
   return Math.max(product, countStrings(extra, enough + properties.size) - properties.size)
 }
 
-function childrenOf(shape: Shape): Schema[] {
+function childrenOf(shape: ValueShape): Schema[] {
   if (shape.type === "object") return [...shape.properties.values(), ...shape.every].map(({ schema }) => schema)
   if (shape.type !== "array") return []
   const items = [...shape.prefix, shape.rest].slice(0, shape.max)
