@@ -1,6 +1,7 @@
 // The pure fold from segments to what a state holds. A snapshot shares all but its last segment's share with its
 // parent, so a chain of any length takes linear memory. Arrays and strings are put together only when asked for.
-import { isOnlyText } from "../grammar/nodes.ts"
+import { parseCaptured } from "../grammar/exact-json.ts"
+import { isOnlyText, type GrammarNode } from "../grammar/nodes.ts"
 import { copyPlain } from "./copy-plain.ts"
 import type { AppendRequest, Context } from "./runner.ts"
 import type { Appended, LooseBytes, Role, Segment, SpanInfo, Token } from "./trace.ts"
@@ -134,7 +135,7 @@ function foldAppend(snapshot: Snapshot, segment: Appended): Snapshot {
   for (const { name, listAppend, kind, from, to, finish, stopText, tokenCount, logProb } of segment.spans) {
     if (name === undefined) continue
     const text = segment.text.slice(from, to)
-    const read = kind === "json" ? () => parseCapture(text) : () => text
+    const read = kind === "json" ? () => parseCapture(text, name, segment.grammar) : () => text
     writes = push(writes, { name, read, listAppend, info: { finish, stopText, tokenCount, logProb } })
   }
   return {
@@ -172,9 +173,9 @@ function replay(writes: Write[]): Map<string, unknown> {
 }
 
 /** Only a failed append leaves JSON unfinished, and then its text is the most that can be shown. */
-function parseCapture(text: string): unknown {
+function parseCapture(text: string, name: string, grammar: GrammarNode): unknown {
   try {
-    return JSON.parse(text)
+    return parseCaptured(text, name, grammar)
   } catch {
     return text
   }
