@@ -25,24 +25,23 @@ export interface BufferedToken {
 }
 
 /**
- * The end of the model's context, as symbols and as tokens. It starts with the parent's last loose
- * bytes. Symbols written after the last sampled or control token have no tokens until `tokenize`, which tokenizes them as
- * a whole, so the ids never depend on how many appends made the text.
+ * The end of the model's context, as symbols and as tokens. Text after the last sampled or control token is "loose": it
+ * is tokenized again with whatever is written after it, so the ids never depend on how many appends made the text. The
+ * buffer starts with the end of the parent's loose text.
  */
 export class TokenBuffer implements SymbolSink {
   readonly symbols: InputSymbol[] = []
   readonly origins: LooseBytes["origin"][] = []
   readonly tokens: BufferedToken[] = []
-  /** The whole context: the parent's final ids, then those of the tokens. */
+  /** The context: the parent's ids before the buffer, then those of `tokens`. */
   readonly ids: number[]
-  /** Sampled tokens that are not among the tokens. `at` counts symbols. */
+  /** Sampled tokens that were left out or cut. `at` counts symbols. */
   readonly dropped: { draw: Draw; why: Dropped["why"]; at: number }[] = []
   /** Called before tokens are removed, with the number that stay. */
   onRetract?: (kept: number) => void
   readonly #tokenizer: Tokenizer
   /** By the symbol at which each begins. */
   readonly #cutDraws = new Map<number, Draw>()
-
   /** The parent's loose bytes that are too far back to change, and so were not taken over. */
   readonly #settled: LooseBytes[]
 

@@ -1,4 +1,4 @@
-// Text to ids, as the model's own tokenizer would have it but for two things: the ids spell exactly the text (no
+// Text to ids, as the model's own tokenizer would have it but for two things: the ids decode to exactly the text (no
 // normalising, no prefix space), and no text becomes a control token.
 import { EspalierError } from "../../errors.ts"
 import type { TokenizerFile } from "./files.ts"
@@ -11,7 +11,7 @@ const LONGEST_CACHED_WORD = 64
 const utf8 = new TextEncoder()
 
 export function createEncoder(file: TokenizerFile, vocabulary: Vocabulary): (text: string) => number[] {
-  // SentencePiece reads "▁" as a space, so an added token that holds one does not spell its own content.
+  // SentencePiece reads "▁" as a space, so an added token that holds one does not decode to its own content.
   const splitAdded = addedTokenSplitter(
     vocabulary.addedText.filter(({ content }) => vocabulary.byteLevel || !content.includes("▁")),
   )
