@@ -29,6 +29,17 @@ test("a notebook runs on the server that the person set, and never sees the key"
     await expect(outputAt(page, 2)).toContainText("cannot take text outside any role")
     await expect(page.locator("body")).not.toContainText(KEY)
     expect(server.requests.map(({ authorization }) => authorization)).toEqual([`Bearer ${KEY}`, `Bearer ${KEY}`])
+
+    await page.getByTestId("model-picker").click()
+    await page.getByLabel("Kind of server").selectOption("vLLM")
+    await page.getByLabel("Context in tokens").fill("32768")
+    await page.getByRole("button", { name: "Use this server" }).click()
+    await expect(page.getByRole("region", { name: "Current model" })).toContainText(/vLLM serves it as big/)
+    await expect(page.getByRole("region", { name: "Current model" })).toContainText("32,768")
+    await page.reload()
+    await page.getByTestId("model-picker").click()
+    await expect(page.getByLabel("Kind of server")).toHaveValue("vllm")
+    await expect(page.getByLabel("Context in tokens")).toHaveValue("32768")
   } finally {
     server.close()
   }

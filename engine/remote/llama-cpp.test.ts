@@ -59,6 +59,24 @@ test("text stays text: a control token's name is not one", async () => {
   expect(await chances("<|im_end|> <|im_end|> <|im_end|>")).toMatch(/^ </)
 })
 
+test("it takes the penalties and biases", async () => {
+  const next = async (options) =>
+    (await model.add("la la la la la la", gen({ maxTokens: 1, ...options }))).text.slice(17)
+  const post = async (path, body) =>
+    (
+      await fetch(server.url + path, {
+        method: "POST",
+        headers: { Authorization: `Bearer ${key}` },
+        body: JSON.stringify(body),
+      })
+    ).json()
+  const [id] = (await post("/tokenize", { content: " harbour" })).tokens
+  expect([await next({}), await next({ logitBias: { [id]: 100 } })]).toEqual([" la", " harbour"])
+  for (const option of ["repetitionPenalty", "presencePenalty", "frequencyPenalty"]) {
+    expect(await next({ [option]: 20 })).not.toBe(" la")
+  }
+})
+
 test("taken for a chat-only API, it is sent a pattern that its converter reads", async () => {
   const chatOnly = await startOnServer({ url: server.url, key, kind: "openai" })
   for (const pattern of [/\d{4}-\d\d/, /"\w{1,5}?"\n[^\W\d]\.\\/, /(?=\w)\b(?:a|b)\p{Lu}\/😀/u]) {

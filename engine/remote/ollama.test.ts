@@ -21,6 +21,7 @@ test("it continues a half-written turn from its exact text, whatever the templat
     .assistant`The capital of France is ${gen({ name: "city", stop: "." })}. So it is ${select(["Paris", "Rome"])}.`
   expect(lm.get("city")).toBe("Paris")
   expect(lm.tokens.find(({ text }) => text === " Paris").candidates).toHaveLength(10)
+  expect((await model.assistant(gen({ maxTokens: 1 }))).text).not.toBe("")
   const closing = await startOnServer({ url: server.url, model: gemma })
   for (const each of [model, closing]) {
     const list = await each.user`List fruits.`.assistant("1. Apple\n2. Pear\n", gen({ name: "next", maxTokens: 2 }))
@@ -35,6 +36,14 @@ test("it follows patterns that its converter could not read as they are written"
   const Person = z.object({ born: z.iso.date(), name: z.string().max(5000) })
   const lm = await model.user`Ida was born on 1990-01-02.`.assistant(json(Person, { name: "person" }))
   expect(Person.safeParse(lm.get("person")).success).toBe(true)
+})
+
+test("it takes the penalties", async () => {
+  const next = async (options) => (await model.add("a b ".repeat(8), "a", gen({ maxTokens: 6, ...options }))).text
+  const usual = await next({})
+  for (const option of ["repetitionPenalty", "presencePenalty", "frequencyPenalty"]) {
+    expect(await next({ [option]: 20 })).not.toBe(usual)
+  }
 })
 
 test("its kind and context are known, a longer prompt is not cut, and the context can be set", async () => {

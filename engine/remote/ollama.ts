@@ -1,6 +1,7 @@
 // Ollama. Its chat route closes a half-written turn on many models, trims it on others, and silently cuts a long
 // prompt. So where Ollama will show its rendered prompt, a turn is continued from that, on its own routes.
 import { EspalierError } from "../errors.ts"
+import { ABILITIES } from "./abilities.ts"
 import { fetchIfOffered, fetchJson, fetchLines, type ApiAccess } from "./api-client.ts"
 import { forLlamaCpp } from "./llama-cpp-schema.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
@@ -38,6 +39,7 @@ interface LoadedModels {
   models?: { name?: string; context_length?: number }[]
 }
 
+const PENALTIES = ["repetitionPenalty", "presencePenalty", "frequencyPenalty"] as const
 /** Stands for the half-written turn while the template is rendered. */
 const PLACEHOLDER = "\uE000turn\uE000"
 /** Without these, a model thinks first, and Ollama drops what does not fit in the context. */
@@ -60,9 +62,13 @@ export async function connectOllama(
   // A gateway may pass on only the OpenAI-compatible routes.
   const hasOwnRoutes = Array.isArray((await ask<LoadedModels>("ps").catch(() => undefined))?.models)
   const details = hasOwnRoutes ? await ask<OllamaModel>("show", {}) : undefined
+  const { version } = (hasOwnRoutes && (await ask<{ version?: string }>("version"))) || {}
+  const ignored = ignoresPenalties(version, details) ? PENALTIES : []
+  const continues = leavesTurnOpen(model, details)
+  const label = `Ollama with ${model}`
   const compatible = {
     generate: openaiApi(access, model, compatibleFields),
-    abilities: leavesTurnOpen(model, details) ? {} : { label: `Ollama with ${model}`, continues: false },
+    abilities: { label, continues, lacks: [...ABILITIES.ollama.lacks, ...ignored] },
   }
   if (!hasOwnRoutes) return compatible
   if (details?.remote_host) return { ...compatible, contextLength: trainedContext(details) }
@@ -76,13 +82,13 @@ export async function connectOllama(
     return { ...compatible, contextLength: access.contextLength ?? contextLength }
   }
   return {
-    generate: ollamaApi(access, model),
-    abilities: { trims: false, completes: true, lacks: ["logitBias"] },
+    generate: ollamaApi(access, model, contextLength),
+    abilities: { label, trims: false, completes: true, lacks: ["logitBias", ...ignored] },
     contextLength,
   }
 }
 
-function ollamaApi(access: OllamaAccess, model: string): Server["generate"] {
+function ollamaApi(access: OllamaAccess, model: string, contextLength?: number): Server["generate"] {
   async function promptFor(turns: CompletionRequest["turns"], signal?: AbortSignal): Promise<string> {
     const { role, content } = turns.at(-1)!
     if (role === null && content) return content
@@ -97,7 +103,8 @@ function ollamaApi(access: OllamaAccess, model: string): Server["generate"] {
 
   return async function* generate({ turns, schema, maxTokens, sampling }, signal) {
     const { role, content } = turns.at(-1)!
-    const isNewTurn = role !== null && content === ""
+    // The chat route takes an empty list of messages for a request to load the model.
+    const isNewTurn = turns.length > 1 && content === ""
     const body = {
       model,
       ...(isNewTurn ? { messages: turns.slice(0, -1) } : { prompt: await promptFor(turns, signal), raw: true }),
@@ -114,6 +121,7 @@ function ollamaApi(access: OllamaAccess, model: string): Server["generate"] {
         top_k: sampling.topK ?? 0,
         min_p: sampling.minP ?? 0,
         repeat_penalty: sampling.repetitionPenalty ?? 1,
+        repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
         presence_penalty: sampling.presencePenalty ?? 0,
         frequency_penalty: sampling.frequencyPenalty ?? 0,
         seed: sampling.seed,
@@ -151,6 +159,14 @@ function leavesTurnOpen(model: string, details: OllamaModel | undefined): boolea
   // A template that loops over the messages has to single out the last.
   const { template = "" } = details
   return !template.includes(".Messages") || /\$last|slice \$\.Messages/.test(template)
+}
+
+/** Before version 0.30 these architectures ran on an engine of Ollama's own, which ignores the penalties. */
+function ignoresPenalties(version = "", details?: OllamaModel): boolean {
+  const ownEngine =
+    /^(deepseek[2o]|gemma[34]|glm(4moelite|ocr)|gpt-?oss|laguna|lfm2|llama4|mistral3|mllama|nemotron_h|olmo3|qwen(25vl|3))/
+  const minor = Number(/^0\.(\d+)/.exec(version)?.[1])
+  return minor < 30 && ownEngine.test(String(details?.model_info?.["general.architecture"]))
 }
 
 function trainedContext({ model_info }: OllamaModel): number | undefined {

@@ -134,6 +134,20 @@ describe("a chat-only API", () => {
   )
 })
 
+test.each([
+  ["openai", { repetitionPenalty: 1 }, {}],
+  ["vllm", { repetitionPenalty: 1.2 }, { repetition_penalty: 1.2 }],
+])("%s is sent the penalties and biases", async (owner, options, fields) => {
+  const { asked, requests } = await serve(owner, [["a"]])
+  await asked.assistant(gen({ presencePenalty: 0.5, frequencyPenalty: -1, logitBias: { 7: -100 }, ...options }))
+  expect(requests[0].body).toMatchObject({
+    presence_penalty: 0.5,
+    frequency_penalty: -1,
+    logit_bias: { 7: -100 },
+    ...fields,
+  })
+})
+
 test("an Ollama behind a gateway continues a turn, one grammar a request", async () => {
   const { asked, requests } = await serve("library", [["Paris"], ["Paris", ","], ['{"value":"Europe"}']])
   const lm = await asked.assistant`It is ${gen({ stop: "," })}, in ${select(["Asia", "Europe"])}.`

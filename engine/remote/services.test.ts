@@ -157,6 +157,7 @@ describe("Ollama", () => {
       "/v1/chat/completions": () => chunks(says(answer), ends("stop")),
       "/api/ps": () => ({ models: isLoaded ? [{ name, context_length: 32_768 }] : [] }),
       "/api/show": () => show,
+      "/api/version": () => ({ version: "0.24.0" }),
       "/api/chat": (body) => reply(body, render(body.messages), { message: { content: answer } }),
       "/api/generate": (body) => reply(body, body.prompt, { response: answer }),
     })
@@ -167,14 +168,19 @@ describe("Ollama", () => {
     const { url, model, sentTo } = await ollama()
     expect(await connect({ url })).toMatchObject({ kind: "ollama", contextLength: 32_768 })
     await model.user("word ".repeat(8000)).assistant(gen({ topK: 3, repetitionPenalty: 1.2 }))
-    expect(sentTo("/api/chat")).toMatchObject([{ truncate: false, options: { top_k: 3 } }])
-    await expect(model.assistant(gen({ logitBias: { 1: 5 } }))).rejects.toThrow("Ollama cannot sample with logitBias")
+    expect(sentTo("/api/chat")).toMatchObject([{ truncate: false, options: { top_k: 3, repeat_penalty: 1.2 } }])
+    await expect(model.assistant(gen({ logitBias: { 1: 5 } }))).rejects.toThrow("cannot sample with logitBias")
   })
 
   test("a turn that its template would close is continued from the exact text", async () => {
     const { model, sentTo } = await ollama()
     expect(lastTurn(await model.user("Hi").assistant("List:\n", gen()))).toBe("List:\n- a")
     expect(sentTo("/api/generate").at(-1)).toMatchObject({ prompt: "<user>Hi</><assistant>List:\n", raw: true })
+  })
+
+  test("a penalty that this version's engine would ignore is refused", async () => {
+    const { model } = await ollama({ show: { model_info: { "general.architecture": "gemma3" } } })
+    await expect(model.assistant(gen({ presencePenalty: 1 }))).rejects.toThrow("cannot sample with presencePenalty")
   })
 
   test("an answer that fills the context is an error", async () => {
@@ -197,7 +203,7 @@ describe("Ollama", () => {
 
   test.each([true, false])("a pattern is rewritten for its converter (its own routes: %s)", async (renders) => {
     const { model, sentTo } = await ollama({ renders, answer: '{"value":"12"}' })
-    await model.assistant(regex(/\d+/))
+    await model.user("Hi").assistant(regex(/\d+/))
     const schema =
       sentTo("/api/chat")[0]?.format ?? sentTo("/v1/chat/completions")[0].response_format.json_schema.schema
     expect(schema.properties.value.pattern).toBe("^(([0-9]+))$")
