@@ -65,8 +65,9 @@ async function identify(settings: ServerSettings, signal?: AbortSignal): Promise
     (entry?.max_model_len ?? entry?.context_length ?? entry?.context_window) ||
     settings.contextLength ||
     ASSUMED_CONTEXT[kind === "ollama" ? kind : "other"]
+  const usesLlamaCpp = ["llama.cpp", "ollama"].includes(kindOf(listed))
   const apis: Record<ServerKind, () => Promise<Pick<Server, "generate"> & Partial<Server & ServerSettings>>> = {
-    openai: async () => ({ generate: openaiApi(settings, model, chatOnlyFields) }),
+    openai: async () => ({ generate: openaiApi(settings, model, chatOnlyFields(usesLlamaCpp)) }),
     vllm: async () => ({ generate: openaiApi(settings, model, vllmFields(settings, model, contextLength)) }),
     ollama: async () => ({ ...(await connectOllama(settings, model, signal)), concurrency: OLLAMA_CONCURRENCY }),
     "llama.cpp": () => connectLlamaCpp(settings, model, signal),

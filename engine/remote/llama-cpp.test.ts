@@ -61,7 +61,7 @@ test("text stays text: a control token's name is not one", async () => {
 
 test("it takes the penalties and biases", async () => {
   const next = async (options) =>
-    (await model.add("la la la la la la", gen({ maxTokens: 1, ...options }))).text.slice(17)
+    (await model.add("a b a b a b a b a", gen({ name: "next", maxTokens: 1, ...options }))).get("next")
   const post = async (path, body) =>
     (
       await fetch(server.url + path, {
@@ -71,9 +71,9 @@ test("it takes the penalties and biases", async () => {
       })
     ).json()
   const [id] = (await post("/tokenize", { content: " harbour" })).tokens
-  expect([await next({}), await next({ logitBias: { [id]: 100 } })]).toEqual([" la", " harbour"])
+  expect([await next({}), await next({ logitBias: { [id]: 100 } })]).toEqual([" b", " harbour"])
   for (const option of ["repetitionPenalty", "presencePenalty", "frequencyPenalty"]) {
-    expect(await next({ [option]: 20 })).not.toBe(" la")
+    expect(await next({ [option]: 20 })).not.toBe(" b")
   }
 })
 

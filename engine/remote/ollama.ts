@@ -5,7 +5,7 @@ import { ABILITIES } from "./abilities.ts"
 import { fetchIfOffered, fetchJson, fetchLines, type ApiAccess } from "./api-client.ts"
 import { forLlamaCpp } from "./llama-cpp-schema.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
-import { openaiApi, responseFormat, type ExtraFields } from "./openai.ts"
+import { llamaCppFormat, openaiApi, type ExtraFields } from "./openai.ts"
 import type { CompletionRequest, Server } from "./server.ts"
 
 interface OllamaAccess extends ApiAccess {
@@ -147,7 +147,7 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
 const compatibleFields: ExtraFields = ({ maxTokens, schema }) => ({
   max_tokens: maxTokens,
   reasoning_effort: "none",
-  ...responseFormat(schema && { ...schema, schema: forLlamaCpp(schema.schema) }),
+  ...llamaCppFormat(schema),
 })
 
 /** Where the rendered prompt cannot be had: whether the chat route continues a last assistant message. */

@@ -38,7 +38,7 @@ const FALLBACKS: Fallback[] = [
   // The server may be built on llama.cpp without saying so.
   {
     complaint: /grammar|schema conversion/i,
-    fields: ({ schema }) => schema && responseFormat({ ...schema, schema: forLlamaCpp(schema.schema) }),
+    fields: ({ schema }) => llamaCppFormat(schema),
   },
   {
     complaint: /response_format|schema|strict/i,
@@ -46,11 +46,15 @@ const FALLBACKS: Fallback[] = [
   },
 ]
 
-export const chatOnlyFields: ExtraFields = ({ maxTokens }) => ({
-  max_completion_tokens: maxTokens,
-  // Only the usage tells of reasoning that is not streamed.
-  stream_options: { include_usage: true },
-})
+/** `usesLlamaCpp` says that the server converts schemas with llama.cpp. */
+export function chatOnlyFields(usesLlamaCpp: boolean): ExtraFields {
+  return ({ maxTokens, schema }) => ({
+    max_completion_tokens: maxTokens,
+    // Only the usage tells of reasoning that is not streamed.
+    stream_options: { include_usage: true },
+    ...(usesLlamaCpp && llamaCppFormat(schema)),
+  })
+}
 
 export function openaiApi(access: ApiAccess, model: string, extraFields: ExtraFields): Server["generate"] {
   const lasting = new Set<Fallback>()
@@ -87,7 +91,11 @@ export function isChat({ turns }: CompletionRequest): boolean {
   return turns.at(-1)!.role !== null
 }
 
-export function responseFormat(schema: CompletionRequest["schema"]): object {
+export function llamaCppFormat(schema: CompletionRequest["schema"]): object {
+  return responseFormat(schema && { ...schema, schema: forLlamaCpp(schema.schema) })
+}
+
+function responseFormat(schema: CompletionRequest["schema"]): object {
   return { response_format: schema && { type: "json_schema", json_schema: { name: "answer", ...schema } } }
 }
 

@@ -53,6 +53,14 @@ describe("a reasoning model", () => {
   })
 })
 
+test("an unknown server that cannot convert a pattern is sent the rewritten one", async () => {
+  const refusal = fails(400, { message: "Failed to initialize samplers: failed to parse grammar" })
+  const { asked } = await serve("someone", (body) =>
+    JSON.stringify(body).includes("\\d") ? refusal : ['{"value":"7"}'],
+  )
+  expect(lastTurn(await asked.assistant(regex(/\d/)))).toBe("7")
+})
+
 describe("OpenRouter", () => {
   const passesOn = (raw, status = 400) =>
     fails(status, { message: "Provider returned error", code: 400, metadata: { raw, provider_name: "Azure" } })
