@@ -102,7 +102,7 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
   }
 
   return async function* generate({ turns, schema, maxTokens, sampling }, signal) {
-    const { role, content } = turns.at(-1)!
+    const { content } = turns.at(-1)!
     // The chat route takes an empty list of messages for a request to load the model.
     const isNewTurn = turns.length > 1 && content === ""
     const body = {
