@@ -31,7 +31,7 @@ function rewritePattern(source: string): string | undefined {
   for (const unicode of ["u", ""] as const) {
     try {
       const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, { unicode: unicode === "u" })
-      return `^${new PatternWriter(unicode).search(alternatives)}$`
+      return `^${new PatternRewriter(unicode).search(alternatives)}$`
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error
     }
@@ -39,7 +39,7 @@ function rewritePattern(source: string): string | undefined {
   return undefined
 }
 
-class PatternWriter {
+class PatternRewriter {
   readonly #unicode: "u" | ""
 
   constructor(unicode: "u" | "") {
