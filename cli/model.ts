@@ -4,7 +4,7 @@ import type { Notebook } from "../engine/notebook/notebook.ts"
 import { deferredRunner } from "../engine/program/deferred-runner.ts"
 import type { Runner } from "../engine/program/runner.ts"
 import { UsageError } from "./failure.ts"
-import { DEFAULT_CPU_MODEL, loadCpuModel } from "./models/cpu.ts"
+import { DEFAULT_CPU_MODEL, diskCache, loadCpuModel } from "./models/cpu.ts"
 import type { Arguments, Options } from "./options.ts"
 import { ProgressLine } from "./progress.ts"
 import { SERVER_OPTIONS, serverSource, type ModelSource } from "./server-model.ts"
@@ -70,7 +70,11 @@ function cpuSource(
     const progress = new ProgressLine(name, terminal.stderr)
     process.once("SIGINT", interrupt)
     try {
-      const options = { contextLength, threads, mirror: terminal.env.HF_ENDPOINT, signal: interrupted.signal }
+      const cache = diskCache(undefined, (warning) => {
+        progress.clear()
+        terminal.stderr.write(`${warning}\n`)
+      })
+      const options = { cache, contextLength, threads, mirror: terminal.env.HF_ENDPOINT, signal: interrupted.signal }
       return localRunner(await loadCpuModel(name, { ...options, onProgress: (event) => progress.show(event) }))
     } finally {
       process.off("SIGINT", interrupt)

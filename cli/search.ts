@@ -1,19 +1,20 @@
 import { createHash } from "node:crypto"
 import { readdir, readFile, rm } from "node:fs/promises"
 import { join } from "node:path"
-import { directSearch, type Settings } from "../edge/direct.ts"
+import { directSearch, type SearchSettings } from "../edge/direct.ts"
 import { createCache, type CacheStore, type SearchClient } from "../engine/search/index.ts"
-import { cacheFolder, writeWhole } from "./disk.ts"
+import { cacheFolder, warnOnce, writeWhole, type Warn } from "./disk.ts"
 
-/** The edge function's providers, called directly, with a cache on disk. */
-export function diskSearch(settings: Settings): SearchClient {
+/** The edge function's providers, called directly, with a cache on disk. `warn` is told if that cannot be written. */
+export function diskSearch(settings: SearchSettings, warn?: Warn): SearchClient {
   // The same query means something else to another wiki or instance.
   const folder = cacheFolder("search", digest([settings.WIKIPEDIA_API_URL, settings.SEARXNG_URL].join()))
-  return directSearch(settings, createCache(fileStore(folder)))
+  return directSearch(settings, createCache(fileStore(folder, warn)))
 }
 
 /** One file of `[key, entry]` for each search. */
-function fileStore(folder: string): CacheStore {
+function fileStore(folder: string, warn?: Warn): CacheStore {
+  const onWriteError = warnOnce(folder, "searches are not kept", warn)
   const nameOf = (key: string): string => `${digest(key)}.json`
   const remove = (name: string): Promise<void> => rm(join(folder, name), { force: true })
   const read = async (name: string): Promise<[string, unknown] | undefined> => {
@@ -27,7 +28,7 @@ function fileStore(folder: string): CacheStore {
   }
   return {
     get: async (key) => (await read(nameOf(key)))?.[1],
-    set: (key, entry) => writeWhole(folder, nameOf(key), JSON.stringify([key, entry])),
+    set: (key, entry) => writeWhole(folder, nameOf(key), JSON.stringify([key, entry])).catch(onWriteError),
     async entries() {
       const entries: [string, unknown][] = []
       for (const name of (await readdir(folder)).filter((name) => name.endsWith(".json"))) {
