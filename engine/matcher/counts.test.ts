@@ -56,7 +56,7 @@ function counted(item: Sample, min: number, max: number, inParser: boolean): Sam
 const { sample } = fc.letrec<{ sample: Sample }>((tie) => ({
   sample: fc.oneof(
     { maxDepth: 3 },
-    fc.constantFrom("a", "[ab]", "[ab ]", " ", "\\n", "\\.").map(atom),
+    fc.constantFrom("a", "[ab]", "[ab ]", "[^\\n]", " ", "\\n", "\\.").map(atom),
     fc.tuple(tie("sample"), tie("sample")).map(([a, b]): Sample => ({
       source: a.source + b.source,
       grammar: sequence(a.grammar, b.grammar),
@@ -79,7 +79,10 @@ test("counted repeats match what they should, and their masks hold the tokens th
     let text = ""
     for (const choice of choices) {
       const allowed = IDS.filter((id) => matcher.clone().consume(id))
-      expect(idsIn(matcher.mask()), text).toEqual(allowed)
+      expect(
+        idsIn(matcher.mask()).filter((id) => IDS.includes(id)),
+        text,
+      ).toEqual(allowed)
       const ends = whole.ends(text, new Set([0]))
       expect(matcher.canEnd(), text).toBe(ends.has(text.length) || (text.endsWith(".") && ends.has(text.length - 1)))
       if (allowed.length === 0 || text.length > 60) break

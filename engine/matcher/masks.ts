@@ -4,7 +4,7 @@ import { withinBudget } from "./budget.ts"
 import { listBytes } from "./byte-set.ts"
 import { MaskCache } from "./mask-cache.ts"
 import type { Bracket, MatchState } from "./match-state.ts"
-import { PlainTokens } from "./plain-tokens.ts"
+import { PlainTokens, SHORT_TOKEN } from "./plain-tokens.ts"
 import { clearStateTables, StateTable } from "./state-table.ts"
 import { buildTrie, childOf, type Spellings, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
 import { addDuplicates, clearRows, walk } from "./trie-walk.ts"
@@ -13,7 +13,7 @@ import { addDuplicates, clearRows, walk } from "./trie-walk.ts"
 const WORTH_KEEPING = 1000
 
 /** How many rounds of a counted repeat a bracket keeps. The masks of a wide bracket's sides come from a narrow one. */
-const BRACKET_ROUNDS = [32, 2]
+const BRACKET_ROUNDS = [32, 12, 2]
 const MAX_GAP_TOKENS = 4000
 
 /** The tokens that the upper side of a bracket allows and the lower does not. */
@@ -140,6 +140,10 @@ class Masker {
   /** Fills the draft with what is known without a walk, and returns the tokens that are left to try. */
   private startMask(state: MatchState): TokenTrie {
     const known = state.plainText()
+    if (!known && state.plainRoom() >= SHORT_TOKEN) {
+      this.cache.draft.set(this.plain.upTo(SHORT_TOKEN))
+      return this.plain.beyondShort()
+    }
     if (!known || known.like === state) {
       this.cache.draft.fill(0)
       return this.trie

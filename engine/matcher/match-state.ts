@@ -36,6 +36,11 @@ export abstract class MatchState {
     return undefined
   }
 
+  /** Where counts keep `plainText` from being exact: a length up to which all plain text is allowed. */
+  plainRoom(): number {
+    return 0
+  }
+
   /** The state's mask, as `maskOf` gives it, where the state knows a faster way to it than a walk. */
   ownMask(_tokenizer: Tokenizer): Uint32Array | undefined {
     return undefined

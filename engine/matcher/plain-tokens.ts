@@ -1,6 +1,9 @@
 import { addRange, type ByteSet, noBytes } from "./byte-set.ts"
 import { buildTrie, type Spellings, type TokenTrie } from "./token-trie.ts"
 
+/** Few tokens have more characters than this. */
+export const SHORT_TOKEN = 32
+
 const QUOTE = 0x22
 const PLAIN_STARTS = [
   [0x20, 0x21],
@@ -21,6 +24,8 @@ export class PlainTokens {
   private readonly longest: number
   /** The characters in each token, or 0 if it is not plain. */
   private readonly lengths: Uint8Array
+  private readonly spellings: Spellings
+  private longAndOthers: TokenTrie | undefined
   private readonly masks: (Uint32Array | undefined)[] = []
 
   constructor(spellings: Spellings) {
@@ -34,6 +39,7 @@ export class PlainTokens {
       longest = Math.max(longest, lengths[id])
       if (lengths[id] === 0) others.push(id)
     }
+    this.spellings = spellings
     this.lengths = lengths
     this.longest = longest
     this.others = buildTrie(spellings, Int32Array.from(others))
@@ -43,6 +49,14 @@ export class PlainTokens {
   upTo(maxCharacters: number): Uint32Array {
     const limit = Math.min(maxCharacters, this.longest)
     return (this.masks[limit] ??= this.select(limit))
+  }
+
+  /** The tokens that are left after the short plain ones. */
+  beyondShort(): TokenTrie {
+    const { lengths } = this
+    const ids = (): Int32Array =>
+      Int32Array.from(lengths.keys()).filter((id) => lengths[id] === 0 || lengths[id] > SHORT_TOKEN)
+    return (this.longAndOthers ??= buildTrie(this.spellings, ids()))
   }
 
   private select(limit: number): Uint32Array {

@@ -24,9 +24,23 @@ function widened(schema: $ZodType, written: JsonSchema): JsonSchema | undefined 
   if (def.type === "catch" || ("coerce" in def && def.coerce)) return {}
   if (def.type === "pipe" && defOf(def.in).type === "transform") return {}
   if (def.type === "record" && def.mode === "loose") return { type: "object" }
+  if (def.type === "intersection") {
+    // One side may take a key that the other rejects.
+    const open = (side: JsonSchema): JsonSchema => ({
+      ...side,
+      additionalProperties: undefined,
+      propertyNames: undefined,
+    })
+    return { allOf: (written.allOf as JsonSchema[]).map(open) }
+  }
   if (def.type === "union" && written.oneOf) return { anyOf: written.oneOf }
   if (def.type === "object" && Array.isArray(written.required)) {
-    return { ...written, required: written.required.filter((key: string) => def.shape[key]._zod.optin === undefined) }
+    return {
+      ...written,
+      required: written.required.filter(
+        (key: string) => def.shape[key]._zod.optin === undefined && !(key in Object.prototype),
+      ),
+    }
   }
   if (def.type === "number") {
     // Zod lets a multiple of a fraction be slightly off.

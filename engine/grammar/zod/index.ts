@@ -102,8 +102,7 @@ class Converter {
     const listed = types.map(({ schema }) => valuesOf(schema)).find(Boolean)
     if (listed) {
       const passing = stages.length === 1 ? listed : listed.filter((value) => passes(whole, value))
-      if (passing.length === 0) tryFunctions(stages, whole, true)
-      return listing(passing)
+      return passing.length > 0 ? listing(passing) : tryFunctions(stages, whole, { not: {} })
     }
 
     const checks = stages.flatMap((stage) => (stage.kind === "check" ? stage.check : []))
@@ -111,9 +110,7 @@ class Converter {
       const refusal = `refine() at ${path === "#" ? "#/" : path} is code, which no grammar can hold`
       throw new EspalierError("unsupported", `This Zod schema cannot be enforced: ${refusal}`)
     }
-    const converted = this.#ofTypes(types, checks, path)
-    tryFunctions(stages, whole, "not" in converted)
-    return converted
+    return tryFunctions(stages, whole, this.#ofTypes(types, checks, path))
   }
 
   #ofUnion(union: TypeStage, stages: Stage[], whole: $ZodType, path: string): JsonSchema {
@@ -153,8 +150,9 @@ class Converter {
     const kinds = [...new Set(defs.map(({ type }) => KINDS[type]))]
     const isJoint = types.some(({ joint }) => joint !== "none")
 
-    const coerced = defs.findIndex((def) => def.type === "number" && def.coerce)
-    if (kinds.join() === "string,number" && defs[coerced] === defs.find(({ type }) => type === "number") && !isJoint) {
+    const [number, ...later] = defs.slice(defs.findIndex(({ type }) => type === "number"))
+    const isCoerced = number?.type === "number" && number.coerce && later.every(({ type }) => type === "number")
+    if (kinds.join() === "string,number" && isCoerced && !isJoint) {
       const isOfText = (check: $ZodCheck): boolean => /length|string/.test(check._zod.def.check)
       const { pattern } = asText(numberSchema(checks.filter((check) => !isOfText(check))))
       return stringSchema(checks.filter(isOfText), true, [pattern as string])

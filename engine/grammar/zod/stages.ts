@@ -102,7 +102,7 @@ const chains = { pipe: new WeakMap(), intersection: new WeakMap() } as Record<
 
 /** One schema for a key or item that several describe. The same ones give the same, so that recursion ends. */
 export function chain(schemas: $ZodType[], by: "pipe" | "intersection"): $ZodType {
-  return [...new Set(schemas)].reduce((left, right) => {
+  return (by === "pipe" ? schemas : [...new Set(schemas)]).reduce((left, right) => {
     const after = chains[by].get(left) ?? new WeakMap<$ZodType, $ZodType>()
     chains[by].set(left, after)
     if (!after.has(right)) {

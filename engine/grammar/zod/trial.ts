@@ -1,25 +1,38 @@
 // A function of the user's, as in z.preprocess() or transform(), can only be tried: it has to keep valid values valid.
-import { $ZodAny, type $ZodType, util } from "zod/v4/core"
-import { defOf, passes, Unenforceable, type Stage, stagesOf } from "./stages.ts"
+import { $ZodAny, type $ZodType, safeParse, util } from "zod/v4/core"
+import { defOf, type JsonSchema, passes, Unenforceable, type Stage, stagesOf } from "./stages.ts"
 import { overwriteOf } from "./strings.ts"
 
-const TEXTS = ["a", "Oslo", " ", "a, b c", "12", "ada@example.com", "https://example.com/", "2024-02-29", ""]
+const TEXTS = ["a", "Oslo", " ", " a ", "a, b c", "12", "ada@example.com", "https://example.com/", "2024-02-29", ""]
 const SAMPLES = [...TEXTS, 0, 1, -1, 2.5, 7, 100, 1e6, true, false, null]
+const TRIMMED = /^\S(?:[\s\S]*\S)?$/
 const MAX_DEPTH = 4
 
-/** Refuses `whole` if a function among its stages shows that it can fail a value that is written to fit the others. */
-export function tryFunctions(stages: Stage[], whole: $ZodType, isEmpty: boolean): void {
+/**
+ * `written` is the schema of the stages other than functions. It is given back if `whole` takes the samples that fit
+ * it, and narrowed if it fails only blank or padded strings, as a function that trims does.
+ */
+export function tryFunctions(stages: Stage[], whole: $ZodType, written: JsonSchema): JsonSchema {
   const first = stages.findIndex(isFunction)
-  if (first < 0) return
-  if (isEmpty) throw new Unenforceable("what must follow a transform says nothing of what to write before it")
+  if (first < 0) return written
+  if ("not" in written) throw new Unenforceable("what must follow a transform says nothing of what to write before it")
   const isJoint = stages.some((stage) => stage.kind === "type" && stage.joint !== "none")
   const isLast = stages.slice(first).every(isFunction) && !isJoint
   if (isLast && stages.some((stage) => stage.kind === "transform" && stage.mayReject)) {
     throw new Unenforceable("a transform that takes Zod's context may reject any value")
   }
   const fits = (value: unknown): boolean => stages.every((stage) => isFunction(stage) || allows(stage, value))
-  const failed = samplesOf(stages, 0).find((value) => fits(value) && !passes(whole, value))
-  if (failed !== undefined) throw new Unenforceable(`a function in it fails ${JSON.stringify(failed).slice(0, 60)}`)
+  const samples = samplesOf(stages, 0)
+  const failed = samples.filter((value) => fits(value) && !passes(whole, value))
+  if (written.type === "string" && !samples.some(fits) && TEXTS.every((text) => isMistyped(whole, text))) {
+    throw new Unenforceable("a function in it makes a string into what its next type does not take")
+  }
+  if (failed.length === 0) return written
+  const isPadding = (value: unknown): boolean => written.type === "string" && !TRIMMED.test(value as string)
+  const shown = failed.find((value) => !isPadding(value))
+  if (shown !== undefined) throw new Unenforceable(`a function in it fails ${JSON.stringify(shown).slice(0, 60)}`)
+  const pattern = TRIMMED.source
+  return "pattern" in written ? { allOf: [written, { pattern }] } : { ...written, pattern }
 }
 
 /** Leaves out a last type that only says what a transform gives, such as the `z.date()` of a codec. */
@@ -32,6 +45,14 @@ export function withoutResultType(stages: Stage[]): Stage[] {
     last.joint === "none" &&
     ["bigint", "boolean", "date", "number", "string"].includes(defOf(last.schema).type)
   return isResult && stages[0].kind === "type" ? stages.slice(0, -1) : stages
+}
+
+function isMistyped(schema: $ZodType, value: unknown): boolean {
+  try {
+    return safeParse(schema, value).error?.issues.some(({ code }) => code === "invalid_type") ?? false
+  } catch {
+    return true
+  }
 }
 
 function isFunction(stage: Stage): boolean {

@@ -76,6 +76,7 @@ test.each<[string, z.core.$ZodType, unknown[], unknown[]]>([
     ["a"],
   ],
   ["a preprocess", z.preprocess((value) => (value === "" ? null : value), z.int()), [3], ["3"]],
+  ["a function that trims", z.preprocess((text) => String(text).trim(), z.string().min(1)), ["a b"], [" "]],
   ["a coercion", z.string().pipe(z.coerce.number<string>().int().min(7).max(120)), ["7", "99", "120"], ["6", "121", 7]],
   ["a refinement of listed values", z.enum(["a", "bb"]).refine((text) => text.length > 1), ["bb"], ["a"]],
   ["trim", z.string().trim().min(1), [" a "], [" ", ""]],

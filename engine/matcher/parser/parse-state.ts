@@ -68,6 +68,13 @@ export class ParseState extends MatchState {
     return sides && { lower: stateOf(sides.lower), upper: stateOf(sides.upper) }
   }
 
+  override plainRoom(): number {
+    // A stop could end the text sooner.
+    const { threads } = this.#parse
+    if (threads.some(({ step }) => step.op === "match" && step.stopTokens)) return 0
+    return threads.reduce((most, { state }) => Math.max(most, state?.plainRoom() ?? 0), 0)
+  }
+
   override plainText(): PlainText | undefined {
     const readers = this.#parse.threads.filter(({ state }) => state && startsPlain(state.nextBytes()))
     const known = readers.map(({ state }) => state!.plainText())

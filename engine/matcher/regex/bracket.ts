@@ -1,9 +1,7 @@
 // A term with large counts, between two with small ones or none: see Bracket.
 import type { Bracket } from "../match-state.ts"
+import { SHORT_TOKEN } from "../plain-tokens.ts"
 import { after, concat, CUT, factorsOf, repeat, sequence, type Term, union, utf16 } from "./term.ts"
-
-/** Few tokens have more characters than this. */
-const REACH = 32
 
 export function bracketOf(term: Term, rounds: number): Bracket<Term> | undefined {
   if (!term.isCounted) return undefined
@@ -37,5 +35,5 @@ function recount(term: Term, rounds: number, side: keyof Bracket): Term {
 
 /** The round that is under way comes before the repeat. Items of bounded length keep enough rounds to hold a token. */
 function roundsKept({ maxLength }: Term, rounds: number): number {
-  return Math.max(rounds - 1, maxLength === Infinity ? 1 : 1 + Math.ceil(REACH / (maxLength || 1)))
+  return Math.max(rounds - 1, maxLength === Infinity ? 1 : 1 + Math.ceil(SHORT_TOKEN / (maxLength || 1)))
 }

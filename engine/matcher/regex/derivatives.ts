@@ -68,7 +68,6 @@ export function eachStretch(
 
 function derive(term: Term, before: number): Derivatives {
   const { shape } = term
-  const of = (part: Term): Derivatives => derivativesOf(part, before)
   switch (shape.kind) {
     case "characters":
       return ofSet(shape.set)
@@ -76,24 +75,31 @@ function derive(term: Term, before: number): Derivatives {
     case "ahead":
       return NONE
     case "union":
-      return combine(shape.terms.map(of), union)
+      return combine(
+        shape.terms.map((part) => derivativesOf(part, before)),
+        union,
+      )
     case "intersection":
-      return combine(shape.terms.map(of), intersection)
+      return combine(
+        shape.terms.map((part) => derivativesOf(part, before)),
+        intersection,
+      )
     case "complement":
-      return map(of(shape.body), complement)
+      return map(derivativesOf(shape.body, before), complement)
     case "concat": {
-      const inHead = map(of(shape.head), (rest) => followed(rest, shape.tail))
+      const begun = inHead(shape.head, shape.tail, before)
       const condition = whenEmpty(shape.head, before)
-      return condition === NOTHING ? inHead : combine([inHead, provided(condition, of(shape.tail), before)], union)
+      return condition === NOTHING
+        ? begun
+        : combine([begun, provided(condition, derivativesOf(shape.tail, before), before)], union)
     }
     case "repeat": {
       const { item, min, max } = shape
-      const then = (more: Term): Derivatives => map(of(item), (rest) => followed(rest, more))
-      const counted = then(repeat(item, Math.max(min - 1, 0), max - 1))
+      const counted = inHead(item, repeat(item, Math.max(min - 1, 0), max - 1), before)
       // An item that is empty only in some places, as in (\b|a){3}, can make up the minimum in those.
       const condition = min > 1 ? whenEmpty(item, before) : NOTHING
       if (condition === NOTHING) return counted
-      return combine([counted, provided(condition, then(repeat(item, 0, max - 1)), before)], union)
+      return combine([counted, provided(condition, inHead(item, repeat(item, 0, max - 1), before), before)], union)
     }
     case "after":
       return combine([derivativesOf(shape.body, shape.before), ...BEFORE_SETS], ([rest, lineBreak, word, folded]) => {
@@ -102,8 +108,13 @@ function derive(term: Term, before: number): Derivatives {
         return after(folded === EMPTY ? Before.foldedWord : Before.other, rest)
       })
     case "utf16":
-      return map(joinSurrogates(of(shape.body)), utf16)
+      return map(joinSurrogates(derivativesOf(shape.body, before)), utf16)
   }
+}
+
+/** The derivatives of `head` and then `tail` in which `head` reads the character. */
+function inHead(head: Term, tail: Term, before: number): Derivatives {
+  return map(derivativesOf(head, before), (rest) => followed(rest, tail))
 }
 
 /** As `concat`, but ways that count stay members of the outermost union, where their counts can be compared. */
@@ -178,15 +189,8 @@ function combine(parts: Derivatives[], join: (targets: Term[]) => Term): Derivat
   const combined: Derivatives = { starts: [], targets: [] }
   const places = parts.map(() => 0)
   const targets = parts.map(() => NOTHING)
-  // Many stretches have the same targets. Most joins are of two, and those are worth remembering.
-  const pairs: Term[] = []
-  const joinPair = ([first, second]: Term[]): Term => {
-    for (let at = 0; at < pairs.length; at += 3)
-      if (pairs[at] === first && pairs[at + 1] === second) return pairs[at + 2]
-    const joined = join(targets)
-    if (pairs.length < 60) pairs.push(first, second, joined)
-    return joined
-  }
+  // Many stretches have the same targets, so a few are remembered, each followed by what they joined into.
+  const joined: Term[] = []
   for (let start = 0; start < CODE_POINT_END;) {
     spend(2 + parts.length / 4)
     let end = CODE_POINT_END
@@ -195,10 +199,24 @@ function combine(parts: Derivatives[], join: (targets: Term[]) => Term): Derivat
       if (part.starts[places[index]] === start) targets[index] = part.targets[places[index]++]
       if (places[index] < part.starts.length) end = Math.min(end, part.starts[places[index]])
     }
-    extend(combined, start, parts.length === 2 ? joinPair(targets) : join(targets))
+    extend(combined, start, recall(joined, targets) ?? remember(joined, targets, join(targets)))
     start = end
   }
   return combined
+}
+
+function recall(joined: Term[], targets: Term[]): Term | undefined {
+  for (let at = 0; at < joined.length; at += targets.length + 1) {
+    let same = 0
+    while (same < targets.length && joined[at + same] === targets[same]) same++
+    if (same === targets.length) return joined[at + same]
+  }
+  return undefined
+}
+
+function remember(joined: Term[], targets: Term[], result: Term): Term {
+  if (joined.length + targets.length < 60) joined.push(...targets, result)
+  return result
 }
 
 function extend({ starts, targets }: Derivatives, start: number, target: Term): void {

@@ -5,6 +5,12 @@ import { CODE_POINT_END, FIRST_HIGH_SURROGATE, SURROGATE_END } from "./char-set.
 import { derivativesOf, eachStretch } from "./derivatives.ts"
 import { type Move, NOTHING, type Term } from "./term.ts"
 
+/** The code points on each side of the surrogates. */
+const SCALAR_VALUES = [
+  [0, FIRST_HIGH_SURROGATE],
+  [SURROGATE_END, CODE_POINT_END],
+]
+
 /** The ways on from `term` that can end in a match, in order of code point. */
 export function movesOf(term: Term): readonly Move[] {
   return (term.moves ??= withinBudget(() => {
@@ -75,12 +81,12 @@ function findMatch(start: Term): boolean {
 
 function allMoves(term: Term): Move[] {
   const moves: Move[] = []
-  const add = (from: number, end: number, target: Term): void => {
-    if (target !== NOTHING) moves.push({ from, to: end - 1, target })
-  }
   const derivatives = derivativesOf(term)
-  eachStretch(derivatives, 0, FIRST_HIGH_SURROGATE, add)
-  eachStretch(derivatives, SURROGATE_END, CODE_POINT_END, add)
+  for (const [start, limit] of SCALAR_VALUES) {
+    eachStretch(derivatives, start, limit, (from, end, target) => {
+      if (target !== NOTHING) moves.push({ from, to: end - 1, target })
+    })
+  }
   spend(moves.length)
   return moves
 }

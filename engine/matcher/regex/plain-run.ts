@@ -19,6 +19,18 @@ export function plainRun(term: Term): PlainRun | undefined {
   return { maxCharacters: run.max, like: repeat(characters(run.set), 0, Infinity) }
 }
 
+/** A length up to which every plain text can start a match. */
+export function plainRoom(term: Term): number {
+  const { shape } = term
+  if (term.knownLength === Infinity) return 0
+  if (shape.kind === "utf16") return plainRoom(shape.body)
+  if (shape.kind === "concat") return plainRoom(shape.head)
+  if (shape.kind === "union") return shape.terms.reduce((most, member) => Math.max(most, plainRoom(member)), 0)
+  if (shape.kind !== "repeat") return 0
+  const run = asRun(term)
+  return run && includes(run.set, PLAIN) ? run.max : plainRoom(shape.item)
+}
+
 /** Up to `max` characters of `set`, and no other plain text. */
 interface CharacterRun {
   set: CharSet

@@ -278,12 +278,6 @@ function lengthWithin({ knownLength }: Term, { shape }: Term): number {
 /** Fills in what follows from a new term's parts. */
 function describe(term: Term): void {
   const { shape } = term
-  const inherit = (part: Term): void => {
-    term.looksBehind ||= part.looksBehind
-    term.looksAhead ||= part.looksAhead
-    term.readsSurrogates ||= part.readsSurrogates
-    term.isCounted ||= part.isCounted
-  }
   switch (shape.kind) {
     case "characters":
       term.minLength = term.maxLength = 1
@@ -291,15 +285,15 @@ function describe(term: Term): void {
       if (!includes(SURROGATES, shape.set)) term.knownLength = 1
       break
     case "concat":
-      inherit(shape.head)
-      inherit(shape.tail)
+      inherit(term, shape.head)
+      inherit(term, shape.tail)
       term.acceptsAfter = shape.head.acceptsAfter & shape.tail.acceptsAfter
       term.minLength = shape.head.minLength + shape.tail.minLength
       term.maxLength = shape.head.maxLength + shape.tail.maxLength
       term.knownLength = shape.head.knownLength + shape.tail.knownLength
       break
     case "repeat":
-      inherit(shape.item)
+      inherit(term, shape.item)
       term.isCounted ||= shape.min > 1 || (shape.max > 1 && shape.max < Infinity)
       term.acceptsAfter = shape.min === 0 ? Before.any : shape.item.acceptsAfter
       term.minLength = times(shape.item.minLength, shape.min)
@@ -310,7 +304,7 @@ function describe(term: Term): void {
       term.minLength = Infinity
       term.maxLength = 0
       for (const part of shape.terms) {
-        inherit(part)
+        inherit(term, part)
         term.acceptsAfter |= part.acceptsAfter
         term.minLength = Math.min(term.minLength, part.minLength)
         term.maxLength = Math.max(term.maxLength, part.maxLength)
@@ -320,7 +314,7 @@ function describe(term: Term): void {
     case "intersection":
       term.acceptsAfter = Before.any
       for (const part of shape.terms) {
-        inherit(part)
+        inherit(term, part)
         term.acceptsAfter &= part.acceptsAfter
         term.minLength = Math.max(term.minLength, part.minLength)
         term.maxLength = Math.min(term.maxLength, part.maxLength)
@@ -332,7 +326,7 @@ function describe(term: Term): void {
         )
       break
     case "complement":
-      inherit(shape.body)
+      inherit(term, shape.body)
       term.acceptsAfter = Before.any & ~shape.body.acceptsAfter
       break
     case "behind":
@@ -342,18 +336,25 @@ function describe(term: Term): void {
       if (!term.looksBehind) term.knownLength = 0
       break
     case "ahead":
-      inherit(shape.body)
+      inherit(term, shape.body)
       term.looksAhead = true
       term.acceptsAfter = shape.body.acceptsAfter
       term.maxLength = 0
       break
     case "after":
     case "utf16":
-      inherit(shape.body)
+      inherit(term, shape.body)
       term.looksBehind = false
       term.acceptsAfter = shape.body.acceptsAfter & (shape.kind === "after" ? shape.before : Before.any) && Before.any
       term.minLength = shape.body.minLength / (shape.kind === "utf16" ? 2 : 1)
       term.maxLength = shape.body.maxLength
       term.knownLength = shape.body.knownLength
   }
+}
+
+function inherit(term: Term, part: Term): void {
+  term.looksBehind ||= part.looksBehind
+  term.looksAhead ||= part.looksAhead
+  term.readsSurrogates ||= part.readsSurrogates
+  term.isCounted ||= part.isCounted
 }
