@@ -3,6 +3,7 @@ import { toSequence, type Part } from "../grammar/index.ts"
 import { checkSettings, FLAG, TEXT } from "../grammar/options.ts"
 import { copyPlain } from "./copy-plain.ts"
 import { textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
+import { withoutBigInts } from "./json-text.ts"
 import { append, extend, type Environment, type Link } from "./link.ts"
 import { rank, type Ranked, type RankOptions } from "./rank.ts"
 import type { Role, SpanInfo, Token } from "./trace.ts"
@@ -209,7 +210,7 @@ export class State extends Chainable {
   }
 
   toJSON(): { text: string; variables: Record<string, unknown> } {
-    return { text: this.text, variables: this.variables }
+    return { text: this.text, variables: withoutBigInts(this.variables) }
   }
 
   #variable(name: string): { read(): unknown; info?: SpanInfo } {

@@ -36,6 +36,20 @@ test("the model reads what a Map or a Set holds", async () => {
   expect(lm.messages[2].content).toBe('Observation: {"sizes":["1"]}')
 })
 
+test("a tool gets every digit of a long number, and the output of a Zod schema", async () => {
+  const seen: unknown[] = []
+  const run = (args: unknown) => void seen.push(args)
+  const tools = [
+    tool({ name: "find", description: "", parameters: '{"enum": [1234567890123456789]}', run }),
+    tool({ name: "count", description: "", parameters: z.string().transform((text) => text.length), run }),
+  ]
+  const replies = [call("find 1234567890123456789"), call('count "quay"'), DONE]
+  const lm = await react(start(replying(replies)).user`Go.`, { tools })
+  expect(seen).toEqual([1234567890123456789n, 4])
+  expect(lm.messages[0].content).toContain("find 1234567890123456789")
+  expect(notesOf(lm)[0].arguments).toBe("1234567890123456789")
+})
+
 test("the model cannot invent a tool or an argument, and may pick a name that starts another", async () => {
   const seen: unknown[] = []
   const parameters = z.object({ size: z.enum(["S", "M"]) })

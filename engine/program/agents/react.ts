@@ -1,11 +1,12 @@
 import { EspalierError, messageOf } from "../../errors.ts"
+import { parseExact } from "../../grammar/exact-json.ts"
 import { gen, json, select } from "../../grammar/index.ts"
 import { ANY, checkSettings, COUNT, fail, TEXT } from "../../grammar/options.ts"
 import { addNote } from "../host.ts"
-import { toJsonText } from "../json-text.ts"
+import { toJsonText, withoutBigInts } from "../json-text.ts"
 import { linkOf, type PendingState, type State } from "../state.ts"
 import { fit, reply, tell } from "./conversation.ts"
-import { describe, parametersOf, tool, type Tool } from "./tool.ts"
+import { argumentsOf, describe, parametersOf, tool, type Tool } from "./tool.ts"
 
 export interface ReactOptions {
   tools: readonly Tool[]
@@ -100,13 +101,13 @@ async function act(lm: State, tool: Tool, budget: Budget, stepsLeft: number): Pr
   // One long result must not starve the next few.
   const share = (budget.context - called.tokenCount - budget.answer - FIXED_TOKENS) / Math.min(stepsLeft, 3)
   const { result, trimmed } = await fit(called, text, Math.floor(share))
-  const note = { name: tool.name, arguments: JSON.parse(args), result, failed, trimmed, ms }
+  const note = { name: tool.name, arguments: withoutBigInts(parseExact(args)), result, failed, trimmed, ms }
   return tell(addNote(called, { type: "tool", ...note }), `Observation: ${result}`)
 }
 
 async function run(tool: Tool, args: string): Promise<{ text: string; failed: boolean }> {
   try {
-    const value = await tool.run(JSON.parse(args))
+    const value = await tool.run(await argumentsOf(tool, args))
     const text = typeof value === "string" || typeof value === "bigint" ? String(value) : toJsonText(value)
     return { text: text ?? "Done.", failed: false }
   } catch (error) {

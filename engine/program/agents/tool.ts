@@ -1,4 +1,6 @@
+import { type $ZodType, parseAsync } from "zod/v4/core"
 import { messageOf } from "../../errors.ts"
+import { parseExact, stringifyExact } from "../../grammar/exact-json.ts"
 import { json } from "../../grammar/index.ts"
 import type { NodeOf } from "../../grammar/nodes.ts"
 import { ANY, check, checkSettings, fail, TEXT, type Rule } from "../../grammar/options.ts"
@@ -40,6 +42,12 @@ export function parametersOf({ parameters }: Tool): object | string {
   return parameters ?? NO_ARGUMENTS
 }
 
+/** What `run` is given for the JSON that the model wrote. A Zod schema's transforms are applied. */
+export async function argumentsOf({ parameters }: Tool, text: string): Promise<unknown> {
+  const isZod = typeof parameters === "object" && "_zod" in parameters
+  return isZod ? parseAsync(parameters as $ZodType, JSON.parse(text)) : parseExact(text)
+}
+
 /** A tool's line in the prompt, such as `search {"query": string}: Looks things up.` */
 export function describe(tool: Tool): string {
   return `${tool.name} ${sketch(schemaOf(tool))}: ${tool.description}`
@@ -48,7 +56,7 @@ export function describe(tool: Tool): string {
 function schemaOf(tool: Tool): unknown {
   const { schema } = json(parametersOf(tool)).node as NodeOf<"json">
   try {
-    return JSON.parse(schema)
+    return parseExact(schema)
   } catch (error) {
     return fail(`The parameters of ${tool.name} are not JSON: ${messageOf(error)}`)
   }
@@ -63,7 +71,7 @@ function sketch(schema: unknown): string {
 function outline({ properties, required, items, type, anyOf, oneOf, ...rest }: Record<string, unknown>): string {
   const values = "const" in rest ? [rest.const] : rest.enum
   const branches = anyOf ?? oneOf
-  if (Array.isArray(values)) return values.map((value) => JSON.stringify(value)).join(" | ")
+  if (Array.isArray(values)) return values.map((value) => stringifyExact(value)).join(" | ")
   if (Array.isArray(branches)) return branches.map(sketch).join(" | ")
   if (items !== undefined) return `[${sketch(items)}, ...]`
   if (!isPlainObject(properties)) return [type ?? "any"].flat().map(String).join(" | ")
