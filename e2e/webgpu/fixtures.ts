@@ -14,7 +14,7 @@ export const test = base.extend<{ model: string; contextLength: number; mirror: 
   mirror: [
     async ({ context, model, contextLength }, use, { outputDir }) => {
       mkdirSync(outputDir, { recursive: true })
-      const mirror = await startMirror({ folders: writeHub(outputDir) })
+      const mirror = await startMirror({ folders: await writeHub(outputDir) })
       const choice = { kind: "webllm", name: model }
       const settings = { version: 1, choice, contextLength, mirror: mirror.url, libraryMirror: mirror.url }
       await context.addInitScript((text) => {

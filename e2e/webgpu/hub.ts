@@ -1,9 +1,9 @@
-// The test model, laid out as MLC publishes real ones, under real names and with Qwen3's own tokenizer.
+// The hash model, laid out as MLC publishes real ones, under real names and with Qwen3's own tokenizer.
 import { modelVersion } from "@mlc-ai/web-llm"
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { buildLibrary } from "./library/build.ts"
+import { hashLibrary } from "./library/build.ts"
 import { VOCABULARY, WEIGHTS } from "./prediction.ts"
 
 export const PLAIN = "Qwen3-1.7B"
@@ -23,10 +23,10 @@ const CHAT_CONFIG = {
 }
 
 /** Writes the files under `root`, and gives the folders for a mirror to serve. */
-export function writeHub(root: string): Record<string, string> {
+export async function writeHub(root: string): Promise<Record<string, string>> {
   const folders: Record<string, string> = { [modelVersion]: root }
   for (const name of [PLAIN, HYBRID]) {
-    symlinkSync(buildLibrary(), join(root, `${name}-q4f32_1_cs1k-webgpu.wasm`))
+    symlinkSync(await hashLibrary(), join(root, `${name}-q4f32_1_cs1k-webgpu.wasm`))
     const folder = (folders[`mlc-ai/${name}-q4f32_1-MLC`] = join(root, name))
     mkdirSync(folder)
     for (const file of CHAT_CONFIG.tokenizer_files) symlinkSync(join(TOKENIZER, file), join(folder, file))

@@ -1,17 +1,16 @@
 import { defineConfig } from "@playwright/test"
 import { fileURLToPath } from "node:url"
 import base from "../../playwright.config.ts"
+import { SOFTWARE_GPU } from "./library-page.ts"
 
 const root = fileURLToPath(new URL("../..", import.meta.url))
-
-const SOFTWARE_GPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-features=Vulkan"]
 
 export default defineConfig({
   ...base,
   testDir: ".",
   testIgnore: [],
   outputDir: process.env.ESPALIER_BUILD_DIR ? base.outputDir : `${root}test-results`,
-  globalSetup: ["../support/browser.ts", "./library/build.ts"],
+  globalSetup: ["../support/browser.ts", "./set-up.ts"],
   timeout: 400_000,
   expect: { timeout: 90_000 },
   use: {

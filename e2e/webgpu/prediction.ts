@@ -1,4 +1,4 @@
-// What library/kernels.h computes, from the context alone and with no cache.
+// What library/hash-kernels.h computes, from the context alone and with no cache.
 
 export const VOCABULARY = 151_936
 const COLUMNS = 64

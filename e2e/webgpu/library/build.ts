@@ -1,101 +1,87 @@
-// Builds the test model library from registry packages, once, into the cache.
-import { execFileSync } from "node:child_process"
-import { createHash } from "node:crypto"
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs"
+// Model libraries for WebLLM: TVM's web runtime, compiled once, linked to the hash model or to compiled kernels.
+import { readFileSync } from "node:fs"
+import { cp, mkdir, readdir, rm, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
-import { cacheFolder } from "../../../cli/disk.ts"
-import { condaEnvironment } from "../../../engine/testing/conda.ts"
-
-const EMSCRIPTEN = "emscripten=4.0.9"
-const WHEELS = ["apache-tvm==0.27.0.post1", "apache-tvm-ffi==0.1.16"]
-
-const FLAGS = ["-std=c++17", "-O0", "-w", "--no-entry"]
+import { built, run, tvmPackages } from "./toolchain.ts"
 
 const HERE = dirname(fileURLToPath(import.meta.url))
-const CACHE = cacheFolder("webgpu")
 
-/** Files that TVM's web runtime includes, left empty: stand-ins.h replaces the headers, and the rest is not needed. */
+export const LIBRARY_FILE = "library.wasm"
+
+/** Unoptimised code compiles sooner, and links to the system libraries that Emscripten's package has ready. */
+const COMPILE_FLAGS = ["-std=c++17", "-O0", "-w"]
+const LINK_FLAGS = [
+  "--no-entry",
+  ...["WASM_BIGINT", "STANDALONE_WASM", "ERROR_ON_UNDEFINED_SYMBOLS=0"].map((setting) => `-s${setting}`),
+  ...["ALLOW_MEMORY_GROWTH", "INITIAL_MEMORY=160MB", "STACK_SIZE=1MB"].map((setting) => `-s${setting}`),
+]
+
+/** Files that the runtime includes, left empty: support.h replaces the headers, and the rest is not needed. */
 const BLANKS = [
   ...["io.h", "serializer.h", "cuda/nvtx.h"].map((name) => `include/tvm/support/${name}`),
   ...["base64.h", "bytes_io.h", "utils.h"].map((name) => `src/support/${name}`),
   ...["channel", "endpoint", "event_impl", "local_session", "module", "session"].map(
     (name) => `src/runtime/rpc/rpc_${name}.cc`,
   ),
-  ...["builtin", "bytecode", "executable", "vm"].map((name) => `src/runtime/vm/${name}.cc`),
   "src/runtime/extra/contrib/sort/sort.cc",
-  ...["testing/testing", "extra/library_module", "extra/library_module_system_lib"].map(
-    (name) => `3rdparty/tvm-ffi/src/ffi/${name}.cc`,
-  ),
+  "3rdparty/tvm-ffi/src/ffi/testing/testing.cc",
 ]
 
-/** Playwright's global set-up, so that no test's time limit counts the build. */
-export default function setUp(): void {
-  buildLibrary()
+/** The path of a library whose logits are a hash of its context. */
+export function hashLibrary(): Promise<string> {
+  return link("hash-library", [join(HERE, "hash-library.cc")], sourcesOf("hash-library.cc"))
 }
 
-/** The path of the library's wasm file. */
-export function buildLibrary(): string {
-  const hash = createHash("sha256")
-  hash.update(JSON.stringify([EMSCRIPTEN, WHEELS, FLAGS, BLANKS]))
-  for (const name of ["model.cc", "kernels.h", "stand-ins.h"]) hash.update(readFileSync(join(HERE, name)))
-  const library = join(CACHE, `library-${hash.digest("hex").slice(0, 16)}.wasm`)
-  if (existsSync(library)) return library
-
-  console.log("Building the test model library. This takes a minute or two, once.")
-  mkdirSync(CACHE, { recursive: true })
-  const folder = mkdtempSync(join(CACHE, "build-"))
-  try {
-    const tools = condaEnvironment(`webgpu/${EMSCRIPTEN.replace("=", "-")}`, [EMSCRIPTEN, "pip"])
-    unpackRuntime(tools, folder)
-    const includes = ["tvm", "tvm/include", "tvm_ffi/include", "tvm_ffi/3rdparty/dlpack/include"]
-    const settings = ["WASM_BIGINT", "ALLOW_MEMORY_GROWTH", "STANDALONE_WASM", "ERROR_ON_UNDEFINED_SYMBOLS=0"]
-    run(tools, folder, "em++", [
-      join(HERE, "model.cc"),
-      ...FLAGS,
-      "-o",
-      "model.wasm",
-      ...includes.map((path) => `-I${path}`),
-      ...settings.map((setting) => `-s${setting}`),
-    ])
-    renameSync(join(folder, "model.wasm"), library)
-  } finally {
-    rmSync(folder, { recursive: true, force: true })
-  }
-  return library
+/** The path of a library with the kernels that TVM compiles for this config. compile.py says what it holds. */
+export async function compiledLibrary(name: string, config: object): Promise<string> {
+  const kernels = await built(
+    `${name}-kernels`,
+    [config, sourcesOf("compile.py", "transformer.py")],
+    async (folder) => {
+      const variables = { PYTHONPATH: await tvmPackages(), PYTHONDONTWRITEBYTECODE: "1" }
+      await run("python", [join(HERE, "compile.py"), JSON.stringify(config)], folder, variables)
+    },
+  )
+  const objects = (await readdir(kernels)).filter((file) => file.endsWith(".o")).map((file) => join(kernels, file))
+  return link(`${name}-library`, objects)
 }
 
-function unpackRuntime(tools: string, folder: string): void {
-  const wheels = join(CACHE, WHEELS.join("_").replaceAll("==", "-"))
-  if (!existsSync(wheels)) {
-    run(tools, folder, "python", ["-m", "pip", "download", "--quiet", "--no-deps", "--dest", "wheels", ...WHEELS])
-    renameSync(join(folder, "wheels"), wheels)
+async function link(name: string, files: string[], sources: string[] = []): Promise<string> {
+  // The runtime comes first, so that it is set up before the model registers with it.
+  const command = [await runtimeObject(), ...files, ...LINK_FLAGS, "-o", LIBRARY_FILE]
+  return join(await built(name, [command, sources], (folder) => run("em++", command, folder)), LIBRARY_FILE)
+}
+
+async function runtimeObject(): Promise<string> {
+  const sources = sourcesOf("runtime.cc", "support.h", "hash-model.h", "hash-kernels.h")
+  const runtime = await built("runtime", [COMPILE_FLAGS, BLANKS, sources], async (folder) => {
+    const root = join(folder, "tvm")
+    await copyRuntimeSource(root)
+    const includes = [".", "include", "3rdparty/tvm-ffi/include", "3rdparty/tvm-ffi/3rdparty/dlpack/include"]
+    const flags = [...COMPILE_FLAGS, ...includes.map((path) => `-I${path}`)]
+    await run("em++", ["-c", join(HERE, "runtime.cc"), ...flags, "-o", "../runtime.o"], root)
+    await rm(root, { recursive: true })
+  })
+  return join(runtime, "runtime.o")
+}
+
+async function copyRuntimeSource(root: string): Promise<void> {
+  const packages = await tvmPackages()
+  for (const name of ["src", "include", "web"]) {
+    await cp(join(packages, "tvm", name), join(root, name), { recursive: true })
   }
-  for (const wheel of readdirSync(wheels))
-    run(tools, folder, "python", ["-m", "zipfile", "-e", join(wheels, wheel), "."])
-  symlinkSync(join(folder, "tvm_ffi"), join(folder, "tvm/3rdparty/tvm-ffi"))
+  await cp(join(packages, "tvm_ffi"), join(root, "3rdparty/tvm-ffi"), { recursive: true })
   for (const blank of BLANKS) {
-    const path = join(folder, "tvm", blank)
-    mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, "")
+    await mkdir(dirname(join(root, blank)), { recursive: true })
+    await writeFile(join(root, blank), "")
   }
   // This file starts with the functions that JavaScript calls, and goes on to remote sessions.
-  const support = join(folder, "tvm/web/emcc/tvmjs_support.cc")
+  const support = join(root, "web/emcc/tvmjs_support.cc")
   const source = readFileSync(support, "utf8")
-  writeFileSync(support, source.slice(0, source.indexOf("namespace tvm {")).replace(/#include ".*rpc.*"/, ""))
+  await writeFile(support, source.slice(0, source.indexOf("namespace tvm {")).replace(/#include ".*rpc.*"/, ""))
 }
 
-function run(tools: string, cwd: string, program: string, programArguments: string[]): void {
-  const env = { ...process.env, CONDA_PREFIX: tools, PATH: `${join(tools, "bin")}:${process.env.PATH}` }
-  execFileSync(join(tools, "bin", program), programArguments, { cwd, env, stdio: "inherit" })
+function sourcesOf(...names: string[]): string[] {
+  return names.map((name) => readFileSync(join(HERE, name), "utf8"))
 }

@@ -7,11 +7,15 @@ export function isHubName(name: string): boolean {
   return HUB_NAME.test(name)
 }
 
+export function isWebAddress(text: string): boolean {
+  return /^https?:\/\//.test(text) && URL.canParse(text)
+}
+
 /** The URL of the folder that holds a model's files, ending in a slash. */
 export function folderUrl(model: string, mirror?: string): string {
   const name = model.trim().replace(`${HUB}/`, "").replace(/\/$/, "")
   const url = isHubName(name) ? `${(mirror || HUB).replace(/\/+$/, "")}/${name}/resolve/main` : model.trim()
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+  if (!isWebAddress(url)) {
     const problem = isHubName(name)
       ? `The mirror ${JSON.stringify(mirror)} is not an http or https URL.`
       : `${JSON.stringify(model)} is neither a hub name, such as HuggingFaceTB/SmolLM2-360M-Instruct, nor a URL.`

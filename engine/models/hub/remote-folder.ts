@@ -1,5 +1,5 @@
 import type { ModelCache } from "./cache.ts"
-import type { ModelFolder } from "./folder.ts"
+import type { ModelFile, ModelFolder } from "./folder.ts"
 import { download } from "./download.ts"
 import { DamagedCache, StoredModel } from "./stored-model.ts"
 
@@ -8,29 +8,24 @@ export interface RemoteOptions {
   signal?: AbortSignal
   /** Called with the count of bytes downloaded so far, and with 0 before the first request. */
   onBytes?: (loaded: number) => void | Promise<void>
-  /** The URLs, by name, of files that are kept with the folder's but published apart from them. */
-  elsewhere?: ReadonlyMap<string, string>
+}
+
+export interface RemoteFolder extends ModelFolder {
+  /** A file that is published apart from the folder's, and kept with them as `name`. A cached copy may gain one. */
+  openFrom(url: string, name: string): Promise<ModelFile | undefined>
 }
 
 /**
  * Runs `work` on the folder at `url`: on the cached copy if that proves sound, or else on one that downloads each
- * file as it is opened. `work` calls `keep` once it has opened and checked all that it needs; without that, nothing
- * stays in the cache.
+ * file when it is first opened. `work` calls `keep` once it has opened and checked all that it needs; without that,
+ * nothing new stays in the cache.
  */
 export async function withRemoteFolder<T>(
   url: string,
-  { cache, signal, onBytes, elsewhere }: RemoteOptions,
-  work: (folder: ModelFolder, keep: () => Promise<void>) => Promise<T>,
+  { cache, signal, onBytes }: RemoteOptions,
+  work: (folder: RemoteFolder, keep: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const forget = async (): Promise<void> => cache?.delete(url).catch(() => {})
-
-  const cached = await StoredModel.find(url, cache)
-  try {
-    if (cached) return await work({ name: url, open: async (name) => cached.open(name) }, async () => {})
-  } catch (error) {
-    if (!(error instanceof DamagedCache)) throw error
-    await forget()
-  }
 
   let loaded = 0
   async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -39,16 +34,30 @@ export async function withRemoteFolder<T>(
       yield chunk
     }
   }
-  const stored = new StoredModel(url, cache)
-  const open: ModelFolder["open"] = async (name) => {
-    const chunks = await download(elsewhere?.get(name) ?? url + name, signal)
-    if (chunks) await stored.add(name, counted(chunks))
-    return stored.open(name)
+
+  function workOn(stored: StoredModel, { isComplete }: { isComplete: boolean }): Promise<T> {
+    let hasGrown = false
+    const openFrom: RemoteFolder["openFrom"] = async (address, name) => {
+      const chunks = stored.open(name) ? undefined : await download(address, signal)
+      if (chunks) await stored.add(name, counted(chunks))
+      hasGrown ||= chunks !== undefined
+      return stored.open(name)
+    }
+    const open: ModelFolder["open"] = async (name) => (isComplete ? stored.open(name) : openFrom(url + name, name))
+    return work({ name: url, open, openFrom }, async () => (hasGrown ? stored.commit() : undefined))
+  }
+
+  const cached = await StoredModel.find(url, cache)
+  try {
+    if (cached) return await workOn(cached, { isComplete: true })
+  } catch (error) {
+    if (!(error instanceof DamagedCache)) throw error
+    await forget()
   }
 
   try {
-    await onBytes?.(0)
-    return await work({ name: url, open }, () => stored.commit())
+    await onBytes?.((loaded = 0))
+    return await workOn(new StoredModel(url, cache), { isComplete: false })
   } catch (error) {
     if (error instanceof DamagedCache) await forget()
     throw error

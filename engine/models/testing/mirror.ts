@@ -27,6 +27,8 @@ export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Pr
   const { url, close } = await listenOnLoopback((request, response) => {
     const [, model, name] = /^\/(.+?)(?:\/resolve\/main)?\/([\w.-]+)$/.exec(request.url ?? "") ?? []
     mirror.requests.push(`${request.method} ${name}`)
+    // The hub treats some referrers so. Refusing them all holds every test to sending none.
+    if (request.headers.referer) return void response.writeHead(404).end()
     response.setHeader("access-control-allow-origin", "*")
     const path = model in served ? join(served[model], name) : undefined
     const size = path && statSync(path, { throwIfNoEntry: false })?.size

@@ -1,9 +1,12 @@
 import { EspalierError } from "../../errors.ts"
-import { repairShader } from "./shader-repair.ts"
+import { ShaderRepairs } from "./shader-repair.ts"
 
 export interface DeviceWatch {
   /** Aborts, with an `EspalierError`, when the device is lost or its results can no longer be trusted. */
   readonly failed: AbortSignal
+  readonly repairs: ShaderRepairs
+  /** As the browser describes it, once the device has been made. */
+  readonly adapter: string
   /** Fails as soon as the device does: WebLLM's promises may never settle then, or fail with an obscure message. */
   guard<T>(work: Promise<T>): Promise<T>
 }
@@ -20,13 +23,17 @@ export function watchNextDevice(): DeviceWatch {
   const controller = new AbortController()
   const failed = controller.signal
   const fail = (message: string): void => controller.abort(new EspalierError("model", message))
+  const watch = { failed, guard, repairs: new ShaderRepairs(), adapter: "" }
 
   const original = Object.getOwnPropertyDescriptor(GPUAdapter.prototype, "requestDevice")!
   GPUAdapter.prototype.requestDevice = async function (this: GPUAdapter, descriptor): Promise<GPUDevice> {
     Object.defineProperty(GPUAdapter.prototype, "requestDevice", original)
     const device = await this.requestDevice(descriptor)
+    const { vendor, architecture, device: model, description } = this.info ?? {}
+    watch.adapter = [vendor, architecture, model, description].filter(Boolean).join(", ")
     const compile = device.createShaderModule.bind(device)
-    device.createShaderModule = (shader): GPUShaderModule => compile({ ...shader, code: repairShader(shader.code) })
+    device.createShaderModule = (shader): GPUShaderModule =>
+      compile({ ...shader, code: watch.repairs.repair(shader.code) })
     void device.lost.then(() => fail(LOST))
     // WebGPU skips the commands at fault and goes on, which would leave stale logits.
     device.addEventListener("uncapturederror", ({ error }) => fail(`The GPU reported an error: ${error.message}`))
@@ -44,7 +51,7 @@ export function watchNextDevice(): DeviceWatch {
       forget()
     }
   }
-  return { failed, guard }
+  return watch
 }
 
 function whenAborted(signal: AbortSignal): { promise: Promise<never>; forget: () => void } {

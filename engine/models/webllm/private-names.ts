@@ -15,6 +15,7 @@ interface Pipeline {
     scalar(value: number, type: string): unknown
   }
   device: { sync(): Promise<void> }
+  prefillChunkSize?: number
   kvStateKind?: string
   kvCache?: unknown
   filledKVCacheLength?: number
@@ -24,10 +25,21 @@ interface Pipeline {
 
 const POP = "vm.builtin.kv_state_popn"
 
+function pipelineOf(engine: MLCEngine, modelId: string): Pipeline | undefined {
+  return (engine as unknown as { loadedModelIdToPipeline?: Map<string, Pipeline> }).loadedModelIdToPipeline?.get(
+    modelId,
+  )
+}
+
+/** What the library was built for. Where a name is missing, this gives the answer that is safe for any library. */
+export function libraryTraits(engine: MLCEngine, modelId: string): { passTokens: number; hasPagedCache: boolean } {
+  const pipeline = pipelineOf(engine, modelId)
+  return { passTokens: pipeline?.prefillChunkSize ?? 1, hasPagedCache: pipeline?.kvStateKind !== "rnn_state" }
+}
+
 /** Straight to the model's pipeline: no sampling, and rollback. Undefined if a name that it needs is missing. */
 export function privateRoute(engine: MLCEngine, modelId: string): Route | undefined {
-  const { loadedModelIdToPipeline } = engine as unknown as { loadedModelIdToPipeline?: Map<string, Pipeline> }
-  const pipeline = loadedModelIdToPipeline?.get(modelId)
+  const pipeline = pipelineOf(engine, modelId)
   const complete =
     has(pipeline, "forwardKnownTokens", "updateLogitsOnCPU") &&
     has(pipeline.tvm, "withNewScope") &&
@@ -40,6 +52,8 @@ export function privateRoute(engine: MLCEngine, modelId: string): Route | undefi
       const onCpu = pipeline.tvm.withNewScope(() => pipeline.updateLogitsOnCPU(onGpu))
       const copied = pipeline.device.sync()
       try {
+        // Chromium sends submitted commands to the GPU in a microtask. Work that came before it would hold them up.
+        await Promise.resolve()
         onSubmitted?.()
       } finally {
         await copied

@@ -12,8 +12,6 @@ export interface Strategy {
 
 /** Work on a GPU cannot be called off, so a long text is read in batches, and Stop is heard between them. */
 export const BATCH_TOKENS = 256
-/** What WebLLM's model libraries take in one pass. It splits anything longer. */
-const PASS_TOKENS = 1024
 /** A guess at how many tokens a GPU reads in a batch, in the time that it takes for one alone. */
 const BATCH_SPEEDUP = 8
 
@@ -22,11 +20,14 @@ export class Reader {
   readonly #route: Route
   readonly #batches: boolean
   readonly #pop: Route["pop"]
+  readonly #passTokens: number
   #cached: number[] = []
   /** The scores after the cached tokens. Unknown after a rollback. */
   #logits: Float32Array | undefined
 
-  constructor(route: Route, strategy: Strategy) {
+  /** `passTokens` is what the library takes in one pass. WebLLM splits anything longer, and feeds the rest as a batch. */
+  constructor(route: Route, strategy: Strategy, passTokens: number) {
+    this.#passTokens = passTokens
     this.#route = route
     this.#batches = strategy.batches
     this.#pop = strategy.rollback ? route.pop : undefined
@@ -46,12 +47,25 @@ export class Reader {
     while (this.#cached.length < context.length) {
       throwIfAborted(signal)
       const from = this.#cached.length
-      const size = this.#batches ? BATCH_TOKENS : from === 0 ? PASS_TOKENS : 1
+      const size = this.#batches ? BATCH_TOKENS : from === 0 ? this.#passTokens : 1
       const batch = context.slice(from, from + size)
       this.#logits = await this.#route.feed(batch, from + size >= context.length ? onSubmitted : undefined)
       this.#cached.push(...batch)
     }
     return this.#logits!
+  }
+
+  /** The milliseconds that the route alone takes for each of `ids`, fed singly after `context`. */
+  async timePasses(context: readonly number[], ids: readonly number[]): Promise<number[]> {
+    await this.read(context)
+    const times: number[] = []
+    for (const id of ids) {
+      const start = performance.now()
+      this.#logits = await this.#route.feed([id])
+      times.push(performance.now() - start)
+      this.#cached.push(id)
+    }
+    return times
   }
 
   #reusableLength(context: readonly number[]): number {
@@ -63,7 +77,7 @@ export class Reader {
     if (shared < cached.length && !this.#pop) return 0
     if (this.#batches) return shared
 
-    const firstPass = Math.min(context.length, PASS_TOKENS)
+    const firstPass = Math.min(context.length, this.#passTokens)
     return firstPass - shared > firstPass / BATCH_SPEEDUP + 1 ? 0 : shared
   }
 }

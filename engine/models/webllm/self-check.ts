@@ -1,65 +1,88 @@
-// No test of ours has run on the user's GPU. So each load asks the model one question in two ways, and keeps the
+// No test of ours has run on the user's GPU. So each load asks the model one question in several ways, and keeps the
 // fastest strategy under which the answers agree.
-import { EspalierError } from "../../errors.ts"
+import { refuseOverflow, type BuildInUse } from "./overflow.ts"
 import type { Strategy } from "./reader.ts"
 import type { Route } from "./route.ts"
 
 export interface Verdict {
   strategy: Strategy
+  /** For each strategy tried, fastest first: how far its scores were off, as a share of their spread. */
+  differences: number[]
   /** For the user, where the strategy is not the fastest. */
   warning?: string
 }
 
-/** Long enough to cross pages of the cache, which hold 16 tokens. */
+/** Long enough to cross pages of the cache. */
 export const PROBE_TEXT =
   "A pear tree trained flat against a south wall takes little room, ripens its fruit early, and is easy to prune. " +
   "Each summer the gardener ties in the new shoots and cuts back the"
 
+/** The difference that rounding may explain. The merge kernel's race gives SmolLM2-135M 0.37. */
+export const TOLERANCE = 0.1
 /** How many of the probe's last tokens are fed onto the cache. */
 const TAIL = 6
-/** The difference that rounding may explain, as a share of the scores' spread. The kernel's race makes it about 1. */
-const TOLERANCE = 0.1
+/** A page of the cache holds this many tokens, so a rollback of as many frees one. */
+const PAGE_TOKENS = 16
 
-const DIFFERS = "On this GPU the model's scores changed when a text was read in parts"
-const VERDICTS: Verdict[] = [
-  { strategy: { batches: true, rollback: true } },
-  {
-    strategy: { batches: false, rollback: true },
-    warning: `${DIFFERS}. Forced text is now fed one token at a time, which passed the check and is slower.`,
-  },
-  {
-    strategy: { batches: false, rollback: false },
-    warning: `${DIFFERS}. Forks now read their whole context again, which passed the check and is much slower.`,
-  },
+const STRATEGIES: Strategy[] = [
+  { batches: true, rollback: true },
+  { batches: false, rollback: true },
+  { batches: false, rollback: false },
 ]
 
-export async function checkSplitRead(route: Route, probe: number[]): Promise<Verdict> {
-  await route.reset()
-  const whole = (await route.feed(probe)).slice()
-  if (whole.some(Number.isNaN)) {
-    throw new EspalierError("model", "This GPU gives no valid scores for the model. Try its 32-bit build, or the CPU.")
-  }
-  for (const verdict of VERDICTS) {
-    if (relativeDifference(whole, await readInParts(route, probe, verdict.strategy)) <= TOLERANCE) return verdict
-  }
-  return {
-    strategy: VERDICTS.at(-1)!.strategy,
-    warning: `${DIFFERS}, whichever way was tried. Its answers may be wrong: try its 32-bit build, or the CPU.`,
-  }
+const DIFFERS = "On this GPU the model's scores changed when a text was read in parts"
+const UNREPAIRED = "This model's library has an attention kernel that could not be made safe for reading in parts"
+
+interface CheckedBuild extends BuildInUse {
+  /** A race can hide during one check, so a merge kernel that is not known to be safe is never used. */
+  isMergeSafe: boolean
 }
 
-async function readInParts(route: Route, probe: number[], { batches, rollback }: Strategy): Promise<Float32Array> {
-  const [head, tail] = [probe.slice(0, -TAIL), probe.slice(-TAIL)]
+export async function checkSplitRead(route: Route, probe: number[], build: CheckedBuild): Promise<Verdict> {
+  const { isMergeSafe } = build
   await route.reset()
-  if (rollback && route.pop) {
-    await route.feed([...head, ...head])
-    route.pop(head.length)
-  } else {
-    await route.feed(head)
+  const whole = refuseOverflow(await route.feed(probe), build).slice()
+  const strategies = STRATEGIES.filter(({ batches }) => isMergeSafe || !batches)
+  const differences: number[] = []
+  for (const strategy of strategies) {
+    differences.push(await largestDifference(whole, readInParts(route, probe, strategy)))
+    if (differences.at(-1)! <= TOLERANCE) return { strategy, differences, warning: warningFor(strategy, isMergeSafe) }
   }
-  if (batches) return route.feed(tail)
-  for (const id of tail.slice(0, -1)) await route.feed([id])
-  return route.feed(tail.slice(-1))
+  const warning = `${DIFFERS}, whichever way was tried. Its answers may be wrong: try its 32-bit build, or the CPU.`
+  return { strategy: strategies.at(-1)!, differences, warning }
+}
+
+function warningFor({ batches, rollback }: Strategy, isMergeSafe: boolean): string | undefined {
+  if (batches) return undefined
+  if (!rollback)
+    return `${DIFFERS}. Forks now read their whole context again, which passed the check and is much slower.`
+  const cause = isMergeSafe ? DIFFERS : UNREPAIRED
+  return `${cause}. Forced text is now fed one token at a time, which passed the check and is slower.`
+}
+
+/** The scores after the probe, by each way that the strategy allows. A batch and a single token run different kernels. */
+async function* readInParts(route: Route, probe: number[], strategy: Strategy): AsyncGenerator<Float32Array> {
+  const [head, tail] = [probe.slice(0, -TAIL), probe.slice(-TAIL)]
+  const pop = strategy.rollback ? route.pop : undefined
+  const detour = pop ? head.slice(0, PAGE_TOKENS) : []
+  await route.reset()
+  await route.feed([...head, ...detour])
+  pop?.(detour.length)
+
+  if (strategy.batches) {
+    yield route.feed(tail)
+    if (pop) pop(1)
+    else await route.reset().then(() => route.feed(probe.slice(0, -1)))
+  } else {
+    for (const id of tail.slice(0, -1)) await route.feed([id])
+  }
+  yield route.feed(tail.slice(-1))
+}
+
+async function largestDifference(expected: Float32Array, readings: AsyncIterable<Float32Array>): Promise<number> {
+  let largest = 0
+  for await (const actual of readings) largest = Math.max(largest, relativeDifference(expected, actual))
+  return largest
 }
 
 /** Spreads ignore a shift of all scores, as the softmax does. */

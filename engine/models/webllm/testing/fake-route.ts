@@ -2,6 +2,8 @@ import type { Route } from "../route.ts"
 
 interface Traits {
   hybrid?: boolean
+  /** Tokens past this many in one call are fed onto the cache that the first have made. */
+  passTokens?: number
   /** Several tokens fed onto a cache spoil it. */
   badBatches?: boolean
   /** A rollback spoils the cache. */
@@ -14,7 +16,7 @@ export function scoresAfter(context: readonly number[]): Float32Array {
   return Float32Array.from({ length: 50 }, (_, id) => Math.sin(hash * (id + 1)))
 }
 
-export function fakeRoute({ hybrid, badBatches, badRollback }: Traits = {}): Route & {
+export function fakeRoute({ hybrid, passTokens = Infinity, badBatches, badRollback }: Traits = {}): Route & {
   fed: number[][]
   firstFeed: Promise<void>
 } {
@@ -29,9 +31,10 @@ export function fakeRoute({ hybrid, badBatches, badRollback }: Traits = {}): Rou
     fed,
     firstFeed: new Promise((resolve) => (onFeed = resolve)),
     async feed(ids, onSubmitted) {
-      if (badBatches && ids.length > 1 && cache.length > 0) cache[0]++
+      const ontoCache = cache.length > 0 ? ids.length : ids.length - passTokens
       fed.push(ids)
       cache.push(...ids)
+      if (badBatches && ontoCache > 1) cache[0]++
       onSubmitted?.()
       onFeed()
       await Promise.resolve()

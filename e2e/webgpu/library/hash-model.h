@@ -2,11 +2,8 @@
 // every cached token and its position, so one wrong token in the cache changes them all.
 //
 // A tensor named "hybrid" among the weights adds a recurrent state, which cannot be rolled back.
-#include "stand-ins.h"
-#include "web/emcc/wasm_runtime.cc"
-#include "web/emcc/webgpu_runtime.cc"
-#include "web/emcc/tvmjs_support.cc"
-#include "kernels.h"
+#pragma once
+#include "hash-kernels.h"
 
 namespace tvm::runtime::test_model {
 using ffi::Any, ffi::Array, ffi::Function, ffi::PackedArgs, ffi::Shape;
@@ -146,8 +143,9 @@ struct Library final : ffi::ModuleObj {
   }
 };
 
-TVM_FFI_STATIC_INIT_BLOCK() {
-  ffi::reflection::GlobalDef().def("ffi.SystemLib", [] { return ffi::Module(ffi::make_object<Library>()); });
+extern "C" void InstallHashModel() {
+  auto open = Function::FromTyped([] { return ffi::Module(ffi::make_object<Library>()); });
+  Function::SetGlobal("ffi.SystemLib", open, /*override*/ true);
 }
 
 }  // namespace tvm::runtime::test_model
