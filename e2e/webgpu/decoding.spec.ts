@@ -32,7 +32,7 @@ test("forks and reruns get the scores of a cold run, and read only what changed"
 
   await picker(page).click()
   await expect(page.getByLabel("Current model")).toContainText("A fork reads only the tokens that changed")
-  await expect(page.getByText("read in parts")).toHaveCount(0)
+  await expect(page.getByText("in parts")).toHaveCount(0)
 })
 
 test("Stop keeps the text so far, and the model stays loaded", async ({ page }) => {
@@ -72,20 +72,17 @@ test.describe(() => {
     expect(appends[1].segment.stats.cachedTokens).toBe(0)
     await picker(page).click()
     await expect(page.getByLabel("Current model")).toContainText("It cannot roll its cache back")
-    await expect(page.getByText("read in parts")).toHaveCount(0)
+    await expect(page.getByText("in parts")).toHaveCount(0)
   })
 })
 
-test("without the shader repair the race shows, is caught on load, and is avoided", async ({ page }) => {
-  await rewriteWebLlm(page, /storageBarrier\(\);/, "")
+test("a merge kernel of another name is avoided, and a renamed method of WebLLM's gives the public route", async ({
+  page,
+}) => {
+  await rewriteWebLlm(page, (script) =>
+    script.replace("merge_state", "another_name").replace("}forwardKnownTokens(", "}renamed("),
+  )
   await openCells(page, ...FORKS)
   await runAndCheck(page, { download: true })
-  await expect(page.getByText("Forced text is now fed one token at a time")).toBeVisible()
-})
-
-test("when WebLLM renames a private method, the public route serves", async ({ page }) => {
-  await rewriteWebLlm(page, /\}forwardKnownTokens\(/, "}renamed(")
-  await openCells(page, ...FORKS)
-  await runAndCheck(page, { download: true })
-  await expect(page.getByText("a slower route is used")).toBeVisible()
+  await expect(page.getByText(/could not be made safe.*a slower route is used/)).toBeVisible()
 })

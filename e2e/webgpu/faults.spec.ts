@@ -2,7 +2,17 @@
 import { expect, type Page } from "@playwright/test"
 import { allowDownload, untilIdle } from "../support/model.ts"
 import { openCells, outputAt } from "../support/notebook.ts"
-import { ENDLESS, modelWorker, picker, runAndCheck, runCell, SHORT, startEndless, test } from "./fixtures.ts"
+import {
+  ENDLESS,
+  modelWorker,
+  picker,
+  rewriteWebLlm,
+  runAndCheck,
+  runCell,
+  SHORT,
+  startEndless,
+  test,
+} from "./fixtures.ts"
 import { HYBRID, PLAIN } from "./hub.ts"
 
 const errorAt = (page: Page, index: number) => outputAt(page, index).getByRole("alert")
@@ -107,4 +117,31 @@ test("a stored model loads with no request, and a damaged one is fetched again",
   await untilIdle(page)
   await runAndCheck(page, { cell: 0 })
   expect(mirror.requests).toContain("GET params_shard_1.bin")
+})
+
+test("an overflow in 16 bits offers the 32-bit build", async ({ page, mirror }) => {
+  // The software GPU has no 16-bit floats. The page and then the back end are told that it has, but WebLLM is not.
+  const claimF16 = `{
+    const has = GPUSupportedFeatures.prototype.has
+    GPUSupportedFeatures.prototype.has = () => Boolean((GPUSupportedFeatures.prototype.has = has))
+  }`
+  await page.addInitScript(claimF16)
+  await rewriteWebLlm(page, (script) => claimF16 + script)
+  await page.reload()
+  await runAndCheck(page, { cell: 0, download: true })
+  expect(mirror.requests).toContain(`GET ${PLAIN}-q4f16_1_cs1k-webgpu.wasm`)
+
+  await startEndless(page, 1)
+  await modelWorker(page).evaluate(() => {
+    const getMappedRange = Reflect.get(GPUBuffer.prototype, "getMappedRange")
+    GPUBuffer.prototype.getMappedRange = function (...range) {
+      return new Float32Array(getMappedRange.apply(this, range)).fill(NaN).buffer
+    }
+  })
+  await expect(errorAt(page, 1)).toContainText(
+    `overflowed in 16 bits, so it gave no valid scores. Use its 32-bit build`,
+  )
+  await page.getByRole("button", { name: "Use the 32-bit build" }).click()
+  await runAndCheck(page, { cell: 0, download: true })
+  expect(mirror.requests).toContain(`GET ${PLAIN}-q4f32_1_cs1k-webgpu.wasm`)
 })

@@ -40,7 +40,7 @@ export interface Overheard {
 }
 
 /** Keeps what the model worker answers, finished or not. */
-function overhearAppends() {
+export function overhearAppends() {
   const appends: Overheard[] = ((window as any).appends = [])
   window.Worker = class extends window.Worker {
     override postMessage(call: any, ...rest: []) {
@@ -119,9 +119,16 @@ export const picker = (page: Page): Locator => page.getByTestId("model-picker")
 export const modelWorker = (page: Page): Worker => page.workers().findLast((one) => one.url().includes("model-worker"))!
 
 /** Edits the script that holds WebLLM and our back end, on its way to the browser. */
-export async function rewriteWebLlm(page: Page, pattern: RegExp, replacement: string): Promise<void> {
+export async function rewriteWebLlm(page: Page, edit: (script: string) => string): Promise<void> {
   await page.context().route("**/assets/webllm-*.js", async (route) => {
     const response = await route.fetch()
-    await route.fulfill({ response, body: (await response.text()).replace(pattern, replacement) })
+    await route.fulfill({ response, body: edit(await response.text()) })
   })
+}
+
+/** Fills in the form for one's own weights, in the open Models dialog. */
+export async function chooseOwnWeights(page: Page, weights: string, library: string): Promise<void> {
+  await page.getByLabel("Weights: a hub name").fill(weights)
+  await page.getByLabel("Library: a listed model").fill(library)
+  await page.getByRole("button", { name: "Use these weights" }).click()
 }

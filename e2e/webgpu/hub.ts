@@ -26,8 +26,12 @@ const CHAT_CONFIG = {
 export async function writeHub(root: string): Promise<Record<string, string>> {
   const folders: Record<string, string> = { [modelVersion]: root }
   for (const name of [PLAIN, HYBRID]) {
-    symlinkSync(await hashLibrary(), join(root, `${name}-q4f32_1_cs1k-webgpu.wasm`))
-    const folder = (folders[`mlc-ai/${name}-q4f32_1-MLC`] = join(root, name))
+    const folder = join(root, name)
+    // The hash model computes with whole numbers, so one library serves for both builds.
+    for (const build of [`${name}-q4f32_1`, `${name}-q4f16_1`]) {
+      symlinkSync(await hashLibrary(), join(root, `${build}_cs1k-webgpu.wasm`))
+      folders[`mlc-ai/${build}-MLC`] = folder
+    }
     mkdirSync(folder)
     for (const file of CHAT_CONFIG.tokenizer_files) symlinkSync(join(TOKENIZER, file), join(folder, file))
     writeFileSync(join(folder, "mlc-chat-config.json"), JSON.stringify(CHAT_CONFIG))

@@ -17,7 +17,7 @@ export async function testMachine(backend: WebLlmBackend, options?: SpeedOptions
 
 function loadRows({ adapter, model, library, isF16, shaders, repairedShaders, differences }: GpuFacts): MachineReport {
   return [
-    ["Adapter", adapter || "Not described"],
+    ["Adapter", adapter],
     // The report is meant to be posted, and an address may be private.
     ["Build", `${URL.canParse(model) ? "Own weights" : model}, in ${isF16 ? 16 : 32} bits, on ${library}`],
     ["Shaders repaired", `${repairedShaders} of ${shaders}`],

@@ -4,7 +4,9 @@ import { Dialog } from "../../ui/dialog.tsx"
 import { useModels } from "../../stores/models/store.ts"
 import { CurrentModel } from "./current-model.tsx"
 import { DownloadList } from "./download-list.tsx"
+import { MachineTest } from "./machine-test.tsx"
 import { ModelList } from "./model-list.tsx"
+import { OwnGpuModel } from "./own-gpu-model.tsx"
 import { OwnModel } from "./own-model.tsx"
 import { ServerForm } from "./server-form.tsx"
 import { SettingsForm } from "./settings-form.tsx"
@@ -17,10 +19,12 @@ export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
         <div className="model-dialog">
           <CurrentModel gpu={gpu} />
           <ModelList gpu={gpu} />
+          {!gpu.obstacle && <OwnGpuModel />}
           <OwnModel />
           <ServerForm />
           <DownloadList />
           <SettingsForm />
+          <MachineTest gpu={gpu} />
         </div>
       )}
     </Dialog>

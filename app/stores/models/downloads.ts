@@ -16,7 +16,7 @@ export interface Download {
 /** Where a plan's files come from. A picked folder is not downloaded, and has none. */
 export function downloadUrl(plan: Plan): string | undefined {
   if (plan.kind === "server") return undefined
-  const source = plan.kind === "webllm" ? hubNameOf(plan.id) : plan.source
+  const source = plan.kind === "cpu" ? plan.source : plan.library ? plan.id : hubNameOf(plan.id)
   return typeof source === "string" ? folderUrl(source, plan.mirror) : undefined
 }
 

@@ -1,6 +1,10 @@
+import { describeAdapter } from "../../../engine/models/webllm/adapter.ts"
+
 export interface GpuSupport {
   /** Why WebLLM cannot run here at all. */
   obstacle?: string
+  /** As the browser describes it. */
+  adapter?: string
   /** The adapter is the CPU in disguise: it works, at many seconds a token. */
   software?: boolean
   f16?: boolean
@@ -20,8 +24,9 @@ export async function detectGpu(gpu: GPU | undefined = navigator.gpu): Promise<G
   if (limits.maxStorageBuffersPerShaderStage < 10 || limits.maxComputeWorkgroupStorageSize < 32 * 1024) {
     return { obstacle: "This browser's WebGPU has lower limits than WebLLM needs" }
   }
-  const description = `${info?.architecture} ${info?.description}`
+  const description = describeAdapter(info)
   return {
+    adapter: description,
     software: info?.isFallbackAdapter || /swiftshader|llvmpipe|\bwarp\b|basic render/i.test(description),
     f16: features.has("shader-f16"),
     smallBuffers: limits.maxStorageBufferBindingSize < 2 ** 30,

@@ -1,18 +1,20 @@
 // The life of the one loaded model: ask, download, load, and let go when it fails or another is chosen.
+import type { MachineReport } from "../../../engine/diagnostics/machine-report.ts"
 import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../../../engine/errors.ts"
-import { isHubName } from "../../../engine/models/hub/address.ts"
 import type { Runner } from "../../../engine/program/runner.ts"
 import { toast } from "../../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
 import { Declined } from "./runner.ts"
 import type { Plan } from "./selection.ts"
-import { currentSelection, useModels, type ModelStatus } from "./store.ts"
+import { changeSettings, currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { startModelWorker } from "./worker/client.ts"
 import type { Progress } from "./worker/protocol.ts"
 
 export interface Model {
   /** For one run. On a server, each has a budget of its own. */
   runner(): Runner
+  /** Only a model on the GPU has it. */
+  testMachine?(signal: AbortSignal): Promise<MachineReport>
 }
 
 interface Session {
@@ -24,7 +26,6 @@ interface Session {
 }
 
 const NOT_STORED = "This browser's storage is full or blocked, so the model will have to be downloaded again next time."
-const TRY_MIRROR = 'If that host is blocked, set a mirror in the Models dialog, under "Context length and mirrors".'
 
 let session: Session | undefined
 /** A new download waits until the remains of the last are gone. */
@@ -105,27 +106,30 @@ function startSession(plan: Plan): Session {
       }
       show({ phase: "loading", progress, cancel })
     }
-    const worker = startModelWorker({ signal, onProgress, onBroken: fail })
+    const worker = startModelWorker({ signal, onProgress, onOverflow: offer32Bits, onBroken: fail })
     if (url) signal.addEventListener("abort", () => void (tidying = discardUnfinished(url)))
     const loaded = await worker.load(plan)
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
-    return { runner: () => worker }
+    const testMachine: Model["testMachine"] = (stop) => worker.testMachine(null, { signal: stop })
+    return { runner: () => worker, ...(plan.kind === "webllm" && { testMachine }) }
   }
 
   const model = new Promise<Model>((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason))
-    load().then(resolve, (error) => fail(withAdvice(messageOf(error), plan)))
+    load().then(resolve, (error) => fail(messageOf(error)))
   })
   return { end, model, waiting: 0 }
 }
 
-/** The engine does not know of the page's settings. */
-function withAdvice(message: string, plan: Plan): string {
-  const isFromHub =
-    plan.kind === "cpu" ? typeof plan.source === "string" && isHubName(plan.source) : plan.kind === "webllm"
-  return isFromHub && message.startsWith("Could not reach") ? `${message} ${TRY_MIRROR}` : message
+function offer32Bits(): void {
+  const action = { label: "Use the 32-bit build", run: (): void => changeSettings({ always32Bit: true }) }
+  toast("This model overflowed in 16 bits. Its 32-bit build has more range, and is a separate download.", {
+    tone: "warning",
+    sticky: true,
+    action,
+  })
 }
 
 /** A worker that is ended halfway cannot clear up after itself. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
 import { DEFAULT_CPU_MODEL } from "../../../engine/models/cpu/catalog.ts"
 import { detectGpu } from "./gpu-support.ts"
-import { selectModel } from "./selection.ts"
+import { isPublicModel, selectModel, suggestedChoice } from "./selection.ts"
 
 const GOOD_LIMITS = {
   maxStorageBuffersPerShaderStage: 10,
@@ -44,3 +44,15 @@ test("a model at an address is not called by it, since its name travels in links
   const choice = { kind: "cpu", name: "https://intranet.example.org/team/small-model/resolve/main/" }
   expect((await select({ settings: { choice } })).name).toBe("small-model")
 })
+
+test.each(["orchard/pears-q4f16_1-MLC", "https://intranet.example.org/Qwen3-4B/"])(
+  "the own weights %s run on the GPU, under a name that no notebook can suggest",
+  async (name) => {
+    const settings = { choice: { kind: "webllm", name, library: "https://intranet.example.org/pears.wasm" } }
+    const selection = await select({ settings })
+    expect(selection).toMatchObject({ place: "GPU", plan: { id: name, library: settings.choice.library } })
+    expect(selection.name).not.toContain("intranet")
+    expect([suggestedChoice(selection.name, {}), isPublicModel(selection.name, settings)]).toEqual([undefined, false])
+    expect((await select({ settings, adapter: null })).name).toBe(DEFAULT_CPU_MODEL)
+  },
+)

@@ -5,9 +5,9 @@ import { buildOf, DEFAULT_GPU_MODEL, findGpuModel, SMALL_GPU_MODEL } from "../..
 import type { GpuSupport } from "./gpu-support.ts"
 import type { ModelChoice, ModelSettings, ServerAccess } from "./settings.ts"
 
-/** All that it takes to load a model. */
+/** All that it takes to load a model. With a `library`, `id` is the hub name or address of one's own weights. */
 export type LoadPlan = { contextLength: number; mirror?: string } & (
-  { kind: "webllm"; id: string; libraryMirror?: string } | { kind: "cpu"; source: string | File[] }
+  { kind: "webllm"; id: string; library?: string; libraryMirror?: string } | { kind: "cpu"; source: string | File[] }
 )
 
 export type Plan = LoadPlan | ({ kind: "server" } & ServerAccess)
@@ -75,7 +75,11 @@ export function usesF16({ settings, gpu }: Circumstances): boolean {
   return Boolean(gpu.f16 && !settings.always32Bit)
 }
 
-function select({ kind, name }: ModelChoice, circumstances: Circumstances, why: string): Selection | undefined {
+function select(
+  { kind, name, library }: ModelChoice,
+  circumstances: Circumstances,
+  why: string,
+): Selection | undefined {
   const { settings, gpu } = circumstances
   if (kind === "server") return settings.server && onServer(settings.server, why)
   if (kind === "cpu") {
@@ -84,13 +88,25 @@ function select({ kind, name }: ModelChoice, circumstances: Circumstances, why: 
     return onCpu(isHubName(name) ? name : titleOf(name), name, settings, `${why} ${where}`.trim())
   }
 
-  const model = gpu.obstacle ? undefined : findGpuModel(name)
+  if (gpu.obstacle) return undefined
+  const { contextLength, mirror, libraryMirror } = settings
+  if (library) {
+    return {
+      // Marked, so that no notebook or recording takes it for a listed model or for one on the CPU.
+      name: `${isHubName(name) ? name : titleOf(name)} (own weights)`,
+      title: titleOf(name),
+      place: "GPU",
+      reason: `${why} ${gpu.software ? `${SOFTWARE}.` : "It runs on your GPU."} Its library is ${libraryName(library)}.`,
+      plan: { kind, id: name, library, contextLength, mirror, libraryMirror },
+    }
+  }
+
+  const model = findGpuModel(name)
   const build = model && buildOf(model, usesF16(circumstances))
   if (!build) return undefined
   const where = gpu.software
     ? `${SOFTWARE}.`
     : `This browser has WebGPU, so it runs on your GPU, in the ${build === model.f16 ? 16 : 32}-bit build.`
-  const { contextLength, mirror, libraryMirror } = settings
   return {
     name: model.name,
     title: model.name,
@@ -100,6 +116,10 @@ function select({ kind, name }: ModelChoice, circumstances: Circumstances, why: 
     memoryBytes: build.memoryBytes,
     plan: { kind, id: build.id, contextLength, mirror, libraryMirror },
   }
+}
+
+function libraryName(library: string): string {
+  return URL.canParse(library) ? `from ${new URL(library).host}` : `that of ${library}`
 }
 
 function onServer(server: ServerAccess, why: string): Selection {

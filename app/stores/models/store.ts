@@ -79,5 +79,5 @@ function update(change: Partial<ModelsState>): void {
 
 function identityOf({ plan, name }: Selection): unknown {
   if (plan.kind === "server") return `${plan.url} ${name}`
-  return plan.kind === "cpu" ? plan.source : name
+  return plan.kind === "cpu" ? plan.source : plan.library ? plan.id : name
 }

@@ -4,6 +4,12 @@ import { request, type Fault, type Reply } from "../../http/request.ts"
 /** A mirror that fetches a file on first request can take a while. */
 export const SILENCE_MS = 120_000
 
+export class UnreachableError extends EspalierError {
+  constructor(url: string, cause: unknown) {
+    super("model", `Could not reach ${new URL(url).host} to download the model. Check the connection.`, { cause })
+  }
+}
+
 /** A file's size: undefined if there is no such file, 0 if the server does not say. */
 export async function sizeAt(url: string, signal?: AbortSignal): Promise<number | undefined> {
   const reply = await ask(url, { method: "HEAD" }, signal)
@@ -50,12 +56,11 @@ function ask(url: string, init: RequestInit, signal?: AbortSignal): Promise<Repl
 }
 
 function failure(url: string, fault: Fault, cause?: unknown): EspalierError {
+  if (fault === "unreachable") return new UnreachableError(url, cause)
   const message =
-    fault === "unreachable"
-      ? `Could not reach ${new URL(url).host} to download the model. Check the connection.`
-      : fault === "timeout"
-        ? `${url} sent nothing for ${SILENCE_MS / 1000} seconds.`
-        : `The download of ${url} was cut short. Nothing of it was kept; try again.`
+    fault === "timeout"
+      ? `${url} sent nothing for ${SILENCE_MS / 1000} seconds.`
+      : `The download of ${url} was cut short. Nothing of it was kept; try again.`
   return new EspalierError("model", message, { cause })
 }
 

@@ -6,7 +6,7 @@ import { DamagedCache, StoredModel } from "./stored-model.ts"
 export interface RemoteOptions {
   cache?: ModelCache
   signal?: AbortSignal
-  /** Called with the count of bytes downloaded so far, and with 0 before the first request. */
+  /** Called with the count of bytes downloaded so far, and with 0 before the first request. Never for a cached copy. */
   onBytes?: (loaded: number) => void | Promise<void>
 }
 
@@ -39,7 +39,7 @@ export async function withRemoteFolder<T>(
     let hasGrown = false
     const openFrom: RemoteFolder["openFrom"] = async (address, name) => {
       const chunks = stored.open(name) ? undefined : await download(address, signal)
-      if (chunks) await stored.add(name, counted(chunks))
+      if (chunks) await stored.add(name, isComplete ? chunks : counted(chunks))
       hasGrown ||= chunks !== undefined
       return stored.open(name)
     }
@@ -56,7 +56,7 @@ export async function withRemoteFolder<T>(
   }
 
   try {
-    await onBytes?.((loaded = 0))
+    await onBytes?.(0)
     return await workOn(new StoredModel(url, cache), { isComplete: false })
   } catch (error) {
     if (error instanceof DamagedCache) await forget()

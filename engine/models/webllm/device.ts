@@ -1,4 +1,5 @@
 import { EspalierError } from "../../errors.ts"
+import { describeAdapter } from "./adapter.ts"
 import { ShaderRepairs } from "./shader-repair.ts"
 
 export interface DeviceWatch {
@@ -29,8 +30,7 @@ export function watchNextDevice(): DeviceWatch {
   GPUAdapter.prototype.requestDevice = async function (this: GPUAdapter, descriptor): Promise<GPUDevice> {
     Object.defineProperty(GPUAdapter.prototype, "requestDevice", original)
     const device = await this.requestDevice(descriptor)
-    const { vendor, architecture, device: model, description } = this.info ?? {}
-    watch.adapter = [vendor, architecture, model, description].filter(Boolean).join(", ")
+    watch.adapter = describeAdapter(this.info)
     const compile = device.createShaderModule.bind(device)
     device.createShaderModule = (shader): GPUShaderModule =>
       compile({ ...shader, code: watch.repairs.repair(shader.code) })

@@ -94,7 +94,7 @@ export async function startBackend(id: string, files: ModelFiles, options: Start
     contextLength,
     failed: device.failed,
     rollsBack: strategy.rollback && route.pop !== undefined,
-    warning: warning ?? (direct ? undefined : CHANGED_INSIDE),
+    warning: [warning, !direct && CHANGED_INSIDE].filter(Boolean).join(" ") || undefined,
     facts: {
       adapter: device.adapter,
       model: id,

@@ -5,6 +5,7 @@ interface WorkerOptions {
   /** Ends the worker. Calls under way fail with the signal's reason. */
   signal: AbortSignal
   onProgress: (progress: Progress) => void
+  onOverflow: () => void
   /** The worker died or its model broke. The owner answers by aborting `signal`. */
   onBroken: (message: string) => void
 }
@@ -14,12 +15,13 @@ export type ModelWorker = CallsOf<typeof WORKER_CALLS>
 
 const DIED = "The model's worker stopped, perhaps for lack of memory. Run again to restart it."
 
-export function startModelWorker({ signal, onProgress, onBroken }: WorkerOptions): ModelWorker {
+export function startModelWorker({ signal, onProgress, onOverflow, onBroken }: WorkerOptions): ModelWorker {
   const worker = new Worker(new URL("./model-worker.ts", import.meta.url), { type: "module", name: "model" })
   const caller = new Caller((message) => worker.postMessage(message))
 
   worker.addEventListener("message", ({ data }: MessageEvent<FromWorker>) => {
     if (data.type === "progress") onProgress(data.progress)
+    else if (data.type === "overflow") onOverflow()
     else if (data.type === "broken") onBroken(data.message)
     // A worker that the browser ends sends no event, but its locks come free.
     else if (data.type === "alive") navigator.locks.request(data.lock, { signal }, () => onBroken(DIED)).catch(() => {})

@@ -1,5 +1,9 @@
+import type { MachineReport } from "../../../../engine/diagnostics/machine-report.ts"
+import { EspalierError } from "../../../../engine/errors.ts"
 import type { Backend } from "../../../../engine/models/backend.ts"
+import { isWebAddress } from "../../../../engine/models/hub/address.ts"
 import { browserCache } from "../../../../engine/models/hub/cache.ts"
+import { UnreachableError } from "../../../../engine/models/hub/download.ts"
 import type { LoadPlan } from "../selection.ts"
 import type { Loaded, Progress } from "./protocol.ts"
 
@@ -8,11 +12,26 @@ interface Listeners {
   onBroken: (error: unknown) => void
 }
 
+export interface LoadedBackend extends Omit<Loaded, "contextLength"> {
+  backend: Backend
+  /** Only on the GPU. */
+  testMachine?: (signal?: AbortSignal) => Promise<MachineReport>
+}
+
+const TRY_MIRROR = 'If that host is blocked, set a mirror in the Models dialog, under "Context length and mirrors".'
+
+export async function loadBackend(plan: LoadPlan, listeners: Listeners): Promise<LoadedBackend> {
+  try {
+    return await load(plan, listeners)
+  } catch (error) {
+    // The engine does not know of the page's settings.
+    if (!(error instanceof UnreachableError && hasMirror(plan))) throw error
+    throw new EspalierError("model", `${error.message} ${TRY_MIRROR}`, { cause: error })
+  }
+}
+
 /** Each back end's runtime is several megabytes, and is fetched only when a model needs it. */
-export async function loadBackend(
-  plan: LoadPlan,
-  { onProgress, onBroken }: Listeners,
-): Promise<{ backend: Backend } & Omit<Loaded, "contextLength">> {
+async function load(plan: LoadPlan, { onProgress, onBroken }: Listeners): Promise<LoadedBackend> {
   const options = { ...plan, cache: browserCache(), onProgress }
   if (plan.kind === "cpu") {
     const { loadCpuModel } = await import("../../../../engine/models/cpu/index.ts")
@@ -20,10 +39,17 @@ export async function loadBackend(
     return { backend, detail: `It uses ${backend.threads === 1 ? "one thread" : `${backend.threads} threads`}.` }
   }
   const { loadWebLlm } = await import("../../../../engine/models/webllm/index.ts")
+  const { testMachine } = await import("../../../../engine/diagnostics/machine-report.ts")
   const backend = await loadWebLlm(plan.id, options)
   backend.failed.addEventListener("abort", () => onBroken(backend.failed.reason))
   const detail = backend.rollsBack
     ? "A fork reads only the tokens that changed."
     : "It cannot roll its cache back, so a fork reads its whole context again."
-  return { backend, detail, warning: backend.warning }
+  return { backend, detail, warning: backend.warning, testMachine: (signal) => testMachine(backend, { signal }) }
+}
+
+/** No mirror stands in for a folder's own address. */
+function hasMirror(plan: LoadPlan): boolean {
+  const source = plan.kind === "cpu" ? plan.source : plan.id
+  return typeof source === "string" && !isWebAddress(source)
 }

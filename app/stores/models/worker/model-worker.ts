@@ -1,5 +1,7 @@
 // Holds one model with its decoder, and nothing else that matters: the page may end it at any time.
+import PQueue from "p-queue"
 import { EspalierError, type Backend } from "../../../../engine/index.ts"
+import { OverflowError } from "../../../../engine/models/webllm/overflow.ts"
 import { checkCall, invoke, localRunner, messageOf, Responder } from "../../../../engine/workspace/index.ts"
 import type { LoadPlan } from "../selection.ts"
 import type { ModelWorker } from "./client.ts"
@@ -8,7 +10,12 @@ import { WORKER_CALLS, type FromWorker, type Loaded } from "./protocol.ts"
 
 /** Loading adds the runner's functions. */
 const functions = { load } as ModelWorker
-const responder = new Responder((call, options) => invoke(functions, checkCall(WORKER_CALLS, call), options), send)
+/** A run and a test of the machine share one back end, whose calls must not overlap. */
+const calls = new PQueue({ concurrency: 1 })
+const responder = new Responder(
+  (call, options) => calls.add(() => invoke(functions, checkCall(WORKER_CALLS, call), options)),
+  send,
+)
 /** Why the model can run no more. */
 let breakage: string | undefined
 
@@ -19,14 +26,15 @@ const lock = `espalier-model-worker-${Math.random()}`
 navigator.locks?.request(lock, () => new Promise(() => send({ type: "alive", lock }))).catch(() => {})
 
 async function load(plan: LoadPlan): Promise<Loaded> {
-  const { backend, ...about } = await loadBackend(plan, {
+  const { backend, testMachine, ...about } = await loadBackend(plan, {
     onProgress: (progress) => send({ type: "progress", progress }),
     onBroken(error) {
       breakage ??= messageOf(error)
       reportBreakage()
     },
-  })
+  }).catch(noteFailure)
   Object.assign(functions, localRunner(supervised(backend)))
+  if (testMachine) functions.testMachine = (_, options) => testMachine(options?.signal).catch(noteFailure)
   return { ...about, contextLength: backend.contextLength }
 }
 
@@ -35,20 +43,19 @@ function reportBreakage(): void {
   if (breakage && responder.openCalls === 0) send({ type: "broken", message: breakage })
 }
 
-/** A back end that failed in itself may hold a cache that is half written. */
 function supervised(backend: Backend): Backend {
   return {
     tokenizer: backend.tokenizer,
     contextLength: backend.contextLength,
-    async logits(context, options) {
-      try {
-        return await backend.logits(context, options)
-      } catch (error) {
-        if (!(error instanceof EspalierError) || error.code === "model") breakage ??= messageOf(error)
-        throw error
-      }
-    },
+    logits: (context, options) => backend.logits(context, options).catch(noteFailure),
   }
+}
+
+/** A back end that failed in itself may hold a cache that is half written. */
+function noteFailure(error: unknown): never {
+  if (error instanceof OverflowError && error.build32) send({ type: "overflow" })
+  if (!(error instanceof EspalierError) || error.code === "model") breakage ??= messageOf(error)
+  throw error
 }
 
 function send(message: FromWorker): void {

@@ -15,6 +15,7 @@ const loaded = v.object({
 export const WORKER_CALLS = {
   ...RUNNER_CALLS,
   load: { request: v.custom<LoadPlan>((plan) => typeof plan === "object"), result: loaded },
+  testMachine: { request: v.null(), result: v.array(v.tuple([v.string(), v.string()])) },
 }
 
 export type FromWorker =
@@ -22,6 +23,8 @@ export type FromWorker =
   /** The worker holds a lock of this name for as long as it lives. */
   | { type: "alive"; lock: string }
   | { type: "progress"; progress: Progress }
+  /** The model overflowed in 16 bits, and has a 32-bit build. */
+  | { type: "overflow" }
   /** The model can run no more, and the worker should be replaced. */
   | { type: "broken"; message: string }
 
