@@ -8,7 +8,8 @@ const root = fileURLToPath(new URL("../..", import.meta.url))
 export default defineConfig({
   ...base,
   testDir: ".",
-  testIgnore: [],
+  // It takes minutes, and has a command of its own.
+  testIgnore: "real-model/**",
   outputDir: process.env.ESPALIER_BUILD_DIR ? base.outputDir : `${root}test-results`,
   globalSetup: ["../support/browser.ts", "./set-up.ts"],
   timeout: 400_000,

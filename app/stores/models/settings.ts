@@ -1,10 +1,13 @@
+import { isHubName } from "../../../engine/models/hub/address.ts"
 import { SERVER_KINDS, type ServerKind } from "../../../engine/remote/server.ts"
 import { setting } from "../../ui/setting.ts"
 
-/** A model as the user named it. For `cpu`, `name` is a hub name or the address of a folder. */
+/** A model as the user named it. For `cpu`, and with a `library`, `name` is a hub name or the address of a folder. */
 export interface ModelChoice {
   kind: "webllm" | "cpu" | "server"
   name: string
+  /** For own weights on the GPU: a listed model or an address. It is code, so it is set only here, by the user. */
+  library?: string
 }
 
 export interface ServerAccess {
@@ -45,18 +48,22 @@ export function saveSettings(settings: ModelSettings): void {
 /** Keeps each field that makes sense. A later version's record is read for the fields that this one knows. */
 export function parseSettings(stored: unknown): ModelSettings {
   const { choice, contextLength, mirror, libraryMirror, always32Bit, server } = fieldsOf(stored)
-  const { kind, name } = fieldsOf(choice)
   return {
-    choice:
-      (kind === "webllm" || kind === "cpu" || kind === "server") && typeof name === "string"
-        ? { kind, name }
-        : undefined,
+    choice: parseChoice(choice),
     contextLength: isContextLength(contextLength) ? contextLength : CONTEXT_LENGTH.default,
     mirror: isAddress(mirror) ? mirror : undefined,
     libraryMirror: isAddress(libraryMirror) ? libraryMirror : undefined,
     always32Bit: always32Bit === true || undefined,
     server: parseServer(server),
   }
+}
+
+function parseChoice(stored: unknown): ModelChoice | undefined {
+  const { kind, name, library } = fieldsOf(stored)
+  if ((kind !== "webllm" && kind !== "cpu" && kind !== "server") || typeof name !== "string") return undefined
+  if (library === undefined) return { kind, name }
+  const isLibrary = isAddress(library) || (typeof library === "string" && /^[\w.-]+$/.test(library))
+  return kind === "webllm" && isLibrary && (isHubName(name) || isAddress(name)) ? { kind, name, library } : undefined
 }
 
 export function parseServer(stored: unknown): ServerAccess | undefined {

@@ -1,5 +1,5 @@
 import { EspalierError } from "../../errors.ts"
-import { request, type Fault, type Reply } from "../../http/request.ts"
+import { request, type HttpFailure, type HttpResponse } from "../../http/request.ts"
 
 /** A mirror that fetches a file on first request can take a while. */
 export const SILENCE_MS = 120_000
@@ -27,7 +27,7 @@ export async function download(url: string, signal?: AbortSignal): Promise<Async
 }
 
 /** Where a connection breaks or falls silent, another goes on from there, as long as each brings something. */
-async function* wholeBody(url: string, first: Reply, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+async function* wholeBody(url: string, first: HttpResponse, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   const size = lengthOf(first)
   let received = 0
   for (let reply = first; ;) {
@@ -50,12 +50,12 @@ async function* wholeBody(url: string, first: Reply, signal?: AbortSignal): Asyn
   }
 }
 
-function ask(url: string, init: RequestInit, signal?: AbortSignal): Promise<Reply> {
-  const explain = (fault: Fault, cause: unknown): Error => failure(url, fault, cause)
+function ask(url: string, init: RequestInit, signal?: AbortSignal): Promise<HttpResponse> {
+  const explain = (fault: HttpFailure, cause: unknown): Error => failure(url, fault, cause)
   return request(url, { ...init, cache: "no-store" }, { signal, silenceMs: SILENCE_MS, explain })
 }
 
-function failure(url: string, fault: Fault, cause?: unknown): EspalierError {
+function failure(url: string, fault: HttpFailure, cause?: unknown): EspalierError {
   if (fault === "unreachable") return new UnreachableError(url, cause)
   const message =
     fault === "timeout"
@@ -65,11 +65,11 @@ function failure(url: string, fault: Fault, cause?: unknown): EspalierError {
 }
 
 /** The hub says 401 for a name that it does not know, buckets say 403, and single-page hosts send their page. */
-function isMissing({ ok, status, headers }: Reply): boolean {
+function isMissing({ ok, status, headers }: HttpResponse): boolean {
   return [401, 403, 404].includes(status) || (ok && Boolean(headers.get("Content-Type")?.startsWith("text/html")))
 }
 
 /** 0 where it is not known, as for a compressed body. */
-function lengthOf({ headers }: Reply): number {
+function lengthOf({ headers }: HttpResponse): number {
   return headers.has("Content-Encoding") ? 0 : Number(headers.get("Content-Length"))
 }

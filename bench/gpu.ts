@@ -1,0 +1,34 @@
+// "Test this machine", from a terminal: `npm run bench:gpu -- [MODEL [LIBRARY]]`.
+// MODEL is `small` (the default) or `real` for a test model on the software GPU, or what `loadWebLlm` takes, on this
+// machine's own GPU.
+import { chromium } from "@playwright/test"
+import installChromium, { findChromium } from "../e2e/support/browser.ts"
+import { realModel, smallModel, type CompiledModel } from "../e2e/webgpu/compiled-models.ts"
+import { NO_WATCHDOG, openLibraryPage, OWN_WEIGHTS, serveModel, SOFTWARE_GPU } from "../e2e/webgpu/library-page.ts"
+
+const SECONDS = 30
+const TEST_MODELS = new Map<string, () => Promise<CompiledModel>>([
+  ["small", () => smallModel("qwen3", 4)],
+  ["real", realModel],
+])
+
+const [model = "small", library] = process.argv.slice(2)
+const compiled = await TEST_MODELS.get(model)?.()
+const served = compiled && (await serveModel(compiled))
+
+installChromium()
+const browser = await chromium.launch({
+  channel: "chromium",
+  executablePath: findChromium(),
+  args: served
+    ? [...SOFTWARE_GPU, NO_WATCHDOG]
+    : ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--enable-gpu"],
+})
+const gpu = await openLibraryPage(await browser.newPage())
+try {
+  if (served) await gpu.call("load", OWN_WEIGHTS, { library: served.library, mirror: served.mirror.url })
+  else await gpu.call("load", model, { library, mirror: process.env.HF_ENDPOINT })
+  for (const row of await gpu.call("testMachine", SECONDS)) console.log(row.join(": "))
+} finally {
+  await Promise.all([browser.close(), gpu.close(), served?.mirror.close()])
+}
