@@ -43,13 +43,13 @@ export interface Overheard {
 export function overhearAppends() {
   const appends: Overheard[] = ((window as any).appends = [])
   window.Worker = class extends window.Worker {
-    override postMessage(call: any, ...rest: []) {
-      super.postMessage(call, ...rest)
+    override postMessage(message: any, ...rest: []) {
+      super.postMessage(message, ...rest)
+      const call = message?.call
       if (call?.method !== "append") return
       const tokens: Token[] = []
-      this.addEventListener("message", ({ data: { id, delta, value, failure } }) => {
-        if (id !== call.id) return
-        const segment = value ?? failure?.segment
+      this.addEventListener("message", ({ data: { callId, delta, value, segment = value } }) => {
+        if (callId !== message.callId) return
         if (segment) appends.push({ before: call.request.context.ids, segment: { ...segment, tokens } })
         if (!delta) return
         tokens.splice(Math.max(0, tokens.length - delta.retract), Infinity, ...delta.tokens)

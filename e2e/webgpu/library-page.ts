@@ -1,7 +1,7 @@
 // Drives the WebLLM back end without the app: a bare page on loopback that starts library-worker.ts.
 import type { Page, Worker } from "@playwright/test"
 import { fileURLToPath } from "node:url"
-import { build } from "vite"
+import { build, type Rolldown } from "vite"
 import { startMirror } from "../../engine/models/testing/mirror.ts"
 import { listenOnLoopback } from "../../engine/testing/loopback.ts"
 import type { CompiledModel } from "./compiled-models.ts"
@@ -55,7 +55,7 @@ async function bundleWorker(): Promise<string> {
       rolldownOptions: { output: { codeSplitting: false } },
     },
   })
-  return (built as { output: [{ code: string }] }[])[0].output[0].code
+  return (built as Rolldown.RolldownOutput[])[0].output[0].code
 }
 
 export const OWN_WEIGHTS = "orchard/own-MLC"

@@ -112,7 +112,7 @@ function startSession(plan: Plan): Session {
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
-    const testMachine: Model["testMachine"] = (stop) => worker.testMachine(null, { signal: stop })
+    const testMachine: Model["testMachine"] = (stop) => worker.testMachine(undefined, { signal: stop })
     return { runner: () => worker, ...(plan.kind === "webllm" && { testMachine }) }
   }
 

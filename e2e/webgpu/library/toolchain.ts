@@ -5,7 +5,7 @@ import { existsSync } from "node:fs"
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises"
 import { join } from "node:path"
 import { promisify } from "node:util"
-import { cacheFolder } from "../../../cli/disk.ts"
+import { cacheFolder } from "../../../engine/testing/cache.ts"
 import { condaEnvironment } from "../../../engine/testing/conda.ts"
 
 const CONDA_PACKAGES = ["emscripten=4.0.9", "python=3.11"]

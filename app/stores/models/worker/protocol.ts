@@ -15,7 +15,7 @@ const loaded = v.object({
 export const WORKER_CALLS = {
   ...RUNNER_CALLS,
   load: { request: v.custom<LoadPlan>((plan) => typeof plan === "object"), result: loaded },
-  testMachine: { request: v.null(), result: v.array(v.tuple([v.string(), v.string()])) },
+  testMachine: { request: v.void(), result: v.array(v.tuple([v.string(), v.string()])) },
 }
 
 export type FromWorker =
