@@ -91,5 +91,3 @@ export function retryAfterSeconds(headers: Headers): number | undefined {
   const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000
   return Number.isFinite(seconds) ? Math.max(0, seconds) : undefined
 }
-
-export type { HttpFailure as Fault, HttpResponse as Reply }
