@@ -87,12 +87,20 @@ function innerStages(schema: $ZodType, notes: JsonSchema, joint: Joint): Stage[]
       // z.stringbool() names the words that its transform takes.
       if (schema._zod.bag.truthy) return [{ kind: "type", schema, joint }]
       const decode: Stage[] = def.transform ? [{ kind: "transform", mayReject: def.transform.length > 1 }] : []
+      if (joint !== "none" && stripsWhatFollows(def))
+        throw new Unenforceable("a pipe strips keys that it then asks for")
       const within = joint === "none" ? joint : "nested"
       return [...of(def.in, within), ...decode, ...of(def.out, within)]
     }
     default:
       return [{ kind: "type", schema, joint }]
   }
+}
+
+function stripsWhatFollows(pipe: DefOf<"pipe">): boolean {
+  const [first, second] = [defOf(pipe.in), defOf(pipe.out)]
+  if (first.type !== "object" || second.type !== "object" || first.catchall) return false
+  return Object.entries(second.shape).some(([key, field]) => !Object.hasOwn(first.shape, key) && !field._zod.optin)
 }
 
 const chains = { pipe: new WeakMap(), intersection: new WeakMap() } as Record<
