@@ -1,0 +1,39 @@
+// What `file(name)` gives a cell.
+import { EspalierError } from "../errors.ts"
+import { readJson } from "./json.ts"
+import { readRows, strictRows } from "./rows.ts"
+
+export interface NotebookFile {
+  readonly name: string
+  /**
+   * Objects keyed by the header, from CSV, TSV, JSON Lines or a JSON array. A table's values stay strings. Reading a
+   * column that the file lacks is an error; `"note" in row` asks without one.
+   */
+  // oxlint-disable-next-line typescript/no-explicit-any
+  rows<Row = Record<string, any>>(): Promise<Row[]>
+  /** From UTF-8, UTF-16 or Windows-1252. */
+  text(): Promise<string>
+  // oxlint-disable-next-line typescript/no-explicit-any
+  json<Value = any>(): Promise<Value>
+  bytes(): Promise<Uint8Array>
+}
+
+/** The host's side, which finds the file and notes that it was read. */
+export interface FileReader {
+  fileText(request: { name: string }): Promise<string>
+  fileBytes(request: { name: string }): Promise<Uint8Array>
+}
+
+/** Nothing is read until a method is called, and each call reads the file as it is then. */
+export function notebookFile(name: string, host: FileReader): NotebookFile {
+  if (typeof name !== "string" || !name) {
+    throw new EspalierError("invalid-argument", 'file takes a name, as in file("reviews.csv").')
+  }
+  return {
+    name,
+    rows: async <Row>() => strictRows(name, readRows(name, await host.fileText({ name }))) as Row[],
+    text: async () => await host.fileText({ name }),
+    json: async <Value>() => readJson(name, await host.fileText({ name })) as Value,
+    bytes: async () => await host.fileBytes({ name }),
+  }
+}
