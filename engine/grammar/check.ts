@@ -52,7 +52,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, doubles: maybe(FLAG) },
   special: { token: TEXT },
   think: { until: maybe(TEXT) },
-  select: { options: LIST },
+  select: { options: LIST, whole: maybe(FLAG) },
   sequence: { items: LIST },
   repeat: { min: COUNT, max: maybe(COUNT), separator: maybe(shape({})) },
   rule: { rule: COUNT },

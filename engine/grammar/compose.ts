@@ -1,17 +1,37 @@
 // The grammars that are made of others.
 import { Grammar, type Part } from "./grammar.ts"
 import type { SpanOptions } from "./nodes.ts"
-import { ANY, check, checkOptions, COUNT, fail } from "./options.ts"
+import { ANY, check, checkOptions, COUNT, fail, FLAG } from "./options.ts"
 import { isPlainObject, isTemplate, toNode, toSequence } from "./parts.ts"
 
+export interface SelectOptions extends SpanOptions {
+  /**
+   * Takes the option that is most probable as a whole, or with a `temperature` samples by that probability. The
+   * options must be text. It costs a pass of the model for each token that no other option has in that place.
+   */
+  whole?: boolean
+}
+
+/** These steer single tokens, which a whole option is not. */
+const TOKEN_OPTIONS = ["repetitionPenalty", "presencePenalty", "frequencyPenalty", "logitBias"] as const
+
 /**
- * One of the options, chosen token by token. To score whole options, use `rank`.
+ * One of the options, chosen token by token unless `whole` is set. For all their probabilities, use `rank`.
  * @example select(["Yes", "No"], { name: "answer" })
  */
-export function select(choices: readonly Part[], options: SpanOptions = {}): Grammar {
+export function select(choices: readonly Part[], options: SelectOptions = {}): Grammar {
   check(choices, ["an array", Array.isArray], "The first argument of select()")
   if (choices.length === 0) fail("select() needs at least one option, but its list is empty.")
-  return new Grammar({ kind: "select", options: Array.from(choices, toNode), ...checkOptions("select", options) })
+  const nodes = Array.from(choices, toNode)
+  const settings = checkOptions("select", options, { whole: FLAG })
+  if (settings.whole) {
+    if (nodes.some(({ kind }) => kind !== "literal")) {
+      fail("With whole, the options of select() must be text. For the likeliest text of a grammar, use best().")
+    }
+    const steering = TOKEN_OPTIONS.find((option) => option in settings)
+    if (steering) fail(`${steering} steers single tokens, so select() cannot have it with whole.`)
+  }
+  return new Grammar({ kind: "select", options: nodes, ...settings })
 }
 
 /**

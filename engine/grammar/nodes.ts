@@ -58,7 +58,8 @@ export type GrammarNode = SpanOptions &
     | { kind: "special"; token: string }
     /** The decoder fills in `until`, the control token that ends a thought. */
     | { kind: "think"; until?: string }
-    | { kind: "select"; options: GrammarNode[] }
+    /** With `whole`, every option is a literal. */
+    | { kind: "select"; options: GrammarNode[]; whole?: boolean }
     | { kind: "sequence"; items: GrammarNode[] }
     /** No `max` means no bound. */
     | { kind: "repeat"; item: GrammarNode; min: number; max?: number; separator?: GrammarNode }
