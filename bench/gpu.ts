@@ -1,13 +1,15 @@
 // "Test this machine", from a terminal: `npm run bench:gpu -- [MODEL [LIBRARY]]`.
-// MODEL is `small` (the default) or `real` for a test model on the software GPU, or what `loadWebLlm` takes, on this
-// machine's own GPU.
+// MODEL is a test model on the software GPU, `small` by default, or what `loadWebLlm` takes, on this machine's own GPU.
 import { chromium } from "@playwright/test"
 import installChromium, { findChromium } from "../e2e/support/browser.ts"
-import { realModel, smallModel, type CompiledModel } from "../e2e/webgpu/compiled-models.ts"
+import { realModel, smallModel } from "../e2e/webgpu/compiled-models.ts"
+import { hashModel } from "../e2e/webgpu/hub.ts"
 import { NO_WATCHDOG, openLibraryPage, OWN_WEIGHTS, serveModel, SOFTWARE_GPU } from "../e2e/webgpu/library-page.ts"
+import type { ServedFolders } from "../e2e/webgpu/library-page.ts"
 
 const SECONDS = 30
-const TEST_MODELS = new Map<string, () => Promise<CompiledModel>>([
+const TEST_MODELS = new Map<string, () => Promise<ServedFolders>>([
+  ["hash", hashModel],
   ["small", () => smallModel("qwen3", 4)],
   ["real", realModel],
 ])

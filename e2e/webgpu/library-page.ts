@@ -58,10 +58,12 @@ async function bundleWorker(): Promise<string> {
   return (built as Rolldown.RolldownOutput[])[0].output[0].code
 }
 
+export type ServedFolders = Pick<CompiledModel, "weights" | "library">
+
 export const OWN_WEIGHTS = "orchard/own-MLC"
 
 /** A hub on loopback with the model under a name that WebLLM does not list, and the address of its library. */
-export async function serveModel({ weights, library }: CompiledModel, others: Record<string, string> = {}) {
+export async function serveModel({ weights, library }: ServedFolders, others: Record<string, string> = {}) {
   const mirror = await startMirror({ folders: { [OWN_WEIGHTS]: weights, libraries: library, ...others } })
   return { mirror, library: `${mirror.url}/libraries/${LIBRARY_FILE}` }
 }

@@ -25,12 +25,13 @@ function loadRows({ adapter, model, library, isF16, shaders, repairedShaders, di
   ]
 }
 
-function speedRows({ promptTokens, promptMs, samples, guidedMs, outsideMs, bareMs }: Speed): MachineReport {
+function speedRows({ promptTokens, promptMs, samples, guidedMs, outsideMs, maskMs, bareMs }: Speed): MachineReport {
   const ratio = (guidedMs / bareMs).toFixed(2)
   return [
     ["Prompt", `${figure((1000 * promptTokens) / promptMs)} tokens a second, over ${promptTokens} tokens`],
     ["New tokens", `${figure(1000 / guidedMs)} a second under a grammar, over ${samples} tokens`],
     ["Outside the model", `${figure((100 * outsideMs) / guidedMs)}% of a token (${figure(outsideMs)} ms)`],
+    ["The mask", `${figure(maskMs)} ms, while the GPU works`],
     ["A guided token", `${ratio} times a bare pass (${figure(guidedMs)} ms against ${figure(bareMs)} ms)`],
   ]
 }

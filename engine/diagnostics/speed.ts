@@ -16,6 +16,8 @@ export interface Speed {
   guidedMs: number
   /** The part of that between the model's answer and the next question: sampling, parsing and the trace. */
   outsideMs: number
+  /** Working out the mask, which is done while the GPU works. */
+  maskMs: number
   /** A forward pass with the readback of its scores, and nothing else. */
   bareMs: number
 }
@@ -36,15 +38,21 @@ const PROMPT_TOKENS = 240
 const SLOW_GPU = { bareMs: 100, promptTokens: 32 }
 
 export async function measureSpeed(backend: TimedBackend, { seconds = 5, signal }: SpeedOptions = {}): Promise<Speed> {
-  const times: Record<"guided" | "outside" | "bare", number[]> = { guided: [], outside: [], bare: [] }
+  const times: Record<"guided" | "outside" | "mask" | "bare", number[]> = {
+    guided: [],
+    outside: [],
+    mask: [],
+    bare: [],
+  }
   // A first round compiles the sampler and indexes the vocabulary.
   await guidedSteps(backend, 0, signal)
   const deadline = performance.now() + seconds * 1000
   for (let round = 1; round === 1 || performance.now() < deadline; round++) {
     const steps = await guidedSteps(backend, round, signal)
-    for (const [index, { asked, answered }] of steps.slice(0, -1).entries()) {
+    for (const [index, { asked, answered, maskMs }] of steps.slice(0, -1).entries()) {
       times.guided.push(steps[index + 1].asked - asked)
       times.outside.push(steps[index + 1].asked - answered)
+      times.mask.push(maskMs)
     }
     const context = steps.at(-2)!.context
     times.bare.push(
@@ -58,14 +66,15 @@ export async function measureSpeed(backend: TimedBackend, { seconds = 5, signal 
   const started = performance.now()
   await backend.logits(prompt, { signal })
   const promptMs = performance.now() - started
-  const [guidedMs, outsideMs] = [median(times.guided), median(times.outside)]
-  return { promptTokens, promptMs, samples: times.guided.length, guidedMs, outsideMs, bareMs }
+  const [guidedMs, outsideMs, maskMs] = [times.guided, times.outside, times.mask].map(median)
+  return { promptTokens, promptMs, samples: times.guided.length, guidedMs, outsideMs, maskMs, bareMs }
 }
 
 interface Step {
   context: readonly number[]
   asked: number
   answered: number
+  maskMs: number
 }
 
 /** Generates under a grammar. Gives a round's steps after the opening text, and a last one that was only asked for. */
@@ -76,9 +85,14 @@ async function guidedSteps(backend: Backend, seed: number, signal?: AbortSignal)
     ...backend,
     async logits(context, options) {
       throwIfAborted(signal)
-      const step = { context, asked: performance.now(), answered: NaN }
+      const step = { context, asked: performance.now(), answered: NaN, maskMs: 0 }
       if (steps.push(step) === TOKENS_PER_ROUND + 2) enough.abort()
-      const logits = await backend.logits(context, options)
+      const onSubmitted = (): void => {
+        const started = performance.now()
+        options?.onSubmitted?.()
+        step.maskMs = performance.now() - started
+      }
+      const logits = await backend.logits(context, { ...options, onSubmitted })
       step.answered = performance.now()
       return logits
     },

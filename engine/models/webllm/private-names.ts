@@ -52,8 +52,6 @@ export function privateRoute(engine: MLCEngine, modelId: string): Route | undefi
       const onCpu = pipeline.tvm.withNewScope(() => pipeline.updateLogitsOnCPU(onGpu))
       const copied = pipeline.device.sync()
       try {
-        // Chromium sends submitted commands to the GPU in a microtask. Work that came before it would hold them up.
-        await Promise.resolve()
         onSubmitted?.()
       } finally {
         await copied
