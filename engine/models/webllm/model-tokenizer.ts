@@ -40,7 +40,7 @@ export function modelTokenizer(json: TokenizerJson, config: { chat_template?: un
   const withTemplate = (chat_template: unknown): Tokenizer =>
     createTokenizer(json, { ...config, chat_template }, { endTokens: ends.filter((id) => special.has(id)) })
 
-  const templates = [config.chat_template, templateOf(chat.conv_template, special)].filter(Boolean)
+  const templates = [config.chat_template, templateOf(chat.conv_template ?? {}, special)].filter(Boolean)
   const failures: unknown[] = []
   for (const template of templates) {
     const tokenizer = withTemplate(template)
@@ -57,7 +57,7 @@ export function modelTokenizer(json: TokenizerJson, config: { chat_template?: un
 }
 
 /** The same format as a Jinja template. Undefined for a base model, whose turns have no markers. */
-function templateOf(conversation: Conversation = {}, special: Map<number, string>): string | undefined {
+function templateOf(conversation: Conversation, special: Map<number, string>): string | undefined {
   const { roles, role_templates, seps = [], system_template = "", role_content_sep = ": " } = conversation
   if (roles?.user === undefined || roles.assistant === undefined || seps.length === 0) return undefined
   const turnOf = (speaker: Speaker, end: string): { role: string; open: string; close: string } => {
