@@ -123,6 +123,7 @@ class ProductWithoutBarriers(dlight.base.ScheduleRule):
 
 def passes() -> tvm.transform.Sequential:
     transform, gpu = relax.transform, dlight.gpu
+    schedules = [ProductWithoutBarriers(), gpu.Reduction(), gpu.GeneralReduction(), gpu.Fallback()]
     return tvm.transform.Sequential(
         [
             tirx.transform.BindTarget(TARGET),
@@ -132,7 +133,7 @@ def passes() -> tvm.transform.Sequential:
             transform.FuseOps(),
             transform.FuseTIR(),
             transform.DeadCodeElimination(),
-            dlight.ApplyDefaultSchedule(ProductWithoutBarriers(), gpu.Reduction(), gpu.GeneralReduction(), gpu.Fallback()),
+            dlight.ApplyDefaultSchedule(*schedules),
             # WGSL has no 64-bit integers.
             tirx.transform.ForceNarrowIndexToInt32(),
             transform.RewriteDataflowReshape(),

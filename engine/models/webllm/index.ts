@@ -22,8 +22,9 @@ const MIN_CONTEXT = 256
 const PROGRESS_STEP_BYTES = 500_000
 
 /**
- * Loads one of WebLLM's prebuilt models by its id, or MLC weights by hub name or address with `options.library`. It takes
- * a worker to itself: it wraps some of the worker's globals, and ending the worker is what cancels it and frees the GPU.
+ * Loads one of WebLLM's prebuilt models by its id, or MLC weights by hub name or address with `options.library`.
+ * It takes a worker to itself: it wraps some of the worker's globals, and ending the worker is what cancels it and
+ * frees the GPU.
  */
 export async function loadWebLlm(model: string, options: WebLlmOptions = {}): Promise<WebLlmBackend> {
   const { contextLength = DEFAULT_CONTEXT, cache, onProgress } = options

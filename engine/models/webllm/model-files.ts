@@ -28,7 +28,7 @@ const WEIGHT_INDEX = "tensor-cache.json"
 /** The name that earlier versions of MLC's converter give it. */
 const OLD_WEIGHT_INDEX = "ndarray-cache.json"
 
-/** Opens, and so downloads, every file that WebLLM will ask for. The weights come last, after all that can fail early. */
+/** Opens, and so downloads, every file that WebLLM will ask for. The weights come last, to fail early. */
 export async function openModelFiles(
   folder: RemoteFolder,
   source: ModelSource,

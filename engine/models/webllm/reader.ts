@@ -25,7 +25,7 @@ export class Reader {
   /** The scores after the cached tokens. Unknown after a rollback. */
   #logits: Float32Array | undefined
 
-  /** `passTokens` is what the library takes in one pass. WebLLM splits anything longer, and feeds the rest as a batch. */
+  /** `passTokens` is what the library takes in one pass. WebLLM feeds any more as a batch onto the cache. */
   constructor(route: Route, strategy: Strategy, passTokens: number) {
     this.#passTokens = passTokens
     this.#route = route

@@ -60,7 +60,7 @@ function warningFor({ batches, rollback }: Strategy, isMergeSafe: boolean): stri
   return `${cause}. Forced text is now fed one token at a time, which passed the check and is slower.`
 }
 
-/** The scores after the probe, by each way that the strategy allows. A batch and a single token run different kernels. */
+/** The scores after the probe, by each way that the strategy allows. A single token has kernels of its own. */
 async function* readInParts(route: Route, probe: number[], strategy: Strategy): AsyncGenerator<Float32Array> {
   const [head, tail] = [probe.slice(0, -TAIL), probe.slice(-TAIL)]
   const pop = strategy.rollback ? route.pop : undefined
