@@ -1,6 +1,7 @@
 import react from "@vitejs/plugin-react"
 import { defineConfig } from "vite"
 import { declarations, withoutStockWorker } from "./scripts/vite/declarations.ts"
+import { rolldownOptions } from "./scripts/vite/engine-modules.js"
 import { examples } from "./scripts/vite/examples.ts"
 import { offline } from "./scripts/vite/offline.ts"
 import { sandboxWorker } from "./scripts/vite/sandbox-worker.ts"
@@ -19,7 +20,7 @@ export default defineConfig({
     withoutStockWorker(),
     offline(),
   ],
-  worker: { format: "es", plugins: () => [declarations()] },
+  worker: { format: "es", plugins: () => [declarations()], rolldownOptions },
   optimizeDeps: {
     // Left to be found at first use, the workers' packages would reload the page in the middle of a run.
     entries: ["index.html", "app/**/*-worker.ts"],
@@ -30,6 +31,7 @@ export default defineConfig({
     outDir: process.env.ESPALIER_BUILD_DIR ?? "dist/app",
     emptyOutDir: true,
     target: "es2023",
+    rolldownOptions,
     reportCompressedSize: false,
     // The editor and the model runtimes are large, and load only when needed.
     chunkSizeWarningLimit: 8000,

@@ -1,3 +1,4 @@
+import { resolve } from "node:path"
 import { defineConfig } from "vitest/config"
 
 /** Each needs a server from conda-forge, so it has a mode of its own. */
@@ -7,6 +8,7 @@ const SERVER_TESTS: Record<string, string> = {
 }
 
 export default defineConfig(({ mode }) => ({
+  resolve: { alias: { "#standalone": resolve("app/features/export/standalone.tsx") } },
   test: {
     include: [SERVER_TESTS[mode] ?? "{engine,app,edge,cli,docs}/**/*.test.{ts,tsx}"],
     exclude: mode in SERVER_TESTS ? [] : Object.values(SERVER_TESTS),

@@ -1,13 +1,13 @@
 import "./ui/base.css"
 import { StrictMode } from "react"
 import { createRoot } from "react-dom/client"
+import { App } from "./shell/app.tsx"
 import { bindKeys } from "./shell/bindings.ts"
+import { keepForOffline } from "./shell/offline/register.ts"
+import { start } from "./shell/start.ts"
 import { suggestModel } from "./stores/models/store.ts"
 import { useNotebook } from "./stores/notebook/store.ts"
-import { keepForOffline } from "./shell/offline/register.ts"
 import { isLink } from "./stores/storage/link.ts"
-import { App } from "./shell/app.tsx"
-import { start } from "./shell/start.ts"
 
 // Our fonts would add half again to what a newcomer loads to read a link. By the next visit they have been kept.
 const isFirstVisitByLink = isLink(location.hash.slice(1)) && !navigator.serviceWorker?.controller

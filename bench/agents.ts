@@ -6,7 +6,7 @@ import { startMediaWiki } from "../e2e/support/mediawiki.ts"
 import { directSearch } from "../edge/direct.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import { parseNotebook } from "../engine/notebook/format.ts"
-import { runNotebook } from "../engine/notebook/run-notebook.ts"
+import { runNotebook } from "../engine/workspace/run-notebook.ts"
 import { State } from "../engine/program/index.ts"
 import { connect, remoteRunner } from "../engine/remote/index.ts"
 

@@ -1,11 +1,11 @@
 // How processor time and memory grow from a usual size to ten times that. The model's own work is left out.
-import { formatRecording, parseRecording } from "../app/stores/storage/recording.ts"
+import { formatRecording, fromRecording } from "../engine/run/recording.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import type { Backend } from "../engine/models/backend.ts"
 import { realTokenizer } from "../engine/models/testing/real-tokenizers.ts"
-import type { CellRun } from "../engine/notebook/cell-run.ts"
+import type { CellRun } from "../engine/run/record.ts"
 import { formatNotebook, parseNotebook } from "../engine/notebook/format.ts"
-import { runNotebook } from "../engine/notebook/run-notebook.ts"
+import { runNotebook } from "../engine/workspace/run-notebook.ts"
 
 interface Workload {
   usual: number
@@ -95,8 +95,8 @@ async function measure(text: string): Promise<{ ms: string; mb: string }> {
   const started = process.cpuUsage()
   const notebook = parseNotebook(text)
   const runs: Record<string, CellRun> = {}
-  await runNotebook(notebook, { runner, onRun: (run, cell) => (runs[cell.id] = run) })
-  parseRecording(formatRecording(notebook, { runs }), parseNotebook(formatNotebook(notebook)))
+  await runNotebook(notebook, { runner, onRuns: (all) => Object.assign(runs, all) })
+  fromRecording(JSON.parse(formatRecording(notebook.cells, { runs })), parseNotebook(formatNotebook(notebook)).cells)
   const { user, system } = process.cpuUsage(started)
   const held = (await memoryInUse()) - before
   for (const id in runs) delete runs[id]

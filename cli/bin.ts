@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { Console } from "node:console"
-import { messageOf } from "../engine/errors.ts"
 import { EXIT } from "./failure.ts"
 import { main } from "./main.ts"
 import { inert } from "./terminal.ts"
+import { catchUncaught } from "./uncaught.ts"
 
 const { stdin, stdout, stderr, env } = process
 // Standard output is the command's alone, whatever a library or a cell has to say.
@@ -11,9 +11,8 @@ globalThis.console = new Console(stderr)
 
 // The reader of a pipe may leave early, as `head` does.
 stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? EXIT.ok : EXIT.cell))
-// Without this, an error in a cell's timer would take a server down with all of its queue.
-process.on("uncaughtException", (error) => {
-  stderr.write(`espalier: an error that no cell awaited: ${inert(messageOf(error))}\n`)
+catchUncaught((message) => {
+  stderr.write(`${inert(message)}\n`)
   process.exitCode = EXIT.cell
 })
 process.once("beforeExit", () => {

@@ -1,6 +1,5 @@
 import { EspalierError, messageOf } from "../engine/errors.ts"
-import { InputError } from "../engine/notebook/input.ts"
-import { CellError } from "../engine/notebook/run-notebook.ts"
+import { CellError } from "../engine/workspace/run-notebook.ts"
 
 export const EXIT = { ok: 0, cell: 1, usage: 2, model: 3, interrupted: 130 } as const
 
@@ -17,20 +16,17 @@ export function exitCodeOf(error: unknown): number {
 export function describeFailure(error: unknown): { message: string; excerpt?: string } {
   if (!(error instanceof CellError)) return { message: messageOf(error) }
   const { message, code, line = 0 } = error.output
-  // A template's errors name their own line.
-  const reason = message.replace(/^Line \d+, column \d+: /, "")
-  if (code === "model" || code === "aborted") return { message: reason }
+  if (code === "model" || code === "aborted") return { message }
   return {
-    message: `Cell ${error.index + 1}${line ? `, line ${line}` : ""}: ${reason}`,
+    message: error.message,
     excerpt: error.cell.source.split("\n")[line - 1]?.trim().slice(0, 200),
   }
 }
 
 /** Whether a run failed for an input that was missing or of the wrong type. A template's variables are inputs. */
 export function isBadInput(error: unknown): boolean {
-  if (error instanceof CellError && error.cell.kind === "handlebars" && codeOf(error) === "unknown-variable")
-    return true
-  return error instanceof InputError || (error instanceof Error && isBadInput(error.cause))
+  if (!(error instanceof CellError)) return false
+  return error.output.badInput ?? (error.cell.kind === "handlebars" && error.output.code === "unknown-variable")
 }
 
 export function codeOf(error: unknown): string | undefined {

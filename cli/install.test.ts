@@ -1,7 +1,7 @@
 // The package as its users get it: installed outside the checkout, from a tarball and from a git URL.
 import { execFile, spawn } from "node:child_process"
 import { once } from "node:events"
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { promisify } from "node:util"
@@ -14,7 +14,7 @@ import { testModelFolder } from "../engine/models/testing/test-model.ts"
 
 const TIMEOUT = 600_000
 const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.library.json", ".gitignore"]
-const SOURCE_FOLDERS = ["engine", "edge", "cli", "scripts"]
+const SOURCE_FOLDERS = ["engine", "edge", "cli", "app", "scripts"]
 const NOTEBOOK = `model
   .user\`What is the capital of \${input("country")}?\`
   .assistant\`The capital is \${select(["Berlin", "Paris", "Rome"], { name: "capital" })}.\``
@@ -78,6 +78,30 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/answer$/)
     const response = await fetch(url, { method: "POST", body: '{ "country": "Italy" }' })
     expect((await response.json()).variables).toEqual({ capital: "Rome" })
+  })
+
+  test("SIGTERM lets the running and the waiting requests finish", async () => {
+    write(
+      "slow.ts",
+      'while (!process.getBuiltinModule("fs").existsSync("go")) await new Promise((done) => setTimeout(done, 20))\ninput("n", 0)',
+    )
+    const server = spawn(binOf(project), ["serve", "slow.ts", "--port", "0"], { cwd: project })
+    onTestFinished(() => void server.kill("SIGKILL"))
+    const [url] = /http:\S+/.exec(String(await once(server.stdout, "data")))!
+    const answers = [1, 2].map(async (n) => (await fetch(url, { method: "POST", body: `{ "n": ${n} }` })).json())
+    const health = async () => (await fetch(new URL("/health", url))).json()
+    await expect.poll(health, { timeout: 60_000 }).toMatchObject({ running: 1, waiting: 1 })
+    server.kill("SIGTERM")
+    await once(server.stderr, "data")
+    write("go", "")
+    expect(await Promise.all([...answers, once(server, "exit")])).toEqual([1, 2, [0, null]])
+  })
+
+  test("an error that nothing awaited fails its cell, and --html has the page's styles", async () => {
+    write("stray.ts", "async function main() {\n  nosuch()\n}\nmain()\n1")
+    const failure = { code: 1, stderr: expect.stringContaining("Cell 1, line 2: nosuch is not defined") }
+    await expect(sh(project, binOf(project), "run", "stray.ts", "--html", "run.html")).rejects.toMatchObject(failure)
+    expect(readFileSync(join(project, "run.html"), "utf8")).toMatch(/\.transcript-role.*nosuch is not defined/s)
   })
 
   test("a cell that can never end is reported", async () => {

@@ -8,7 +8,7 @@ import { localRunner } from "../engine/decode/local-runner.ts"
 import * as espalier from "../engine/index.ts"
 import { tokenizerFiles } from "../engine/models/testing/real-tokenizers.ts"
 import { createCell } from "../engine/notebook/notebook.ts"
-import { runNotebook } from "../engine/notebook/run-notebook.ts"
+import { runNotebook } from "../engine/workspace/run-notebook.ts"
 import { END, scripted, toyTokenizer } from "../engine/testing/scripted.ts"
 
 const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []))]
@@ -27,7 +27,7 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
     runner: localRunner(terse()),
     search,
     ask: async () => "",
-    onRun: (run) => statuses.push(run.status),
+    onRuns: (runs) => statuses.push(...Object.values(runs).map(({ status }) => status)),
   }
   await runNotebook({ title: "", cells }, options)
   expect(statuses).toEqual(cells.map(() => "done"))

@@ -2,10 +2,10 @@ import AxeBuilder from "@axe-core/playwright"
 import { expect, type Locator, type Page } from "@playwright/test"
 import { readFileSync } from "node:fs"
 import { pathToFileURL } from "node:url"
-import { allowDownload, MODEL_TIMEOUT, test } from "./support/model.ts"
+import { allowDownload, MODEL_TIMEOUT, test, untilIdle } from "./support/model.ts"
 import { openCells, outputAt, replaceSource, runAll, runCommand } from "./support/notebook.ts"
 import { installScriptedModel } from "./support/scripted-model.ts"
-import { upload } from "./support/storage.ts"
+import { expectPhase, upload } from "./support/storage.ts"
 
 const PEAR = `let lm = await model.user\`A \${input("fruit", "pear")} 🍐\`.assistant\`Ripe? \${select(["Yes", "No"], { name: "ripe" })}\`
 lm = await lm.add\`. \${lm.get("ripe") === "Yes" ? "Eat" : "Wait"} \${gen({ name: "when", stop: "." })}\`
@@ -112,23 +112,35 @@ test("a branch follows the program, keeps its inputs, and can be kept for the ce
   await expect(page.getByText("The cell has changed since this run.")).toBeVisible()
 })
 
-test("after a reload, a branch offers to run the cells that it goes on from", async ({ page }) => {
-  await runScripted(
+test("a kept branch outlasts a reload and Run all, and the cells below go on from it", async ({ page }) => {
+  const output = await runScripted(
     page,
-    "const asked = await model.user`A pear`",
-    'await asked.assistant`Ripe? ${select(["Yes", "No"])}`',
+    PEAR,
+    'await lm.user`And?`.assistant`Ripe? ${select(["Yes", "No"])}`',
+    'lm.get("ripe")',
   )
-  await page.getByLabel("Notebook title").fill("Pears")
-  await page.waitForURL(/#notebook=/)
-  await expect(page.getByText("Saved", { exact: true })).toBeVisible()
-  await page.reload()
-
-  const output = outputAt(page, 1)
   await tokenOf(output, "Yes").click()
   await button(output, "Branch with No").click()
-  await page.getByRole("button", { name: "Run them and branch" }).click()
+  await button(output.getByRole("group", { name: "Branch with No" }), "Keep").click()
+  await runCommand(page, "Run stale")
+  await expect(outputAt(page, 2).locator(".output-value")).toHaveText("No")
+  await expectPhase(page, "saved")
+  await page.reload()
+
+  const below = outputAt(page, 1)
+  await tokenOf(below, "Yes").click()
+  await button(below, "Branch with No").click()
   await allowDownload(page)
-  await expect(output.getByRole("group", { name: "Branch with No" })).toContainText("Ripe? No")
+  await expect(replyIn(below.getByRole("group", { name: "Branch with No" })).last()).toContainText("Ripe? No")
+  await page.getByRole("button", { name: "Dismiss" }).click()
+  await expect(output).toContainText("Kept: Yes → No. It holds")
+
+  for (const answer of ["No", "Yes"]) {
+    await runAll(page)
+    await untilIdle(page)
+    await expect(outputAt(page, 2).locator(".output-value")).toHaveText(answer)
+    if (answer === "No") await button(output, "Drop the kept choice").click()
+  }
 })
 
 test("runs are sampled, counted, ranked and exported, and axe finds nothing serious", async ({ page }, testInfo) => {
@@ -155,11 +167,17 @@ await told.assistant\`Ripe?\`.rank([" No", " Yes"])`,
   await button(output, "Changes").click()
   await upload(page, () => button(output, "Compare with a trace…").click(), trace)
   await expect(output).toContainText("The output is the same.")
+  await output.getByLabel("fruit").fill("plum")
+  await button(output, "Run with this").click()
+  await expect(output).toContainText("Since run.json")
+  await expect(output.locator("ins").first()).toHaveText("plum")
 
   await button(output, "Run N times").click()
   await output.getByLabel("Runs").fill("8")
   await output.getByLabel("Temperature").fill("5")
   await button(output, "Sample").click()
+  await button(output, "Details").click()
+  await button(output, "Run N times").click()
   await expect(output).toContainText("8 runs,")
   const counts = await output.getByRole("list", { name: "Answers" }).locator("strong").allTextContents()
   expect(counts.reduce((sum, count) => sum + parseInt(count), 0)).toBe(8)

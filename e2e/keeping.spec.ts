@@ -49,7 +49,6 @@ test("a notebook is saved as it is typed, with its outputs and stale marks", asy
   await expect(next).toHaveURL(/#notebook=\w+$/)
 
   await cellAt(next, 1).getByRole("button", { name: "Run cell" }).click()
-  await next.getByRole("button", { name: "Run the cells above, then this one" }).click()
   await expect(outputAt(next, 1).locator(".output-value")).toHaveText("106")
 })
 
@@ -117,6 +116,54 @@ test("a second tab is read-only until it takes over, and gets the first tab's la
   await second.close()
   await expect(titleOf(page)).toHaveValue("Three")
   await expect(titleOf(page)).toBeEditable()
+})
+
+test("a second tab shows the first one's text, and a run that ends there is saved", async ({ page, context }) => {
+  await create(page, "One")
+  const second = await context.newPage()
+  await second.goto(page.url())
+  await retitle(page, "Two")
+  await expect(titleOf(second)).toHaveValue("Two")
+  await runAll(second)
+  await expect(outputAt(page, 0)).toContainText("42")
+  await expectPhase(page, "saved")
+  await second.close()
+  await page.reload()
+  await expect(outputAt(page, 0)).toContainText("42")
+})
+
+test("a chat in a link is kept as it goes, goes on after a reload, and a key in a field saves only that", async ({
+  page,
+}) => {
+  await page.addInitScript(() => {
+    const put = Reflect.get(IDBObjectStore.prototype, "put")
+    IDBObjectStore.prototype.put = function (value, key) {
+      sessionStorage.written = `${sessionStorage.written ?? ""} ${(key as string).replace(/:\w{16}/g, "")}`
+      return put.call(this, value, key)
+    }
+  })
+  await openCells(
+    page,
+    "let lm = model.set('dice', [input('name', 'a'), Math.random()])",
+    "for (;;) console.log(await ask('You'), lm.get('dice')[1])",
+  )
+  await runAll(page)
+  const log = outputAt(page, 1).locator(".output-logs")
+  const say = async (line: string) => {
+    await page.getByLabel("You").fill(line)
+    await page.keyboard.press("Enter")
+    await expect(log.last()).toContainText(line)
+    await expectPhase(page, "saved")
+  }
+  await say("one")
+  const dice = (await log.textContent())!.split(" ")[1]
+  await page.reload()
+  await say("two")
+  await expect(log).toHaveText([`one ${dice}`, `two ${dice}`])
+
+  await page.evaluate(() => (sessionStorage.written = ""))
+  await page.getByLabel("name", { exact: true }).fill("b")
+  await expect.poll(() => page.evaluate(() => sessionStorage.written)).toBe(" notebook outputs")
 })
 
 test("without locks, two tabs that edit one notebook each keep their work", async ({ page, context }) => {
@@ -233,5 +280,13 @@ test("everything is exported at once, and imported into another browser", async 
   }
   await there.getByRole("link", { name: "First" }).click()
   await expect(outputAt(other, 0)).toContainText("42")
+
+  // The text alone is no copy of a backup with outputs, and a file of one notebook is not added twice.
+  await chooseFromMenu(other, "Clear all outputs")
+  const file = await downloadOf(other, () => chooseFromMenu(other, "Download as a .ts file"))
+  await upload(other, () => chooseFromMenu(other, "Open a file"), file)
+  await expect(other.getByText("This notebook had a copy here already.")).toBeVisible()
+  await upload(other, async () => (await openLibrary(other)).getByRole("button", { name: "Import" }).click(), backup)
+  await expect(titlesIn(there)).toHaveText(["First", "Second", "First"])
   await other.close()
 })

@@ -32,9 +32,9 @@ test("a syntax error names its line and stops Run all; an edit marks the cells b
 test("Stop ends an endless loop, and the cells above keep their values", async ({ page }) => {
   await openCells(
     page,
-    "const lm = model.set('n', 20), data = { list: [1] }\nconst twice = (n: number) => 2 * n",
+    "const lm = model.set('n', 20), data = z.object({ list: z.array(z.number()) })\nconst twice = (n: number) => 2 * n",
     "console.log('looping')\nwhile (true) console.log('again')",
-    "twice(lm.get('n') + data.list[0])",
+    "twice(lm.get('n') + data.parse({ list: [1] }).list[0])",
   )
   await runAll(page)
   await expect(outputAt(page, 1)).toContainText("logs too much")
@@ -43,6 +43,13 @@ test("Stop ends an endless loop, and the cells above keep their values", async (
   await expect(page.locator("iframe")).toHaveCount(0)
   await runCell(page, 2)
   await expect(valueAt(page, 2)).toHaveText("42")
+})
+
+test("an error that nothing awaited fails its cell, at once or later", async ({ page }) => {
+  await openCells(page, "setTimeout(() => later(), 300); 1", "async function main() {\n  nosuch()\n}\nmain(); 1")
+  await runAll(page)
+  await expect(errorAt(page, 1)).toContainText(/nosuch is not defined.*Line 2/)
+  await expect(errorAt(page, 0)).toContainText("later is not defined")
 })
 
 test("a cell reads its inputs and waits for an answer", async ({ page }) => {

@@ -1,7 +1,24 @@
 // Compiles the library and the command into dist/lib, one module for each source file.
 import { execSync } from "node:child_process"
 import { chmodSync, rmSync } from "node:fs"
+import { build } from "vite"
+import { rolldownOptions } from "./vite/engine-modules.js"
 
 rmSync("dist/lib", { recursive: true, force: true })
 execSync("tsc -p tsconfig.library.json", { stdio: "inherit" })
+
+// `run --html` draws its page with the app's own components and styles, bundled into one module.
+await build({
+  configFile: false,
+  publicDir: false,
+  logLevel: "warn",
+  define: { "process.env.NODE_ENV": '"production"' },
+  ssr: { noExternal: true },
+  build: {
+    ssr: "app/features/export/standalone.tsx",
+    outDir: "dist/lib/standalone",
+    minify: true,
+    rolldownOptions,
+  },
+})
 chmodSync("dist/lib/cli/bin.js", 0o755)

@@ -1,5 +1,6 @@
+import { isEnabled, runCommand } from "../features/commands/command.ts"
 import { spell } from "../features/commands/keys.ts"
-import { COMMANDS, isEnabled, runCommand } from "./commands.ts"
+import { COMMANDS } from "./commands.ts"
 
 /** The longest pause between the keys of a pair such as "d d". */
 const PAIR_MS = 1000

@@ -1,11 +1,14 @@
 import type { ReactNode } from "react"
+import { commandIn, type Command } from "../features/commands/command.ts"
 import { CommandButton, menuOf } from "../features/commands/controls.tsx"
-import { COMMANDS } from "./commands.ts"
 import { SaveStatus } from "../features/library/save-status.tsx"
 import { ModelPicker } from "../features/models/model-picker.tsx"
 import { useNotebook } from "../stores/notebook/store.ts"
-import { useRuns } from "../stores/workspace/store.ts"
+import { useWorkspace } from "../stores/workspace/workspace.ts"
 import { Menu, type MenuItems } from "../ui/menu.tsx"
+import { COMMANDS } from "./commands.ts"
+
+const command = (id: string): Command => commandIn(COMMANDS, id)
 
 export function Header(): ReactNode {
   const isOpening = useNotebook((state) => state.opened === 0)
@@ -16,16 +19,16 @@ export function Header(): ReactNode {
           <Mark />
           <span>Espalier</span>
         </span>
-        <CommandButton id="notebooks" variant="quiet" className="wide-only">
+        <CommandButton command={command("notebooks")} variant="quiet" className="wide-only">
           Notebooks
         </CommandButton>
-        <CommandButton id="examples" variant="quiet" className="wide-only">
+        <CommandButton command={command("examples")} variant="quiet" className="wide-only">
           Examples
         </CommandButton>
         <SaveStatus />
       </div>
       <div className="header-side">
-        <CommandButton id="share" variant="quiet" className="wide-only" disabled={isOpening}>
+        <CommandButton command={command("share")} variant="quiet" className="wide-only" disabled={isOpening}>
           Share
         </CommandButton>
         <ModelPicker />
@@ -37,14 +40,14 @@ export function Header(): ReactNode {
 }
 
 function RunControls({ disabled }: { disabled: boolean }): ReactNode {
-  const busy = useRuns((runs) => runs.busy)
-  const anyStale = useRuns((runs) => Object.keys(runs.stale).length > 0)
+  const busy = useWorkspace((runs) => runs.busy)
+  const anyStale = useWorkspace((runs) => Object.keys(runs.stale).length > 0)
   return (
     <>
-      {anyStale && !busy && <CommandButton id="run-stale" className="wide-only" />}
+      {anyStale && !busy && <CommandButton command={command("run-stale")} className="wide-only" />}
       {/* One button in both states, so that it keeps the keyboard's focus. */}
       <CommandButton
-        id={busy ? "stop" : "run-all"}
+        command={command(busy ? "stop" : "run-all")}
         variant={busy ? "danger" : "primary"}
         className="header-run"
         disabled={disabled}
@@ -59,8 +62,8 @@ function RunControls({ disabled }: { disabled: boolean }): ReactNode {
 }
 
 function mainMenu(): MenuItems {
-  const idsOf = (group: string): string[] => COMMANDS.filter((command) => command.group === group).map(({ id }) => id)
-  return menuOf([idsOf("Notebook"), ["run-stale", "clear"], idsOf("View")], { icons: true })
+  const group = (name: string): Command[] => COMMANDS.filter((each) => each.group === name)
+  return menuOf([group("Notebook"), ["run-stale", "clear"].map(command), group("View")], { icons: true })
 }
 
 /** A pear tree trained flat against a wall. */

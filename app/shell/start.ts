@@ -3,9 +3,9 @@ import { loadExample, TOUR } from "../features/gallery/open-example.ts"
 import { acceptDrops } from "../features/library/commands.ts"
 import { BLANK, type Contents } from "../stores/notebook/contents.ts"
 import { useNotebook } from "../stores/notebook/store.ts"
-import { isLink, readLink } from "../stores/storage/link.ts"
 import { explainFailure, listNotebooks } from "../stores/storage/database.ts"
-import { addressOf, followEdits, openDraft, openKept, useSession, type Origin } from "../stores/storage/session.ts"
+import { isLink, readLink } from "../stores/storage/link.ts"
+import { addressOf, followEdits, openDraft, openKept, useSession, type DraftKind } from "../stores/storage/session.ts"
 
 let visits = 0
 let draftAddress = ""
@@ -37,7 +37,7 @@ async function visit(): Promise<void> {
 }
 
 async function open(fragment: string, isWanted: () => boolean): Promise<void> {
-  function show(contents: Contents, origin: Origin): void {
+  function show(contents: Contents, origin: DraftKind): void {
     if (!isWanted()) return
     draftAddress = fragment && `#${fragment}`
     openDraft(contents, origin)

@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from "react"
-import { messageOf } from "../../engine/errors.ts"
+import { messageOf } from "../../engine/run/index.ts"
 import { Alert } from "./alert.tsx"
 
 interface BoundaryProps {

@@ -1,7 +1,7 @@
-import type { Piece } from "../transcript.ts"
+import type { StreamEvent } from "../../engine/program/text-stream.ts"
 import type { Paint, Screen } from "../terminal.ts"
 
-/** Writes a transcript, and whole lines between its pieces. */
+/** Writes a transcript, and whole lines between its events. */
 export class Printer {
   readonly #screen: Screen
   readonly #paint: Paint
@@ -13,23 +13,23 @@ export class Printer {
     this.#paint = paint
   }
 
-  piece(piece: Piece): void {
-    switch (piece.type) {
+  print(event: StreamEvent): void {
+    switch (event.type) {
       case "text":
-        return this.#write(piece.origin === "given" ? "plain" : piece.origin, piece.text)
+        return this.#write(event.origin === "given" ? "plain" : event.origin, event.text)
       case "role":
         this.breakLines(2)
-        return this.line("faint", `[${piece.role}]`)
+        return this.line("faint", `[${event.role}]`)
       case "fork":
         this.breakLines(2)
-        return this.line("faint", piece.after ? `--- from ${JSON.stringify(`…${piece.after}`)}` : "---")
+        return this.line("faint", event.after ? `--- from ${JSON.stringify(`…${event.after}`)}` : "---")
       case "folded":
-        return this.line("faint", `(silent block${piece.label && ` ${piece.label}`})`)
+        return this.line("faint", `(silent block${event.label && ` ${event.label}`})`)
       case "retract":
-        return this.line("faint", `(taken back: ${JSON.stringify(piece.text)})`)
+        return this.line("faint", `(taken back: ${JSON.stringify(event.text)})`)
       case "note":
         // A tool's call and result are in the text already.
-        if (piece.note.type === "remark") this.line("faint", `(${piece.note.text})`)
+        if (event.note.type === "remark") this.line("faint", `(${event.note.text})`)
     }
   }
 

@@ -1,8 +1,9 @@
-import { cpSync, readdirSync, writeFileSync } from "node:fs"
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { tinyModel, writeFolder } from "../../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror } from "../../engine/models/testing/mirror.ts"
+import { capturesOf, readTrace } from "../../engine/run/index.ts"
 import { standIn, wikiReply } from "../../engine/search/testing/stand-in.ts"
 import { espalier, scratchFile, scratchFolder, type Surroundings } from "../testing/command.ts"
 
@@ -39,6 +40,31 @@ describe("output", () => {
     const { text, variables } = JSON.parse(stdout)
     expect(text).toBe(`Pick.I pick ${variables.ray}.`)
     expect(stderr).toBe("working\n")
+  })
+
+  test("a pipe gets every row and every character, from any number of states", async () => {
+    const source = `for (let row = 0; row < 25_000; row++) console.log(model.set("row", row).get("row"))
+      console.log(JSON.stringify("a".repeat(155_000))); Array.from({ length: 300 }, (_, index) => index)`
+    const lines = (await run(source)).stdout.split("\n")
+    expect([lines[24_999], JSON.parse(lines[25_000]).length, lines.at(-3)]).toEqual(["24999", 155_000, "  299"])
+  })
+
+  test("--trace and --html write the page's files, of a failed run too", async () => {
+    const [trace, html] = [
+      scratchFile("an older, longer file".repeat(999), "run.json"),
+      join(scratchFolder(), "run.html"),
+    ]
+    const { code } = await run(`${CHAT}\n// %%\nthrow new Error("<b>")`, [
+      "--trace",
+      trace,
+      "--html",
+      html,
+      "--seed",
+      "7",
+    ])
+    const read = await readTrace(new File([readFileSync(trace)], "run.json"))
+    expect([code, read.seed, read.source, capturesOf(read)[0].name]).toEqual([1, 7, CHAT, "ray"])
+    expect(readFileSync(html, "utf8")).toMatch(/^<!doctype html>.*data-origin="generated".*&lt;b&gt;/s)
   })
 
   test("escapes stay inert in text, logs, values, variables, errors and JSON", async () => {
@@ -125,6 +151,7 @@ describe("exit codes", () => {
     [2, 'The input "city" is required', 'input("city")', []],
     [2, "must be a number", 'input("n", 1)', ["--input", "n=many"]],
     [2, "Standard input ended", "await ask('You')", []],
+    [2, "--trace: cannot write", "1", ["--trace", "absent/run.json"]],
     [2, "NAME=VALUE", "1", ["--input", "city"]],
     [2, "no option --jsno", "1", ["--jsno"]],
     [2, "--model needs a value", "1", ["--model", "--json"]],
@@ -151,6 +178,17 @@ describe("exit codes", () => {
     [["serve", "absent.ts", "--route", "/health"], "--route must be"],
   ])("2 for %j", async (args, message) => {
     expect(await espalier(args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) })
+  })
+
+  test.each([
+    [2, 'never read the input "treshold"', "input('threshold', 1)", ["--input", "treshold=0.9"]],
+    [1, "Assertion failed: too low", "console.assert(true); console.assert(1 > 2, 'too low')", []],
+  ])("%i with --strict, and otherwise 0: %s", async (code, message, source, args) => {
+    const stderr = expect.stringContaining(message)
+    expect([await run(source, args), await run(source, [...args, "--strict"])]).toMatchObject([
+      { code: 0, stderr },
+      { code, stderr },
+    ])
   })
 
   test("0 for --help and --version", async () => {

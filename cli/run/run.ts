@@ -1,19 +1,25 @@
-import type { OutputBody } from "../../engine/notebook/cell-run.ts"
-import { runNotebook, toJson } from "../../engine/notebook/run-notebook.ts"
 import { State } from "../../engine/program/index.ts"
+import { toJsonText } from "../../engine/program/json-text.ts"
+import { TextStream } from "../../engine/program/text-stream.ts"
+import type { CellRun, OutputBody } from "../../engine/run/record.ts"
+import type { SearchRecord } from "../../engine/search/index.ts"
+import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
 import { diskSearch } from "../search.ts"
 import { inert, painter, type Terminal } from "../terminal.ts"
-import { Transcript } from "../transcript.ts"
+import { blamingCells } from "../uncaught.ts"
 import { lineAsker } from "./ask.ts"
+import { EXPORT_OPTIONS, openExports } from "./exports.ts"
 import { Printer } from "./printer.ts"
 
 export const RUN_OPTIONS = {
   input: { value: "NAME=VALUE", help: "A value for input(NAME) or for a template's {{NAME}}; may be repeated" },
   json: { help: "Print only the last cell's value, as JSON; a state is { text, variables }" },
+  strict: { help: "Fail if an input is never read, or a console.assert does not hold" },
+  ...EXPORT_OPTIONS,
 } satisfies Options
 
 export async function run(commandLine: string[], terminal: Terminal): Promise<void> {
@@ -22,10 +28,10 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   const inputs = Object.fromEntries(args.all("input").map(parseInput))
   const notebook = await openNotebook(args.positionals)
   const model = chooseModel(args, notebook, terminal)
+  const writeExports = await openExports(args, notebook)
 
   const remarks = new Printer(stderr, painter(stderr, env))
   const printer = args.has("json") ? undefined : new Printer(stdout, painter(stdout, env))
-  const transcript = printer && new Transcript((piece) => printer.piece(piece))
   /** The two streams usually share a screen. */
   const remark = (text: string): void => {
     if (stdout.isTTY) printer?.breakLines(1)
@@ -33,41 +39,53 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   }
   const unread = new Set(Object.keys(inputs))
   const ask = lineAsker(terminal)
-  const search = diskSearch(env)
+  let failedAssertions = 0
+  let runs: Record<string, CellRun> = {}
 
   function onOutput(output: OutputBody): void {
     if (output.type === "input") unread.delete(output.name)
     else if (output.type === "value") printer?.line("plain", output.text)
     else if (output.type === "log" && output.level === "log" && printer) printer.line("plain", output.text)
     else if (output.type === "log") remark(output.text)
+    else if (output.type === "search" && output.record && !output.record.error && printer)
+      remark(summarize(output.record))
+    if (output.type === "log" && output.assertion) failedAssertions++
   }
 
   try {
-    const value = await runNotebook(notebook, {
-      runner: model.runner(),
-      seed: model.seed,
-      inputs,
-      onOutput,
-      onEvent: (event) => transcript?.hear(event),
-      ask(label) {
-        printer?.breakLines(2)
-        return ask(label)
-      },
-      search: (query, options) =>
-        search(query, options, {
-          onRecord: ({ provider, results, cached, error }) => {
-            if (!printer || error) return
-            const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
-            remark(`(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`)
-          },
-        }),
-    })
-    if (!printer) stdout.write(`${inert(JSON.stringify(toJson(value)))}\n`)
+    const value = await blamingCells((onKernel) =>
+      runNotebook(notebook, {
+        runner: model.runner(),
+        modelName: model.name,
+        seed: model.seed,
+        inputs,
+        search: diskSearch(env, remark),
+        ask(label) {
+          printer?.breakLines(2)
+          return ask(label)
+        },
+        onOutput,
+        onKernel,
+        onTrace: printer && new TextStream((event) => printer.print(event)).hear,
+        onRuns: writeExports && ((all) => (runs = all)),
+      }),
+    )
+    if (!printer) stdout.write(`${inert(toJsonText(value) ?? "null")}\n`)
     else if (value instanceof State) printVariables(printer, value)
-    for (const name of unread) remark(`The notebook never read the input ${JSON.stringify(name)}.`)
   } finally {
     printer?.breakLines(1)
+    await writeExports?.(runs)
   }
+
+  const strays = [...unread].map((name) => `The notebook never read the input ${JSON.stringify(name)}.`)
+  if (!args.has("strict")) return strays.forEach(remark)
+  if (strays.length > 0) throw new UsageError(strays.join(" "))
+  if (failedAssertions > 0) throw new Error(`${failedAssertions} of the notebook's assertions failed.`)
+}
+
+function summarize({ provider, query, results, cached }: SearchRecord): string {
+  const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
+  return `(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`
 }
 
 function parseInput(assignment: string): [name: string, value: string] {
@@ -77,7 +95,7 @@ function parseInput(assignment: string): [name: string, value: string] {
 }
 
 function printVariables(printer: Printer, state: State): void {
-  const lines = Object.entries(state.variables).map(([name, value]) => `${name} = ${JSON.stringify(toJson(value))}`)
+  const lines = Object.entries(state.variables).map(([name, value]) => `${name} = ${toJsonText(value) ?? "null"}`)
   if (lines.length === 0) return
   printer.breakLines(2)
   printer.line("faint", lines.join("\n"))

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http"
 import { messageOf } from "../../engine/errors.ts"
-import { Refusal } from "./reply.ts"
+import { HttpError } from "./reply.ts"
 
 export const MAX_BODY_BYTES = 1 << 20
 export const MAX_DEPTH = 100
@@ -12,12 +12,13 @@ export async function readInputs(request: IncomingMessage): Promise<Record<strin
   try {
     inputs = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body).trim() || "{}")
   } catch (error) {
-    throw new Refusal(400, `The body is not JSON in UTF-8: ${messageOf(error)}`)
+    throw new HttpError(400, `The body is not JSON in UTF-8: ${messageOf(error)}`)
   }
-  if (!isContainer(inputs) || Array.isArray(inputs)) throw new Refusal(400, "The body must be a JSON object of inputs.")
+  if (!isContainer(inputs) || Array.isArray(inputs))
+    throw new HttpError(400, "The body must be a JSON object of inputs.")
 
   for (let depth = 1, level = [inputs]; level.length > 0; depth++) {
-    if (depth > MAX_DEPTH) throw new Refusal(413, `The body nests deeper than ${MAX_DEPTH} levels.`)
+    if (depth > MAX_DEPTH) throw new HttpError(413, `The body nests deeper than ${MAX_DEPTH} levels.`)
     level = level.flatMap((container) => Object.values(container).filter(isContainer))
   }
   return inputs
@@ -26,7 +27,7 @@ export async function readInputs(request: IncomingMessage): Promise<Record<strin
 /** Past the limit the rest is read and dropped, so that a client that is still sending gets to see its answer. */
 function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const refuse = (): void => reject(new Refusal(413, `The body is larger than ${MAX_BODY_BYTES} bytes.`))
+    const refuse = (): void => reject(new HttpError(413, `The body is larger than ${MAX_BODY_BYTES} bytes.`))
     const chunks: Buffer[] = []
     let size = 0
     if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) refuse()

@@ -3,7 +3,7 @@ import { codeOf, describeFailure, isBadInput } from "../failure.ts"
 import { inert } from "../terminal.ts"
 
 /** A request that is turned away with this status. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number
   readonly headers: Record<string, string>
 
@@ -31,13 +31,13 @@ export function sendError(response: ServerResponse, error: unknown): void {
     sendEvent(response, "error", { ...body, status: statusOf(error) })
     response.end()
   } else {
-    if (error instanceof Refusal) response.setHeaders(new Headers(error.headers))
+    if (error instanceof HttpError) response.setHeaders(new Headers(error.headers))
     sendJson(response, statusOf(error), body)
   }
 }
 
 export function statusOf(error: unknown): number {
-  if (error instanceof Refusal) return error.status
+  if (error instanceof HttpError) return error.status
   if (isBadInput(error) || codeOf(error) === "unspellable") return 400
   return codeOf(error) === "context-full" ? 413 : 500
 }

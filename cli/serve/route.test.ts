@@ -9,9 +9,11 @@ import { parseNotebook } from "../../engine/notebook/format.ts"
 import { listenOnLoopback } from "../../engine/testing/loopback.ts"
 import { scripted, toyTokenizer } from "../../engine/testing/scripted.ts"
 import { espalier, scratchFile } from "../testing/command.ts"
+import { answer } from "./answer.ts"
 import { MAX_BODY_BYTES, MAX_DEPTH } from "./inputs.ts"
 import { Queue } from "./queue.ts"
-import { routeListener, type Route } from "./route.ts"
+import { routeListener, type ServedRoute } from "./route.ts"
+import { CellThreads } from "./threads.ts"
 
 const ECHO = 'model.add`${input("word")}=${gen({ name: "echo" })}`'
 const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000 })
@@ -31,10 +33,10 @@ function stuck(signals: AbortSignal[]): Backend {
   }
 }
 
-async function serve(source: string, backend: Backend = echoing(), changes: Partial<Route> = {}) {
+async function serve(source: string, backend: Backend = echoing(), changes: Partial<ServedRoute> = {}) {
   const listener = routeListener({
     path: "/answer",
-    notebook: parseNotebook(source),
+    answer: (run) => answer(parseNotebook(source), run),
     model: { name: "toy", runner: () => localRunner(backend) },
     search: async () => [],
     queue: new Queue(1, 64),
@@ -144,6 +146,33 @@ test("a stream has the text by origin, then the result or the error", async () =
   ])
   expect(await (await post({ word: "b" }, {}, "/answer?stream")).text()).toMatch(/event: error\n.*no good.*\n\n$/)
   expect((await post({}, {}, "/answer?stream")).status).toBe(400)
+})
+
+test("in threads, cells share globalThis, and one that never ends or that exits costs only its own request", async () => {
+  const source = `if (input("word") === "loop") while (true);
+    if (input("word") === "exit") process.exit()
+    if (input("word") === "stray") void (async () => nosuch())()
+    ;[(await ${ECHO}).get("echo"), await search("q"), globalThis.count = (globalThis.count ?? 0) + 1]`
+  const threads = new CellThreads(parseNotebook(source))
+  onTestFinished(() => threads.close())
+  const changes = { answer: (run) => threads.answer(run), queue: new Queue(2, 9) }
+  const { post, health } = await serve("", echoing(), changes)
+  const ask = async (word: string) => (await post({ word })).json()
+  expect([await ask("a"), await ask("b")]).toEqual([
+    ["a", [], 1],
+    ["b", [], 2],
+  ])
+  expect(await ask("stray")).toEqual({ error: "Cell 1, line 3: nosuch is not defined" })
+  expect([(await post({})).status, await (await post({ word: "c" }, {}, "/answer?stream")).text()]).toEqual([
+    400,
+    expect.stringMatching(/"text":"c","origin":"generated".*event: result/s),
+  ])
+
+  const hasty = await serve("", echoing(), { ...changes, timeoutSeconds: 1 })
+  const looping = hasty.post({ word: "loop" })
+  await eventually(async () => expect(await health()).toMatchObject({ running: 1 }))
+  expect([(await looping).status, await ask("d")]).toEqual([504, ["d", [], 1]])
+  expect(await ask("exit")).toEqual({ error: "The thread that runs the cells was ended." })
 })
 
 test("the command does not start on a port in use, or with a notebook that does not parse", async () => {

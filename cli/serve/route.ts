@@ -1,29 +1,28 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http"
 import { messageOf } from "../../engine/errors.ts"
-import type { Notebook } from "../../engine/notebook/notebook.ts"
-import { runNotebook, toJson } from "../../engine/notebook/run-notebook.ts"
 import type { SearchClient } from "../../engine/search/index.ts"
 import type { Model } from "../model.ts"
-import { Transcript } from "../transcript.ts"
+import type { ServedRun } from "./answer.ts"
 import { readInputs } from "./inputs.ts"
 import type { Queue } from "./queue.ts"
-import { Refusal, sendError, sendEvent, sendJson, statusOf } from "./reply.ts"
+import { HttpError, sendError, sendEvent, sendJson, statusOf } from "./reply.ts"
 
-export interface Route {
+export interface ServedRoute {
   path: string
-  notebook: Notebook
+  /** Runs the notebook, and gives its value as JSON text. */
+  answer: (run: ServedRun) => Promise<string>
   model: Pick<Model, "name" | "seed" | "runner">
   search: SearchClient
   queue: Queue
   timeoutSeconds: number
   /** The web pages that may call it. */
   origins: readonly string[]
-  log(line: string): void
+  log: (line: string) => void
 }
 
 export const HEALTH_PATH = "/health"
 
-export function routeListener(route: Route): RequestListener {
+export function routeListener(route: ServedRoute): RequestListener {
   return (request, response) => {
     const startedAt = performance.now()
     const [path, query] = (request.url ?? "").split("?")
@@ -43,7 +42,7 @@ export function routeListener(route: Route): RequestListener {
 }
 
 async function dispatch(
-  route: Route,
+  route: ServedRoute,
   path: string,
   query: URLSearchParams,
   request: IncomingMessage,
@@ -53,15 +52,16 @@ async function dispatch(
   response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff")
   // Any page that is open in a browser can post to loopback, but the browser says which page it is.
   if (headers.origin !== undefined) {
-    if (!route.origins.includes(headers.origin)) throw new Refusal(403, "A web page may call only with --allow-origin.")
+    if (!route.origins.includes(headers.origin))
+      throw new HttpError(403, "A web page may call only with --allow-origin.")
     response.setHeader("access-control-allow-origin", headers.origin)
     response.setHeader("access-control-allow-headers", "content-type")
     if (method === "OPTIONS") return void response.writeHead(204).end()
   }
 
-  if (path !== route.path && path !== HEALTH_PATH) throw new Refusal(404, `Nothing is here. POST to ${route.path}.`)
+  if (path !== route.path && path !== HEALTH_PATH) throw new HttpError(404, `Nothing is here. POST to ${route.path}.`)
   const methods = path === HEALTH_PATH ? ["GET", "HEAD"] : ["POST"]
-  if (!methods.includes(method)) throw new Refusal(405, `Use ${methods[0]}.`, { allow: methods.join(", ") })
+  if (!methods.includes(method)) throw new HttpError(405, `Use ${methods[0]}.`, { allow: methods.join(", ") })
   if (path === HEALTH_PATH)
     return sendJson(response, 200, { status: "ok", model: route.model.name, ...route.queue.load })
 
@@ -70,36 +70,25 @@ async function dispatch(
   const stop = new AbortController()
   response.on("close", () => stop.abort())
   const inputs = await readInputs(request)
-  if (route.queue.isFull) throw new Refusal(503, "The queue is full. Try again shortly.", { "retry-after": "5" })
+  if (route.queue.isFull) throw new HttpError(503, "The queue is full. Try again shortly.", { "retry-after": "5" })
 
-  const transcript = streams ? new Transcript(({ type, ...piece }) => sendEvent(response, type, piece)) : undefined
-  const value = await route.queue.run(() => answer(route, inputs, stop, transcript), stop.signal)
+  const onEvent: ServedRun["onEvent"] = streams ? ({ type, ...data }) => sendEvent(response, type, data) : undefined
+  const value = await route.queue.run(() => answerInTime(route, { inputs, onEvent }, stop), stop.signal)
   if (!streams) return sendJson(response, 200, value)
   sendEvent(response, "result", value)
   response.end()
 }
 
-async function answer(
-  route: Route,
-  inputs: Record<string, unknown>,
+async function answerInTime(
+  { answer, model, search, log, timeoutSeconds }: ServedRoute,
+  request: Pick<ServedRun, "inputs" | "onEvent">,
   stop: AbortController,
-  transcript: Transcript | undefined,
 ): Promise<unknown> {
-  const { notebook, model, search, timeoutSeconds } = route
   const { signal } = stop
-  const late = new Refusal(504, `The run took longer than ${timeoutSeconds} seconds.`)
+  const late = new HttpError(504, `The run took longer than ${timeoutSeconds} seconds.`)
   const timer = setTimeout(() => stop.abort(late), 1000 * timeoutSeconds)
   try {
-    const value = await runNotebook(notebook, {
-      runner: model.runner(),
-      seed: model.seed,
-      inputs,
-      signal,
-      search: (query, options) => search(query, options, { signal }),
-      onEvent: (event) => transcript?.hear(event),
-      onOutput: (output) => output.type === "log" && route.log(output.text),
-    })
-    return toJson(value)
+    return JSON.parse(await answer({ ...request, runner: model.runner(), seed: model.seed, search, signal, log }))
   } catch (error) {
     throw signal.reason === late ? late : error
   } finally {

@@ -1,18 +1,20 @@
 import { once } from "node:events"
-import { createServer } from "node:http"
+import { createServer, type Server } from "node:http"
 import type { AddressInfo } from "node:net"
 import { messageOf } from "../../engine/errors.ts"
 import { CellSyntaxError, compileCell } from "../../engine/notebook/compile.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
-import { CellError } from "../../engine/notebook/run-notebook.ts"
+import { CellError } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
 import { diskSearch } from "../search.ts"
 import { inert, type Terminal } from "../terminal.ts"
+import type { ServedRun } from "./answer.ts"
 import { Queue } from "./queue.ts"
 import { HEALTH_PATH, routeListener } from "./route.ts"
+import { CellThreads } from "./threads.ts"
 
 const DEFAULTS = { port: 8080, host: "127.0.0.1", route: "/answer", queue: 64, concurrency: 1, timeout: 600 }
 
@@ -26,7 +28,7 @@ export const SERVE_OPTIONS = {
   "allow-origin": { value: "URL", help: "A web page's origin that may call the route; may be repeated" },
 } satisfies Options
 
-/** Serves until the process ends. */
+/** Serves until SIGTERM, and then until every request that it has taken is answered. */
 export async function serve(commandLine: string[], terminal: Terminal): Promise<void> {
   const args = new Arguments(commandLine, { ...SERVE_OPTIONS, ...MODEL_OPTIONS })
   const port = args.integer("port", 0, 65_535) ?? DEFAULTS.port
@@ -43,17 +45,31 @@ export async function serve(commandLine: string[], terminal: Terminal): Promise<
   if (args.has("model") || usesModel(notebook)) await model.load()
   const log = (line: string): unknown => terminal.stderr.write(`${inert(line)}\n`)
   const search = diskSearch(terminal.env)
-  const server = createServer(routeListener({ path, notebook, model, search, queue, timeoutSeconds, origins, log }))
+  const threads = new CellThreads(notebook)
+  const answer = (run: ServedRun): Promise<string> => threads.answer(run)
+  const server = createServer(routeListener({ path, answer, model, search, queue, timeoutSeconds, origins, log }))
 
-  await once(server.listen(port, host), "listening").catch((cause: NodeJS.ErrnoException) => {
+  await once(server.listen(port, host), "listening").catch(async (cause: NodeJS.ErrnoException) => {
+    await threads.close()
     const problem = cause.code === "EADDRINUSE" ? "It is in use; choose another with --port." : messageOf(cause)
     throw new UsageError(`Cannot listen on port ${port} of ${host}. ${problem}`, { cause })
   })
   const bound = server.address() as AddressInfo
   const address = bound.family === "IPv6" ? `[${bound.address}]` : bound.address
+  drainOnSigterm(server, log)
   terminal.stdout.write(`Listening on http://${address}:${bound.port}${path}\n`)
   if (!/^(127\.|::1$)/.test(bound.address)) log("Anyone who can reach this address can run the notebook.")
   await once(server, "close")
+  await threads.close()
+}
+
+/** A second signal finds no handler, and ends the process at once. */
+function drainOnSigterm(server: Server, log: (line: string) => void): void {
+  server.on("request", (_, response) => response.on("close", () => server.listening || server.closeIdleConnections()))
+  process.once("SIGTERM", () => {
+    log("Taking no more requests, and finishing those that run or wait.")
+    server.close()
+  })
 }
 
 function checkPath(route: string): string {

@@ -35,7 +35,7 @@ export interface HostApi {
    * @example const [first] = await search("espalier", { count: 3 })
    */
   search: Search
-  console: Pick<Console, "log" | "info" | "debug" | "warn" | "error">
+  console: Pick<Console, "log" | "info" | "debug" | "warn" | "error" | "assert">
 }
 
 /**

@@ -3,7 +3,7 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping"
 import { type AnyNode, type ImportDeclaration, parse, type Pattern, type Program } from "acorn"
 import { transform } from "sucrase"
 import { messageOf } from "../errors.ts"
-import type { Cell } from "./notebook.ts"
+import type { CellCode } from "./notebook.ts"
 
 /** From 1. */
 export interface Position {
@@ -14,8 +14,6 @@ export interface Position {
 export interface Declaration {
   name: string
   constant: boolean
-  /** Where it is declared as a function: that function's JavaScript, which needs only the cell's scope. */
-  functionSource?: string
 }
 
 export interface CompiledCell {
@@ -54,12 +52,12 @@ export function compileCell(source: string): CompiledCell {
       blank(statement.start, statement.end)
     } else if (statement.type === "ExportNamedDeclaration" && !statement.source) {
       blank(statement.start, statement.declaration?.start ?? statement.end)
-      if (statement.declaration) declarations.push(...declaredBy(statement.declaration, code))
+      if (statement.declaration) declarations.push(...declaredBy(statement.declaration))
     } else if (/^(Import|Export)/.test(statement.type)) {
       const message = "A cell cannot import or export. Espalier's names, z and the names above are in scope already."
       throw new CellSyntaxError(message, toSource(position))
     } else {
-      declarations.push(...declaredBy(statement, code))
+      declarations.push(...declaredBy(statement))
     }
   }
 
@@ -122,18 +120,13 @@ function importsWhatIsInScope({ source, specifiers }: ImportDeclaration): boolea
   )
 }
 
-function declaredBy(statement: AnyNode, code: string): Declaration[] {
-  const sourceOf = (node: AnyNode | null | undefined): string | undefined =>
-    node && /Function/.test(node.type) ? code.slice(node.start, node.end) : undefined
-
+function declaredBy(statement: AnyNode): Declaration[] {
   if (statement.type === "FunctionDeclaration" || statement.type === "ClassDeclaration") {
-    return statement.id ? [{ name: statement.id.name, constant: false, functionSource: sourceOf(statement) }] : []
+    return statement.id ? [{ name: statement.id.name, constant: false }] : []
   }
   if (statement.type !== "VariableDeclaration") return hoistedFrom(statement).map((name) => ({ name, constant: false }))
   const constant = statement.kind !== "let" && statement.kind !== "var"
-  return statement.declarations.flatMap(({ id, init }) =>
-    namesIn(id).map((name) => ({ name, constant, functionSource: sourceOf(init) })),
-  )
+  return statement.declarations.flatMap(({ id }) => namesIn(id).map((name) => ({ name, constant })))
 }
 
 /** The names that `var` declares within blocks and loops. */
@@ -177,7 +170,7 @@ function withoutPlace(error: unknown): string {
 }
 
 /** The names that a cell gives to those below it. None if it does not compile. */
-export function declaredNames({ kind, source, name }: Pick<Cell, "kind" | "source" | "name">): string[] {
+export function declaredNames({ kind, source, name }: CellCode): string[] {
   try {
     return kind === "code" ? compileCell(source).declarations.map((each) => each.name) : name ? [name] : []
   } catch {

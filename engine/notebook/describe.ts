@@ -3,28 +3,43 @@ import { Grammar } from "../grammar/index.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { PendingState, State } from "../program/index.ts"
 
-export const MAX_SHOWN_LENGTH = 100_000
-const MAX_DEPTH = 8
-const MAX_ITEMS = 200
+/** How much of a value is written: in all, of each array or object, and how far down. */
+export interface Extent {
+  length: number
+  items: number
+  depth: number
+}
+
+export const FOR_DISPLAY: Extent = { length: 100_000, items: 200, depth: 8 }
+/** The length keeps within what a string can hold. */
+export const IN_FULL: Extent = { length: 200_000_000, items: Infinity, depth: 100 }
+
 const LINE_WIDTH = 80
 
-/** As a console prints it. A string is itself, but is quoted within another value. */
-export function describe(value: unknown): string {
-  let left = MAX_SHOWN_LENGTH
+/** As a console prints them. A string is itself, but is quoted within another value. Each cut says what it left out. */
+export function describe(values: unknown[], extent = FOR_DISPLAY): string {
+  let left = extent.length
+
+  function cut(text: string, write = (kept: string): string => kept): string {
+    const kept = text.slice(0, Math.max(0, left))
+    const over = text.length - kept.length
+    left -= kept.length
+    return over > 0 ? `${write(kept)}… (${over.toLocaleString("en")} more characters)` : write(kept)
+  }
 
   function visit(item: unknown, ancestors: object[]): string {
+    if (typeof item === "string") return cut(item, ancestors.length > 0 ? JSON.stringify : undefined)
     const text = describeLeaf(item)
-    left -= (text?.length ?? 0) + 2
-    if (text !== undefined) return text
+    if (text !== undefined) return cut(text)
     const object = item as object
     if (ancestors.includes(object)) return "[circular]"
-    if (ancestors.length >= MAX_DEPTH) return "…"
+    if (ancestors.length >= extent.depth) return "…"
 
     const { open, close, entries, size } = containerOf(object)
     const parts: string[] = []
     for (const [label, child] of entries) {
-      if (parts.length === MAX_ITEMS || left < 0) break
-      parts.push(label + visit(child, [...ancestors, object]))
+      if (parts.length === extent.items || (left -= 2) <= 0) break
+      parts.push(cut(label) + visit(child, [...ancestors, object]))
     }
     if (size > parts.length) parts.push(`… ${size - parts.length} more`)
     const padding = open.endsWith("{") && parts.length > 0 ? " " : ""
@@ -34,23 +49,18 @@ export function describe(value: unknown): string {
   }
 
   try {
-    return shorten(typeof value === "string" ? value : visit(value, []))
+    return values.map((value) => visit(value, [])).join(" ")
   } catch {
     return "[a value that throws when it is read]"
   }
 }
 
-export function shorten(text: string): string {
-  const over = text.length - MAX_SHOWN_LENGTH
-  return over > 0 ? `${text.slice(0, MAX_SHOWN_LENGTH)}… (${over.toLocaleString("en")} more characters)` : text
-}
-
 /** A copy of the value if it is small and JSON can hold it exactly, but for `undefined` fields; else undefined. */
 export function asPlainJson(value: unknown): unknown {
-  let left = MAX_SHOWN_LENGTH
+  let left = FOR_DISPLAY.length
   function isPlain(item: unknown, depth: number): boolean {
     left -= typeof item === "string" ? item.length + 1 : 1
-    if (left < 0 || depth > 4 * MAX_DEPTH) return false
+    if (left < 0 || depth > 4 * FOR_DISPLAY.depth) return false
     if (item === null || typeof item === "string" || typeof item === "boolean") return true
     if (Array.isArray(item)) return item.length <= left && Array.from(item).every((child) => isPlain(child, depth + 1))
     if (!isRecord(item)) return Number.isFinite(item)
@@ -60,7 +70,7 @@ export function asPlainJson(value: unknown): unknown {
 }
 
 function describeLeaf(value: unknown): string | undefined {
-  if (typeof value === "string") return JSON.stringify(shorten(value))
+  if (typeof value === "string") return JSON.stringify(value)
   if (typeof value === "bigint") return `${value}n`
   if (typeof value === "function") return `[function ${value.name}]`.replace(" ]", "]")
   if (typeof value !== "object" || value === null || value instanceof RegExp) return String(value)
@@ -73,25 +83,26 @@ function describeLeaf(value: unknown): string | undefined {
   return "_zod" in value ? "[Zod schema]" : undefined
 }
 
-function containerOf(value: object): { open: string; close: string; entries: [string, unknown][]; size: number } {
+type Labelled = Iterable<[label: string, item: unknown]>
+
+function containerOf(value: object): { open: string; close: string; entries: Labelled; size: number } {
   const name = isRecord(value) || Array.isArray(value) ? "" : `${value.constructor?.name ?? "Object"} `
   if (value instanceof Map) {
-    const entries = firstOf(value).map(([key, item]): [string, unknown] => [`${describeLeaf(key) ?? "{…}"} => `, item])
+    const entries = labelled(value, ([key, item]) => [`${describeLeaf(key) ?? "{…}"} => `, item])
     return { open: `${name}{`, close: "}", entries, size: value.size }
   }
   if (value instanceof Set || Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView))) {
-    const entries = firstOf(value as Iterable<unknown>).map((item): [string, unknown] => ["", item])
+    const entries = labelled(value as Iterable<unknown>, (item) => ["", item])
     return { open: `${name}[`, close: "]", entries, size: value instanceof Set ? value.size : (value as []).length }
   }
-  const entries = Object.entries(value).map(([key, item]): [string, unknown] => [
+  const fields = Object.entries(value)
+  const entries = labelled(fields, ([key, item]) => [
     `${/^[a-z_$][\w$]*$/i.test(key) ? key : JSON.stringify(key)}: `,
     item,
   ])
-  return { open: `${name}{`, close: "}", entries, size: entries.length }
+  return { open: `${name}{`, close: "}", entries, size: fields.length }
 }
 
-function firstOf<Item>(items: Iterable<Item>): Item[] {
-  const first: Item[] = []
-  for (const item of items) if (first.push(item) === MAX_ITEMS) break
-  return first
+function* labelled<Item>(items: Iterable<Item>, label: (item: Item) => [string, unknown]): Labelled {
+  for (const item of items) yield label(item)
 }

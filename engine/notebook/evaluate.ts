@@ -1,20 +1,20 @@
 import type { CompiledCell, Position } from "./compile.ts"
-import { createId } from "./notebook.ts"
 import { type Binding, box, type Scope } from "./scope.ts"
 
-export interface Evaluation {
+export interface CellExecution {
   /** The last expression, awaited. */
   value: Promise<unknown>
   /** The variables that the cell declared. Ask once `value` has settled. */
   bindings(): Map<string, Binding>
-  /** The innermost place in this cell that the error's stack names. */
-  positionOf(error: unknown): Position | undefined
+  /** The innermost place in this cell that the error names. */
+  positionOf: (error: unknown) => Position | undefined
 }
 
 type Accessors = [get: () => unknown, set: (value: unknown) => void][]
 
-export function evaluateCell(cell: CompiledCell, scope: Scope): Evaluation {
-  const url = `cell-${createId()}`
+/** `runId` names the cell in stack traces. */
+export function evaluateCell(cell: CompiledCell, scope: Scope, runId: string): CellExecution {
+  const url = `cell-${runId}`
   const pairs = cell.declarations.map(({ name }) => `[() => ${name}, ($$value) => ${name} = $$value]`)
   const source = `async ($$declare) => { $$declare([${pairs.join()}]);\n${cell.body}\n}`
   let accessors: Accessors = []
@@ -40,7 +40,7 @@ export function evaluateCell(cell: CompiledCell, scope: Scope): Evaluation {
 }
 
 /** Evaluates an expression as strict code that sees the scope's names. Stack traces call it `url`. */
-export function evaluate(expression: string, scope: Scope, url = "cell"): unknown {
+function evaluate(expression: string, scope: Scope, url: string): unknown {
   const source = `($$names) => { with ($$names) return (() => { "use strict"; return ${expression} })() }`
   // oxlint-disable-next-line no-eval -- running the cell is the point; an indirect eval sees only globals
   return (0, eval)(`${source}\n//# sourceURL=${url}`)(scope.names)

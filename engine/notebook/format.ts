@@ -1,6 +1,6 @@
 // The notebook file: TypeScript text with a header comment, and cells opened by `// %%`.
 import { EspalierError } from "../errors.ts"
-import { decodeText } from "./decode-text.ts"
+import { decodeText } from "../decode-text.ts"
 import { LiteralTracker } from "./literal-tracker.ts"
 import { type Cell, createCell, type Notebook } from "./notebook.ts"
 

@@ -1,7 +1,9 @@
 import { EspalierError } from "../errors.ts"
 import type { Use } from "../template/index.ts"
 import { TemplateError } from "../template/syntax.ts"
-import type { InputOutput, InputValue } from "./cell-run.ts"
+import type { InputValue, OutputOf } from "../run/record.ts"
+
+type Field = OutputOf<"input">
 
 /** An input is missing or of the wrong type: the fault is the caller's, not the notebook's. */
 export class InputError extends EspalierError {
@@ -17,7 +19,7 @@ const BOOLEANS = new Map([
 ])
 
 /** The form field for a call of `input`. `given` is undefined where nobody gave a value. */
-export function fieldFor(name: unknown, fallback: unknown, given: unknown): InputOutput {
+export function fieldFor(name: unknown, fallback: unknown, given: unknown): Field {
   if (typeof name !== "string" || !name) throw new EspalierError("invalid-argument", "input needs a name, as a string.")
   const kind = kindOf(fallback)
   const value = given ?? fallback
@@ -26,7 +28,7 @@ export function fieldFor(name: unknown, fallback: unknown, given: unknown): Inpu
 }
 
 /** What `input` returns: the given value in the fallback's type. */
-export function inputValue({ name, kind }: InputOutput, fallback: unknown, given: unknown): unknown {
+export function inputValue({ name, kind }: Field, fallback: unknown, given: unknown): unknown {
   if (given == null) {
     if (fallback === undefined) throw required(name)
     return fallback
@@ -40,7 +42,7 @@ export function inputValue({ name, kind }: InputOutput, fallback: unknown, given
 const EMPTY = { condition: "", text: "", list: [], map: {} }
 
 /** The form field for a template's variable. */
-export function templateFieldFor(name: string, use: Use, given: unknown): InputOutput {
+export function templateFieldFor(name: string, use: Use, given: unknown): Field {
   return fieldFor(name, EMPTY[use], given)
 }
 
@@ -69,7 +71,7 @@ function mistyped(name: string, expected: string, given: unknown): InputError {
   return new InputError(`The input "${name}" must be ${expected}, not ${JSON.stringify(given).slice(0, 80)}.`)
 }
 
-function kindOf(fallback: unknown): InputOutput["kind"] {
+function kindOf(fallback: unknown): Field["kind"] {
   if (fallback == null || typeof fallback === "string") return "string"
   if (typeof fallback === "number") return "number"
   if (typeof fallback === "boolean") return "boolean"
@@ -78,7 +80,7 @@ function kindOf(fallback: unknown): InputOutput["kind"] {
 }
 
 /** Undefined if it cannot be done. */
-function coerce(given: unknown, kind: InputOutput["kind"]): unknown {
+function coerce(given: unknown, kind: Field["kind"]): unknown {
   if (typeof given === "object") return kind === "json" ? given : undefined
   const text = String(given as InputValue)
   switch (kind) {

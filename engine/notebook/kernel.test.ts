@@ -1,28 +1,34 @@
 import { describe, expect, test } from "vitest"
 import { EspalierError } from "../errors.ts"
 import { echoRunner } from "../program/testing/echo-runner.ts"
-import type { CellRun } from "./cell-run.ts"
-import { MAX_SHOWN_LENGTH } from "./describe.ts"
+import { toJsonText } from "../program/json-text.ts"
+import { outputsOf } from "../run/record.ts"
+import { runCell } from "../workspace/run-cell.ts"
+import { CellError, type NotebookHost, runNotebook } from "../workspace/run-notebook.ts"
+import { FOR_DISPLAY } from "./describe.ts"
 import { InputError } from "./input.ts"
-import { type CellHost, type CellResult, Kernel, MAX_INPUTS, notRun } from "./kernel.ts"
+import { Kernel } from "./kernel.ts"
 import { createCell } from "./notebook.ts"
-import { Recorder } from "./recorder.ts"
 import { MAX_LOGGED_LENGTH, MAX_LOGS, MAX_STATES } from "./reporter.ts"
-import { CellError, type NotebookHost, runNotebook, toJson } from "./run-notebook.ts"
-import { MAX_SAVED_LENGTH, restoreDefinitions, saveDefinitions } from "./saved-definitions.ts"
-import type { Definitions } from "./scope.ts"
+import { MAX_INPUTS } from "./turn.ts"
 
-type Ran = CellResult & { run: CellRun }
+const MAX_SHOWN_LENGTH = FOR_DISPLAY.length
 
-function session(host: Partial<CellHost> = {}) {
+/** Runs cells on one kernel, each below the runs that it is given. */
+function session({ runner = echoRunner(), search = async () => [] } = {}) {
   const kernel = new Kernel()
-  const defaults = { runner: echoRunner(), inputs: {}, ask: async () => "", search: async () => [] }
-  async function run(source: string, ...above: { definitions: Definitions }[]): Promise<Ran> {
-    const recorder = new Recorder(source, 0)
-    const onEvent = recorder.record.bind(recorder)
-    const scope = above.map(({ definitions }) => definitions)
-    const result = await kernel.run({ kind: "code", source }, scope, { ...defaults, onEvent, ...host })
-    return { ...result, run: recorder.snapshot("done") }
+  const host = { loadModel: async () => ({ name: "echo", runner: () => runner }), search }
+  async function run(source: string, ...above) {
+    const { run } = await runCell(host, kernel, {
+      id: createCell().id,
+      cell: { kind: "code", source },
+      above: above.map((each) => each.run ?? each),
+      inputs: {},
+      seed: 0,
+      signal: new AbortController().signal,
+    })
+    const [output] = outputsOf(run, "error")
+    return { run, value: kernel.resultOf(run.id).value, failure: output && { output } }
   }
   return Object.assign(run, { kernel })
 }
@@ -44,7 +50,7 @@ describe("a cell's value", () => {
 
   test("is awaited, and a state is its text and variables in JSON", async () => {
     const value = await notebook(["model.add`a${gen({ name: 'x' })}`"], { runner: echoRunner(["b"]) })
-    expect(toJson(value)).toEqual({ text: "ab", variables: { x: "b" } })
+    expect(JSON.parse(toJsonText(value))).toEqual({ text: "ab", variables: { x: "b" } })
   })
 
   test("shows pending forks side by side", async () => {
@@ -61,6 +67,7 @@ describe("a cell's value", () => {
     ["[new Map([['a', new Set([1])]]), gen(), () => 1]", '[Map { "a" => Set [1] }, [gen grammar], [function]]'],
     ["new Array(1e9)", expect.stringContaining("… 999999800 more")],
     [`"a".repeat(${MAX_SHOWN_LENGTH + 1})`, expect.stringMatching(/a… \(1 more characters\)$/)],
+    [`["a".repeat(${MAX_SHOWN_LENGTH + 55_000})]`, expect.stringMatching(/a"… \(55,002 more characters\)\n]$/)],
   ])("of %s is described", async (source, text) => {
     expect((await session()(source)).run.outputs).toEqual([{ type: "value", text, after: 0 }])
   })
@@ -97,7 +104,7 @@ describe("scope", () => {
     const failed = await run("let b = 2; throw 1; let a = 3", top)
     expect((await run("b", top, failed)).value).toBe(2)
     expect((await run("a", top, failed)).failure?.output.message).toMatch(/^a is defined .* did not finish/)
-    const unrun = { definitions: notRun({ kind: "code", source: "const a = 4" }) }
+    const unrun = { kind: "code", source: "const a = 4" }
     expect((await run("\n  a", top, unrun)).failure?.output).toMatchObject({
       message: expect.stringContaining("has not run"),
       line: 2,
@@ -225,19 +232,18 @@ test("logs, states and inputs are capped", async () => {
   }
 })
 
-test("states, grammars, plain values and top-level functions move to another kernel", async () => {
-  const before = await session()(`
-    let lm = await model.add("a").set("n", 1)
-    const data = { list: [1n, NaN, undefined, new Date(5), /a/g], map: new Map([["lm", new Set([lm.text])]]) }
-    const digit = regex(/\\d/), schema = z.string(), huge = "a".repeat(${MAX_SAVED_LENGTH})
-    async function say(text: string) { lm = await lm.add(text) }`)
-  const run = session()
-  const top = { definitions: restoreDefinitions(run.kernel, saveDefinitions(before), before.run.nodes, []) }
+test("a log that is cut says how much is missing", async () => {
+  const { run } = await session()(`console.log("a".repeat(${MAX_SHOWN_LENGTH + 55_000}))`)
+  expect(run.outputs).toMatchObject([{ text: expect.stringMatching(/a… \(55,000 more characters\)$/) }])
+})
 
-  const after = await run("await say('b'); [lm.text, lm.get('n'), data, digit.node.kind]", top)
-  expect(after.value).toEqual(["ab", 1, before.definitions.values.get("data"), "regex"])
-  expect(after.run.inherited).toEqual(before.run.nodes)
-  for (const name of ["schema", "huge"]) {
-    expect((await run(name, top)).failure?.output.message).toContain("lost it when the sandbox restarted")
-  }
+test.each([
+  ["fails the cell at its line", "", { output: { message: "No.", line: 2 } }],
+  ["is forgiven if it is handled after all", "handled(error)", undefined],
+])("an error that nothing awaited %s", async (_, then, failure) => {
+  const run = session()
+  globalThis.unhandled = (error) => run.kernel.reportUncaught(error, error)
+  globalThis.handled = (error) => run.kernel.reportHandled(error)
+  const source = `1\nconst error = new Error("No.")\nunhandled(error)\n${then}`
+  expect(await run(source)).toMatchObject({ failure })
 })

@@ -1,119 +1,127 @@
 // Runs cells, one at a time, wherever JavaScript runs: in the page's sandbox, in a terminal, in a test.
-import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
+import { EspalierError } from "../errors.ts"
 import { emptyState, PendingState, type State } from "../program/index.ts"
+import type { Environment } from "../program/link.ts"
+import { forwarding, RUNNER_CALLS } from "../program/runner.ts"
+import type { TraceNode } from "../program/trace.ts"
+import type { OutputOf } from "../run/record.ts"
 import { inputsOf, runTemplate } from "../template/index.ts"
-import type { Runner } from "../program/runner.ts"
-import type { Search } from "../search/index.ts"
 import { type HostApi, type Input, LIBRARY } from "./api.ts"
-import type { ErrorOutput, InputOutput, LogOutput, RunEvent } from "./cell-run.ts"
-import { CellSyntaxError, compileCell, declaredNames, type Declaration, type Position } from "./compile.ts"
+import { CELL_CALLS } from "./calls.ts"
+import { CellSyntaxError, compileCell, declaredNames, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
-import { evaluateCell } from "./evaluate.ts"
+import { evaluateCell, type CellExecution } from "./evaluate.ts"
 import { asInputError, fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
-import type { Cell } from "./notebook.ts"
-import { entriesOf, NodeIndex, Reporter } from "./reporter.ts"
-import { type Binding, box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
+import type { CellCode } from "./notebook.ts"
+import { entriesOf, describeError, type Reporting } from "./reporter.ts"
+import { box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
+import { Turn, type KernelHost, type KernelJob } from "./turn.ts"
 
-export const MAX_INPUTS = 200
-
-/** The world as one run of a cell sees it. */
-export interface CellHost {
-  runner: Runner
-  /** By name, in any type: `input` coerces them. */
-  inputs: Record<string, unknown>
-  ask(label: string, signal: AbortSignal): Promise<string>
-  search: Search
-  signal?: AbortSignal
-  onEvent(event: RunEvent): void
+export interface KernelOptions extends Reporting {
+  /** Hears of every state and token as it is made. */
+  onTrace?: Environment["onEvent"]
 }
 
-export interface CellResult {
-  /** The last expression. */
-  value?: unknown
-  failure?: { error: unknown; output: ErrorOutput }
+/** What a run left in the kernel. */
+export interface HeldRun {
   definitions: Definitions
-  declarations: Declaration[]
-  /** Still attached to the host, for whatever else has to be said of this run. */
-  reporter: Reporter
-}
-
-export type Runnable = Pick<Cell, "kind" | "source" | "name">
-
-interface Turn {
-  host: CellHost
-  reporter: Reporter
-  signal: AbortSignal
-  /** The appends under way. */
-  appends: Set<Promise<unknown>>
-  fields: Set<string>
+  /** The last expression, or else what was thrown. */
+  value?: unknown
+  error?: unknown
+  positionOf?: CellExecution["positionOf"]
 }
 
 /** States and functions outlive the cell that made them, so all that they reach leads to the cell that runs now. */
 export class Kernel {
-  readonly nodes = new NodeIndex()
-  readonly model: State
+  /** Hears of an error that nothing caught, from a run that had ended by then. */
+  onLateError?: (runId: string, error: OutputOf<"error">) => void
+  readonly #options: KernelOptions
+  readonly #model: State
   readonly #api: Definitions
+  readonly #held = new Map<string, HeldRun>()
+  readonly #reportedBy = new WeakMap<TraceNode, string>()
   #turn: Turn | undefined
+  #execution: CellExecution | undefined
 
-  constructor() {
-    const turn = (): Turn => this.#currentTurn()
-    this.model = emptyState({
-      runner: {
-        append: (request, options) => track(turn().host.runner.append(request, options), turn().appends),
-        score: (request, options) => relay(turn().host.runner.score(request, options)),
-        contextLength: () => turn().host.runner.contextLength(),
-      },
-      template: (lm, source, variables) => runTemplate(lm, source, { ask: this.#api.values.get("ask"), ...variables }),
-      get signal() {
-        return turn().signal
-      },
-      get onEvent() {
-        const { reporter } = turn()
-        return reporter.trace.bind(reporter)
-      },
-    })
+  constructor(options: KernelOptions = {}) {
+    this.#options = options
+    this.#model = this.#emptyState()
     this.#api = definitionsOf({ ...LIBRARY, ...this.#hostApi() })
   }
 
   /** Never rejects. An abort fails what the cell waits for, but cannot end a cell that goes on regardless. */
-  async run(cell: Runnable, above: Definitions[], host: CellHost): Promise<CellResult> {
-    const ended = new AbortController()
-    const abort = (): void => ended.abort()
-    if (host.signal?.aborted) abort()
-    host.signal?.addEventListener("abort", abort)
-    const reporter = new Reporter(this.nodes, (event) => host.onEvent(event))
-    const turn: Turn = { host, reporter, signal: ended.signal, appends: new Set(), fields: new Set() }
-    this.#turn = turn
-
-    const scope = this.scopeOf(above)
-    let execution: Execution | undefined
-    let outcome: Pick<CellResult, "value" | "failure">
+  async run(job: KernelJob, host: KernelHost): Promise<"done" | "failed"> {
+    const { runId, cell } = job
+    const turn = (this.#turn = new Turn(job, host, { ...this.#options, reportedBy: this.#reportedBy }))
+    const above = job.above.map((each) => (typeof each === "string" ? this.#held.get(each)!.definitions : notRun(each)))
+    const scope = openScope([this.#api, ...above])
+    let execution: CellExecution | undefined
+    let outcome: Pick<HeldRun, "value" | "error">
     try {
-      execution = cell.kind === "handlebars" ? this.#template(cell, scope) : executeCode(cell.source, scope)
+      this.#execution = execution =
+        cell.kind === "handlebars" ? this.#template(cell, scope) : evaluateCell(compileCell(cell.source), scope, runId)
       const value = await settleItems(await execution.value)
-      await drain(turn.appends)
-      reporter.show(value)
+      turn.hasReturned = true
+      await turn.drain()
+      turn.reporter.show(value)
+      if (turn.uncaught.size > 0) throw turn.uncaught.values().next().value
       outcome = { value }
     } catch (error) {
-      abort()
-      await drain(turn.appends)
-      const position = error instanceof CellSyntaxError ? error.position : execution?.positionOf(error)
-      outcome = { failure: { error, output: reporter.fail(error, position) } }
+      turn.end()
+      await turn.drain()
+      turn.reporter.fail(error, error instanceof CellSyntaxError ? error.position : execution?.positionOf(error))
+      outcome = { error }
     }
-    abort()
-    host.signal?.removeEventListener("abort", abort)
-    if (this.#turn === turn) this.#turn = undefined
+    turn.end()
+    if (this.#turn === turn) this.#turn = this.#execution = undefined
     const definitions = scope.close(execution?.bindings() ?? new Map())
-    return { ...outcome, definitions, declarations: execution?.declarations ?? [], reporter }
+    this.#held.set(runId, { ...outcome, definitions, positionOf: execution?.positionOf })
+    return "error" in outcome ? "failed" : "done"
   }
 
-  scopeOf(above: Definitions[]): Scope {
-    return openScope([this.#api, ...above])
+  holds(runId: string): boolean {
+    return this.#held.has(runId)
   }
 
-  /** Logs to the cell that runs, if one does. */
-  log(level: LogOutput["level"], values: unknown[]): void {
-    this.#turn?.reporter.log(level, values)
+  resultOf(runId: string): HeldRun | undefined {
+    return this.#held.get(runId)
+  }
+
+  forget(runId: string): void {
+    this.#held.delete(runId)
+  }
+
+  close(): void {
+    this.#held.clear()
+  }
+
+  /** Whether an error's stack names one of this kernel's cells. */
+  threw(error: unknown): boolean {
+    return Boolean(this.#execution?.positionOf(error) ?? this.#throwerOf(error))
+  }
+
+  /** Takes an error that nothing caught. It fails the run that threw it or, where that is unknown, the latest. */
+  reportUncaught(error: unknown, promise: unknown = {}): void {
+    if (error instanceof EspalierError && error.code === "aborted") return
+    const turn = this.#turn
+    const thrower = this.#execution?.positionOf(error) ? undefined : this.#throwerOf(error)
+    if (turn && !thrower) {
+      turn.uncaught.set(promise, error)
+      // The cell may go on for long, and may yet handle it.
+      if (!turn.hasReturned) turn.reporter.log({ level: "error" }, ["Uncaught", error])
+      return
+    }
+    const runId = thrower ?? [...this.#held.keys()].at(-1)
+    if (runId) this.onLateError?.(runId, describeError(error, this.#held.get(runId)?.positionOf?.(error)))
+  }
+
+  /** A rejection that was reported has been handled after all. */
+  reportHandled(promise: unknown): void {
+    this.#turn?.uncaught.delete(promise)
+  }
+
+  #throwerOf(error: unknown): string | undefined {
+    return [...this.#held].findLast(([, { positionOf }]) => positionOf?.(error))?.[0]
   }
 
   #currentTurn(): Turn {
@@ -121,106 +129,106 @@ export class Kernel {
     return this.#turn
   }
 
+  /** Without `model`, that of the notebook's own. */
+  #emptyState(model?: string): State {
+    const turn = (): Turn => this.#currentTurn()
+    const { onTrace } = this.#options
+    return emptyState({
+      runner: forwarding(RUNNER_CALLS, (call, options) => turn().call({ ...call, model }, options)),
+      runnerAt: (from, node) =>
+        forwarding(RUNNER_CALLS, (call, options) => turn().call({ ...call, model }, options, { from, node })),
+      template: (lm, source, variables) => runTemplate(lm, source, { ask: this.#api.values.get("ask"), ...variables }),
+      get signal() {
+        return turn().signal
+      },
+      get seeds() {
+        return turn().seeds
+      },
+      get onEvent(): Environment["onEvent"] {
+        const { reporter } = turn()
+        return (event, link) => {
+          reporter.trace(event, link)
+          onTrace?.(event, link)
+        }
+      },
+    })
+  }
+
   #hostApi(): HostApi {
+    const host = forwarding(CELL_CALLS, (call) => this.#currentTurn().call(call))
     const logger =
-      (level: LogOutput["level"]) =>
+      (level: OutputOf<"log">["level"]) =>
       (...values: unknown[]) =>
-        this.log(level, values)
+        this.#turn?.reporter.log({ level }, values)
     const log = logger("log")
     const logs = { log, info: log, debug: log, dir: log, table: log, warn: logger("warn"), error: logger("error") }
+    const assert = (holds?: unknown, ...values: unknown[]): void => {
+      const heading = values.length > 0 ? "Assertion failed:" : "Assertion failed"
+      if (!holds) this.#turn?.reporter.log({ level: "error", assertion: true }, [heading, ...values])
+    }
     return {
-      model: this.model,
-      console: { ...console, ...logs },
+      model: this.#model,
+      console: { ...console, ...logs, assert },
       input: ((name: string, fallback?: unknown) => this.#input(name, fallback)) as Input,
-      ask: async (label = "") => {
-        const { host, signal } = this.#currentTurn()
-        throwIfAborted(signal)
-        return await relay(host.ask(describe(label), signal))
-      },
-      search: async (query, options) => {
-        const { host, signal } = this.#currentTurn()
-        throwIfAborted(signal)
-        return await relay(host.search(query, options))
-      },
+      ask: async (label = "") => await host.ask({ label: describe([label]) }),
+      search: async (query, options) => await host.search({ query, options }),
     }
   }
 
   #input(name: string, fallback: unknown): unknown {
-    const given = this.#given(name)
-    const field = fieldFor(name, fallback, given)
-    this.#showField(field)
-    return inputValue(field, fallback, given)
-  }
-
-  #given(name: string): unknown {
-    const { inputs } = this.#currentTurn().host
-    return Object.hasOwn(inputs, name) ? inputs[name] : undefined
-  }
-
-  #showField(field: InputOutput): void {
-    const { reporter, fields } = this.#currentTurn()
-    if (fields.has(field.name)) return
-    if (fields.size === MAX_INPUTS) throw new EspalierError("limit", `A cell may have ${MAX_INPUTS} inputs at most.`)
-    fields.add(field.name)
-    reporter.output(field)
+    const turn = this.#currentTurn()
+    const field = fieldFor(name, fallback, turn.given(name))
+    turn.showField(field)
+    return inputValue(field, fallback, turn.given(name))
   }
 
   /** The names above, the inputs, and `search` as a helper; and the inputs that have no value. */
   #templateVariables(source: string, scope: Scope): { variables: Record<string, unknown>; unfilled: string[] } {
-    const above = new Map([...scope.values()].filter(([name, value]) => this.#api.values.get(name) !== value))
+    const turn = this.#currentTurn()
+    const api = this.#api.values
+    const above = new Map([...scope.values()].filter(([name, value]) => api.get(name) !== value))
     const needed = [...inputsOf(source)].filter(([name]) => !above.has(name))
     // All fields show before any value is refused.
-    for (const [name, use] of needed) this.#showField(templateFieldFor(name, use, this.#given(name)))
+    for (const [name, use] of needed) turn.showField(templateFieldFor(name, use, turn.given(name)))
 
-    const given = Object.entries(this.#currentTurn().host.inputs).filter(([, value]) => value != null)
-    const values = new Map(given).set("search", this.#api.values.get("search"))
+    const given = Object.entries(turn.job.inputs).filter(([, value]) => value != null)
+    const values = new Map(given).set("search", api.get("search"))
     for (const [name, use] of needed) {
-      if (this.#given(name) != null) values.set(name, templateValue(name, use, this.#given(name)))
+      if (turn.given(name) != null) values.set(name, templateValue(name, use, turn.given(name)))
     }
     // A name from a cell above that has not run is better mended by running that cell.
-    const unfilled = needed.map(([name]) => name).filter((name) => !values.has(name) && !(name in scope.names))
+    const isFromAbove = (name: string): boolean => name in scope.names && !api.has(name)
+    const unfilled = needed.map(([name]) => name).filter((name) => !values.has(name) && !isFromAbove(name))
     return { variables: Object.fromEntries([...values, ...above]), unfilled }
   }
 
-  #template({ source, name }: Runnable, scope: Scope): Execution {
+  #template({ source, name }: CellCode, scope: Scope): CellExecution {
     const { variables, unfilled } = this.#templateVariables(source, scope)
     let binding = missing(name ?? "", "did not finish")
+    let failure: unknown
     return {
-      value: this.model.template(source, variables).then(
+      value: this.#model.template(source, variables).then(
         (state) => {
           binding = box(state)
           return state
         },
         (error: unknown) => {
-          throw asInputError(error, source, unfilled) ?? error
+          throw (failure = asInputError(error, source, unfilled) ?? error)
         },
       ),
-      declarations: [],
       bindings: () => new Map(name ? [[name, binding]] : []),
       positionOf(error) {
         const { line, column = 1 } = Object(error) as Partial<Position>
-        return line === undefined ? undefined : { line, column }
+        return error === failure && line !== undefined ? { line, column } : undefined
       },
     }
   }
 }
 
 /** Stands for a cell above that has not run, so that its names give a plain error and not an earlier value. */
-export function notRun(cell: Runnable): Definitions {
+function notRun(cell: CellCode): Definitions {
   const names = declaredNames(cell)
   return { bindings: new Map(names.map((each) => [each, missing(each, "has not run")])), values: new Map() }
-}
-
-interface Execution {
-  value: Promise<unknown>
-  declarations: Declaration[]
-  bindings(): Map<string, Binding>
-  positionOf(error: unknown): Position | undefined
-}
-
-function executeCode(source: string, scope: Scope): Execution {
-  const compiled = compileCell(source)
-  return { ...evaluateCell(compiled, scope), declarations: compiled.declarations }
 }
 
 /** A cell may end in an array or object of pending states: forks, to be seen side by side. */
@@ -229,28 +237,4 @@ async function settleItems(value: unknown): Promise<unknown> {
   if (!entries.some(([, item]) => item instanceof PendingState)) return value
   const items = await Promise.all(entries.map(([, item]) => item))
   return Array.isArray(value) ? items : Object.fromEntries(entries.map(([key], index) => [key, items[index]]))
-}
-
-function track<Value>(work: Promise<Value>, all: Set<Promise<unknown>>): Promise<Value> {
-  const forget = (): boolean => all.delete(work)
-  all.add(work)
-  work.then(forget, forget)
-  return work
-}
-
-/** Waits for the appends that a cell did not await, and for those that they lead to. */
-async function drain(appends: Set<Promise<unknown>>): Promise<void> {
-  do {
-    await Promise.allSettled(appends)
-    await new Promise((resolve) => setTimeout(resolve))
-  } while (appends.size > 0)
-}
-
-/** Throws a host's error again from within the cell's `await`, so that its stack names the cell's line. */
-async function relay<Value>(work: Promise<Value>): Promise<Value> {
-  try {
-    return await work
-  } catch (cause) {
-    throw cause instanceof EspalierError ? new EspalierError(cause.code, messageOf(cause), { cause }) : cause
-  }
 }

@@ -1,3 +1,5 @@
+import { createId } from "../ids.ts"
+
 export type CellKind = "code" | "markdown" | "handlebars"
 
 export interface Cell {
@@ -9,6 +11,9 @@ export interface Cell {
   /** The name to which a Handlebars cell binds its state. */
   name?: string
 }
+
+/** As much of a cell as it takes to run it. */
+export type CellCode = Pick<Cell, "kind" | "source" | "name">
 
 export interface Notebook {
   /** One line; "" if it has none. */
@@ -22,7 +27,11 @@ export function createCell(kind: CellKind = "code", source = "", name?: string):
   return name === undefined ? { id: createId(), kind, source } : { id: createId(), kind, source, name }
 }
 
-/** Sixteen random hexadecimal digits. `randomUUID` is missing from pages served over plain HTTP. */
-export function createId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join("")
+export function isRunnable(cell: Cell): boolean {
+  return cell.kind !== "markdown"
+}
+
+/** An empty cell defines nothing, so the cells below do not depend on it. */
+export function hasCode(cell: Cell): boolean {
+  return isRunnable(cell) && /\S/.test(cell.source)
 }

@@ -1,130 +1,148 @@
 // Turns what a cell does into events of plain JSON, within the limits of one run.
 import { EspalierError } from "../errors.ts"
 import { isRecord } from "../program/copy-plain.ts"
-import { idOf, State } from "../program/index.ts"
+import { idOfLink, type Link } from "../program/link.ts"
+import { linkOf, State } from "../program/state.ts"
 import type { Segment, TraceEvent, TraceNode } from "../program/trace.ts"
-import type { ErrorOutput, LogOutput, OutputBody, RunEvent } from "./cell-run.ts"
+import type { CellEvent, OutputOf } from "../run/record.ts"
+import { TemplateError } from "../template/syntax.ts"
 import type { Position } from "./compile.ts"
-import { asPlainJson, describe, shorten } from "./describe.ts"
+import { asPlainJson, describe, FOR_DISPLAY, IN_FULL } from "./describe.ts"
+import { InputError } from "./input.ts"
 
 export const MAX_LOGS = 2000
 export const MAX_LOGGED_LENGTH = 2_000_000
 export const MAX_STATES = 20_000
 const MAX_STATES_IN_VALUE = 100
 
-/** Finds by id the nodes of the states that are still in use, and keeps none alive. */
-export class NodeIndex {
-  readonly #nodes = new Map<string, { parent: string | null; segment: WeakRef<Segment> }>()
-  readonly #collected = new FinalizationRegistry<string>((id) => {
-    if (!this.get(id)) this.#nodes.delete(id)
-  })
+/** How much of its runs a kernel reports. */
+export interface Reporting {
+  /** It reports no states, so that a long batch holds none. */
+  untraced?: boolean
+  /** The output goes to a pipe or a file, so the limits of a display do not apply. */
+  unlimited?: boolean
+}
 
-  add({ id, parent, segment }: TraceNode): void {
-    // A node may be restored twice, and the first copy may outlive the second.
-    if (this.get(id)) return
-    this.#nodes.set(id, { parent, segment: new WeakRef(segment) })
-    this.#collected.register(segment, id)
-  }
-
-  get(id: string): TraceNode | undefined {
-    const entry = this.#nodes.get(id)
-    const segment = entry?.segment.deref()
-    return entry && segment && { id, parent: entry.parent, segment }
-  }
+export interface ReporterOptions extends Reporting {
+  runId: string
+  /** The runs whose states the listener has, beside this one's. */
+  above: string[]
+  /** The run that last reported each node. It is shared by all of a kernel's runs. */
+  reportedBy: WeakMap<TraceNode, string>
+  emit: (event: CellEvent) => void
 }
 
 export class Reporter {
-  readonly #index: NodeIndex
-  readonly #emit: (event: RunEvent) => void
-  readonly #reported = new Set<string>()
+  readonly #options: ReporterOptions
+  /** The appends that the listener has answered, and so has recorded itself. */
+  readonly #answered = new Set<string>()
   #states = 0
   #logs = 0
   #loggedLength = 0
 
-  constructor(index: NodeIndex, emit: (event: RunEvent) => void) {
-    this.#index = index
-    this.#emit = emit
+  constructor(options: ReporterOptions) {
+    this.#options = options
   }
 
-  trace(event: TraceEvent): void {
-    if (event.type !== "tokens" && !this.#reported.has(event.id)) {
-      if (++this.#states > MAX_STATES) {
-        throw new EspalierError("limit", `A cell may make ${MAX_STATES.toLocaleString("en")} states at most.`)
-      }
-      this.#inherit(event.parent)
-      this.#reported.add(event.id)
+  trace(event: TraceEvent, link: Link): void {
+    const { untraced, unlimited, runId, reportedBy, emit } = this.#options
+    if (untraced || event.type === "tokens") return
+    const isNew = event.type === "begin" || event.segment.kind !== "append"
+    if (isNew && ++this.#states > MAX_STATES && !unlimited) {
+      throw new EspalierError("limit", `A cell may make ${MAX_STATES.toLocaleString("en")} states at most.`)
     }
-    if (event.type === "node") this.#index.add(event)
-    this.#emit(event.type === "node" ? { ...event, segment: plainSegment(event.segment) } : event)
+    if (event.type === "begin") return
+    if (!this.#answered.delete(event.id)) {
+      this.refer(link.parent!)
+      emit({ ...event, segment: plainSegment(event.segment) })
+    }
+    reportedBy.set(link.node!, runId)
   }
 
-  /** The id of a state's node, once the listener has been told of that node. */
-  refer(state: State): string | null {
-    this.#inherit(idOf(state))
-    return idOf(state)
+  answered(node: string): void {
+    this.#answered.add(node)
   }
 
-  output(output: OutputBody): void {
-    this.#emit({ type: "output", output })
+  /** The id of a state's node, once the listener can find that node. */
+  refer(link: Link): string | null {
+    const { untraced, runId, above, reportedBy, emit } = this.#options
+    if (untraced) return null
+    const unknown: TraceNode[] = []
+    for (let next = link; next.node; next = next.parent!) {
+      const reporter = reportedBy.get(next.node)
+      if (reporter === runId || (reporter && above.includes(reporter))) break
+      unknown.push(next.node)
+    }
+    for (const node of unknown.reverse()) {
+      reportedBy.set(node, runId)
+      emit({ type: "inherited", ...node, segment: plainSegment(node.segment) })
+    }
+    return idOfLink(link)
   }
 
-  log(level: LogOutput["level"], values: unknown[]): void {
+  output(output: (CellEvent & { type: "output" })["output"]): void {
+    this.#options.emit({ type: "output", output })
+  }
+
+  log(kind: Pick<OutputOf<"log">, "level" | "assertion">, values: unknown[]): void {
     if (this.#logs > MAX_LOGS) return
     const states = values.filter((value) => value instanceof State).slice(0, MAX_STATES_IN_VALUE)
-    const text = shorten(
-      values
-        .filter((value) => !(value instanceof State))
-        .map(describe)
-        .join(" "),
-    )
-    this.#logs += Math.max(1, states.length)
-    this.#loggedLength += text.length
+    const text = this.#describe(values.filter((value) => !(value instanceof State)))
+    if (!this.#options.unlimited) {
+      this.#logs += Math.max(1, states.length)
+      this.#loggedLength += text.length
+    }
     if (this.#logs > MAX_LOGS || this.#loggedLength > MAX_LOGGED_LENGTH) {
       this.#logs = Infinity
       return this.output({ type: "log", level: "warn", text: "The cell logs too much: the rest is not shown." })
     }
-    if (text || states.length === 0) this.output({ type: "log", level, text })
-    for (const state of states) this.output({ type: "state", node: this.refer(state) })
+    if (text || states.length === 0) this.output({ type: "log", ...kind, text })
+    for (const state of states) this.#showState(state)
   }
 
   /** Shows a cell's last expression. */
   show(value: unknown): void {
     if (value === undefined) return
-    if (value instanceof State) return this.output({ type: "state", node: this.refer(value) })
+    if (value instanceof State) return this.#showState(value)
     const entries = entriesOf(value)
     const states = entries.filter((entry): entry is [string, State] => entry[1] instanceof State)
-    for (const [label, state] of states) this.output({ type: "state", node: this.refer(state), label })
+    for (const [label, state] of states) this.#showState(state, label)
     if (states.length > 0 && states.length === entries.length) return
     const json = asPlainJson(value)
-    this.output({ type: "value", text: describe(value), ...(json !== undefined && { json }) })
+    this.output({ type: "value", text: this.#describe([value]), ...(json !== undefined && { json }) })
   }
 
-  fail(error: unknown, position: Position | undefined): ErrorOutput {
-    const output: ErrorOutput =
-      error instanceof Error
-        ? { type: "error", name: describe(error.name), message: describe(error.message), ...position }
-        : { type: "error", name: "Thrown", message: describe(error) }
-    if (error instanceof EspalierError) {
-      output.code = error.code
-      const partial = error.partial instanceof State && this.refer(error.partial)
-      if (partial) output.partial = partial
-    }
-    this.output(output)
-    return output
+  fail(error: unknown, position: Position | undefined): void {
+    const state = error instanceof EspalierError && error.partial instanceof State ? error.partial : undefined
+    const partial = state && this.refer(linkOf(state))
+    this.output({ ...describeError(error, position), ...(partial && { partial }) })
   }
 
-  #inherit(id: string | null): void {
-    const missing: TraceNode[] = []
-    for (let next = id; next !== null && !this.#reported.has(next);) {
-      const node = this.#index.get(next)
-      if (!node) break
-      this.#reported.add(next)
-      missing.push(node)
-      next = node.parent
-    }
-    for (const node of missing.reverse())
-      this.#emit({ type: "inherited", ...node, segment: plainSegment(node.segment) })
+  #showState(state: State, label?: string): void {
+    this.output({ type: "state", node: this.refer(linkOf(state)), ...(label !== undefined && { label }) })
   }
+
+  #describe(values: unknown[]): string {
+    return describe(values, this.#options.unlimited ? IN_FULL : FOR_DISPLAY)
+  }
+}
+
+export function describeError(error: unknown, position: Position | undefined): OutputOf<"error"> {
+  if (!(error instanceof Error)) return { type: "error", name: "Thrown", message: describe([error]) }
+  // In a template cell, the place stands beside the message and is not said twice.
+  const isPlaced = error instanceof TemplateError && error.line === position?.line && error.column === position.column
+  return {
+    type: "error",
+    name: describe([error.name]),
+    message: describe([isPlaced ? error.problem : error.message]),
+    ...position,
+    ...(error instanceof EspalierError && { code: error.code }),
+    ...(isBadInput(error) && { badInput: true }),
+  }
+}
+
+function isBadInput(error: unknown, depth = 0): boolean {
+  return error instanceof InputError || (error instanceof Error && depth < 10 && isBadInput(error.cause, depth + 1))
 }
 
 /** The items of a small array or plain object, each under the label that shows where it stood. */
@@ -138,7 +156,7 @@ export function entriesOf(value: unknown): [label: string, item: unknown][] {
 
 /** Variables and tools' arguments may hold anything. What JSON cannot hold is reported as its description. */
 function plainSegment(segment: Segment): Segment {
-  const plain = (value: unknown): unknown => (value === null ? null : (asPlainJson(value) ?? describe(value)))
+  const plain = (value: unknown): unknown => (value === null ? null : (asPlainJson(value) ?? describe([value])))
   if (segment.kind === "set") return { ...segment, value: plain(segment.value) }
   if (segment.kind !== "note" || segment.note.type !== "tool") return segment
   return { ...segment, note: { ...segment.note, arguments: plain(segment.note.arguments) } }

@@ -5,6 +5,8 @@ import { EspalierError } from "../errors.ts"
 export interface Binding {
   get: () => unknown
   set: (value: unknown) => void
+  /** It has no value, and says why when it is used. */
+  isMissing?: true
 }
 
 /** What one run of a cell hands down to the cells below it. */
@@ -30,36 +32,46 @@ export interface Scope {
  */
 export function openScope(above: Definitions[]): Scope {
   const visible = new Map<string, Binding>()
+  /** The names that have a value, each with the last that was given to it here. */
+  const current = new Map<string, unknown>()
+  function assign(name: string, value: unknown): void {
+    const binding = visible.get(name)
+    if (!binding || binding.isMissing) visible.set(name, box(value))
+    else binding.set(value)
+    current.set(name, value)
+  }
   for (const { bindings, values } of above) {
-    for (const [name, binding] of bindings) visible.set(name, binding)
-    for (const [name, value] of values) {
-      const binding = visible.get(name)
-      if (binding && hasValue(binding)) binding.set(value)
-      else visible.set(name, box(value))
+    for (const [name, binding] of bindings) {
+      visible.set(name, binding)
+      if (binding.isMissing) current.delete(name)
     }
+    for (const [name, value] of values) assign(name, value)
   }
 
-  const names: Record<string, unknown> = Object.create(null)
-  for (const [name, binding] of visible) {
-    const set = (value: unknown): void => {
-      if (!hasValue(binding)) visible.set(name, box(value))
-      visible.get(name)?.set(value)
-    }
-    Object.defineProperty(names, name, { get: () => visible.get(name)?.get(), set })
-  }
+  const names = new Proxy<Record<string, unknown>>(Object.create(null), {
+    has: (_, name) => visible.has(name as string),
+    get: (_, name) => visible.get(name as string)?.get(),
+    set(_, name: string, value) {
+      assign(name, value)
+      return true
+    },
+  })
 
-  const before = valuesOf(visible)
+  const before = new Map(current)
   return {
     names,
     values: () => valuesOf(visible),
     close(declared) {
-      const assigned = [...valuesOf(visible)].filter(
-        ([name, value]) => !declared.has(name) && !(before.has(name) && Object.is(before.get(name), value)),
-      )
       const bindings = new Map(
         [...declared].map(([name, binding]) => [name, hasValue(binding) ? binding : missing(name, "did not finish")]),
       )
-      return { bindings, values: new Map([...assigned, ...valuesOf(bindings)]) }
+      const values = valuesOf(bindings)
+      // A function from above may have assigned a variable of its own cell, which only reading it shows.
+      for (const name of current.keys()) {
+        const value = visible.get(name)!.get()
+        if (!declared.has(name) && !(before.has(name) && Object.is(before.get(name), value))) values.set(name, value)
+      }
+      return { bindings, values }
     },
   }
 }
@@ -78,7 +90,7 @@ export function missing(name: string, why: string): Binding {
   const refuse = (): never => {
     throw new EspalierError("unknown-variable", `${name} is defined by a cell above that ${why}. Run that cell first.`)
   }
-  return { get: refuse, set: refuse }
+  return { get: refuse, set: refuse, isMissing: true }
 }
 
 function hasValue(binding: Binding): boolean {

@@ -1,5 +1,5 @@
 // What the owner of a family of states needs, and a program does not.
-import { attach, extend, idOfLink, rootLink } from "./link.ts"
+import { extend, idOfLink, rootLink } from "./link.ts"
 import { linkOf, State, type Host } from "./state.ts"
 import type { Note, TraceNode } from "./trace.ts"
 
@@ -18,28 +18,6 @@ export function nodesOf(state: State): TraceNode[] {
   const nodes: TraceNode[] = []
   for (let link = linkOf(state); link.parent && link.node; link = link.parent) nodes.push(link.node)
   return nodes.reverse()
-}
-
-/** Rebuilds states by id, without running or announcing anything. A node whose ancestors are missing is left out. */
-export function restoreStates(empty: State, nodes: Iterable<TraceNode>): Map<string, State> {
-  const children = new Map<string | null, TraceNode[]>()
-  for (const node of nodes) {
-    const siblings = children.get(node.parent) ?? []
-    children.set(node.parent, siblings)
-    siblings.push(node)
-  }
-
-  const states = new Map<string, State>()
-  const queue = [linkOf(empty)]
-  for (const parent of queue) {
-    for (const node of children.get(idOfLink(parent)) ?? []) {
-      if (states.has(node.id)) continue
-      const link = attach(parent, node)
-      states.set(node.id, new State(link))
-      queue.push(link)
-    }
-  }
-  return states
 }
 
 /** A new state whose transcript shows `note`. The model never sees it. */

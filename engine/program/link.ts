@@ -1,17 +1,23 @@
 // The chain behind a state, and the steps that lengthen it. state.ts gives these their public face.
 import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import type { GrammarNode } from "../grammar/nodes.ts"
-import { contextOf, EMPTY, fold, type Snapshot } from "./fold.ts"
+import { contextFor, EMPTY, fold, type Snapshot } from "./fold.ts"
 import { AppendError, type Runner } from "./runner.ts"
+import type { Seeds } from "./seeds.ts"
+import { emptyAppend } from "./trace.ts"
 import type { Appended, Role, Segment, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
 
 /** Read afresh at each step, so its owner may swap the signal and the listener between runs. */
 export interface Environment {
   runner: Runner
+  /** Stands in for `runner` where a call is about the state `from`. An append gives the id of the node that it makes. */
+  runnerAt?: (from: Link, node?: string) => Runner
   /** Stops the append that is under way, and fails those after it. */
   signal?: AbortSignal
-  /** Hears of every new state, and of tokens as they come. */
-  onEvent?: (event: TraceEvent) => void
+  /** For the spans that name no seed. Without it, they draw at random. */
+  seeds?: Seeds
+  /** Hears of every new state, and of tokens as they come. `link` is the new state of a `node`, or else its parent. */
+  onEvent?: (event: TraceEvent, link: Link) => void
 }
 
 export interface Link {
@@ -20,21 +26,16 @@ export interface Link {
   readonly parent?: Link
   readonly node?: TraceNode
   readonly snapshot: Snapshot
+  /** Tells forks apart, for their seeds. */
+  readonly path: number
 }
 
 export function rootLink(environment: Environment): Link {
-  return { environment, snapshot: EMPTY }
-}
-
-/** The link for a node that exists already. Nobody is told. */
-export function attach(parent: Link, node: TraceNode): Link {
-  return { environment: parent.environment, parent, node, snapshot: fold(parent.snapshot, node.segment) }
+  return { environment, snapshot: EMPTY, path: 0 }
 }
 
 export function extend(parent: Link, segment: Segment): Link {
-  const node = { id: newId(), parent: idOfLink(parent), segment }
-  parent.environment.onEvent?.({ type: "node", ...node })
-  return attach(parent, node)
+  return attach(parent, newId(), segment, parent.environment.seeds?.nextPath(parent))
 }
 
 /** Runs an append. One that fails still has a link, with as much as it had made. */
@@ -43,24 +44,38 @@ export async function append(
   role: Role | undefined,
   grammar: GrammarNode,
 ): Promise<{ link: Link; error?: EspalierError }> {
-  const { runner, signal, onEvent } = parent.environment
+  const { signal, seeds, onEvent } = parent.environment
   throwIfAborted(signal)
-  const place = { id: newId(), parent: idOfLink(parent) }
+  const id = newId()
+  const path = seeds?.nextPath(parent) ?? 0
   const opens = role && { role }
-  const context = contextOf(parent.snapshot)
-  const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id: place.id, ...delta }))
-  onEvent?.({ type: "begin", ...place, ...opens })
+  const context = contextFor(parent.snapshot, { role, grammar })
+  const request = { context, grammar, ...opens, ...(seeds && { sampling: { seed: seeds.seedAt(path) } }) }
+  const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id, ...delta }, parent))
+  onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...opens }, parent)
 
   let segment: Appended
   let error: EspalierError | undefined
   try {
-    segment = await runner.append({ context, grammar, ...opens }, { signal, onTokens })
+    segment = await runnerAt(parent, id).append(request, { signal, onTokens })
   } catch (cause) {
-    segment = cause instanceof AppendError ? cause.segment : nothingAppended(parent, grammar)
+    segment = cause instanceof AppendError ? cause.segment : emptyAppend({ grammar, loose: context.loose })
     error = asRunnerError(cause, signal)
   }
-  onEvent?.({ type: "node", ...place, segment })
-  return { link: attach(parent, { ...place, segment }), error }
+  return { link: attach(parent, id, segment, path), error }
+}
+
+/** The runner to ask about a state. */
+export function runnerAt(link: Link, node?: string): Runner {
+  return link.environment.runnerAt?.(link, node) ?? link.environment.runner
+}
+
+function attach(parent: Link, id: string, segment: Segment, path = 0): Link {
+  const { environment } = parent
+  const node = { id, parent: idOfLink(parent), segment }
+  const link = { environment, parent, node, snapshot: fold(parent.snapshot, segment), path }
+  environment.onEvent?.({ type: "node", ...node }, link)
+  return link
 }
 
 /** Always a new error: a runner may fail many appends with one, and each has a `partial` of its own. */
@@ -73,12 +88,6 @@ export function asRunnerError(cause: unknown, signal: AbortSignal | undefined): 
 
 export function idOfLink(link: Link): string | null {
   return link.node?.id ?? null
-}
-
-function nothingAppended(parent: Link, grammar: GrammarNode): Appended {
-  const { loose } = parent.snapshot.transcript
-  const stats = { forwardPasses: 0, cachedTokens: 0, ms: 0, matcherMs: 0 }
-  return { kind: "append", grammar, text: "", retract: 0, tokens: [], spans: [], dropped: [], loose, stats }
 }
 
 // Nodes outlive the worker that made them, so each worker numbers its own under a random prefix.

@@ -1,7 +1,7 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { checkSettings, TEXT } from "../grammar/options.ts"
 import { contextOf } from "./fold.ts"
-import { asRunnerError, type Link } from "./link.ts"
+import { asRunnerError, runnerAt, type Link } from "./link.ts"
 
 export interface RankOptions {
   /** Text that must follow an option, such as `"."`. It is scored with the option. */
@@ -24,15 +24,22 @@ export async function rank<Option extends string | number>(
   checkSettings("rank", settings, { suffix: TEXT })
   const { suffix = "" } = settings
   const distinct = checkOptions(options)
-  const { runner, signal } = link.environment
+  const { signal } = link.environment
   throwIfAborted(signal)
-  const logProbs = await runner
+  const logProbs = await runnerAt(link)
     .score({ context: contextOf(link.snapshot), options: [...distinct.keys()], suffix }, { signal })
     .catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
 
+  if (logSum(logProbs) === -Infinity) {
+    throw new EspalierError("model", "The model gives none of the options any probability.")
+  }
+  return ranked([...distinct.values()], logProbs)
+}
+
+/** The options with their shares, best first. */
+export function ranked<Option>(options: Option[], logProbs: number[]): Ranked<Option>[] {
   const total = logSum(logProbs)
-  if (total === -Infinity) throw new EspalierError("model", "The model gives none of the options any probability.")
-  return [...distinct.values()]
+  return options
     .map((option, index) => ({ option, probability: Math.exp(logProbs[index] - total), logProb: logProbs[index] }))
     .sort((a, b) => b.logProb - a.logProb || 0)
 }
@@ -47,6 +54,6 @@ function checkOptions<Option>(options: readonly Option[]): Map<string, Option> {
 }
 
 function logSum(logs: number[]): number {
-  const best = logs.reduce((a, b) => Math.max(a, b))
+  const best = logs.reduce((a, b) => Math.max(a, b), -Infinity)
   return best === -Infinity ? best : best + Math.log(logs.reduce((sum, log) => sum + Math.exp(log - best), 0))
 }

@@ -2,7 +2,7 @@ import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { EspalierError } from "../errors.ts"
 import { gen, json } from "../grammar/index.ts"
-import { addNote, emptyState, idOf, nodesOf, restoreStates, State, type Host, type PendingState } from "./index.ts"
+import { addNote, emptyState, idOf, nodesOf, State, type Host, type PendingState } from "./index.ts"
 import { echoRunner } from "./testing/echo-runner.ts"
 import type { TraceEvent } from "./trace.ts"
 
@@ -76,7 +76,7 @@ describe("appending", () => {
       pending = pending.add(gen({ name: "all", listAppend: true })).set("n", index)
     const lm = await pending
     expect([lm.get<string[]>("all").length, lm.get("n")]).toEqual([5000, 4999])
-    expect(restoreStates(empty, nodesOf(lm).reverse()).size).toBe(10_001)
+    expect(nodesOf(lm)).toHaveLength(10_001)
   })
 })
 
@@ -223,16 +223,10 @@ describe("rank", () => {
   })
 })
 
-test("events are enough to rebuild every state, under another host", async () => {
+test("events have every node of a state", async () => {
   const { model, events } = setUp(["b"])
   const made = await model.user("a").block({ name: "x", hidden: true }, (lm) => lm.add(gen()).set("y", [1]))
   const lm = addNote(made, { type: "remark", text: "Seen." })
   expect(events.slice(0, 4).map(({ type }) => type)).toEqual(["begin", "tokens", "node", "node"])
-
-  const other = setUp()
-  const nodes = events.filter((event) => event.type === "node")
-  const restored = restoreStates(other.model, JSON.parse(JSON.stringify(nodes))).get(idOf(lm)!)!
-  expect([restored.toJSON(), restored.tokens, other.events]).toEqual([lm.toJSON(), lm.tokens, []])
-  await restored.add("c")
-  expect(other.events[0]).toMatchObject({ type: "begin", parent: idOf(lm) })
+  expect(events.filter((event) => event.type === "node")).toMatchObject(nodesOf(lm))
 })

@@ -1,4 +1,6 @@
-export { createCache, type CacheEntry, type CacheStore, type SearchCache } from "./cache.ts"
+export { createCache, keyOf, MAX_AGE_MS, sizeOf, type CacheEntry, type CacheStore, type SearchCache } from "./cache.ts"
 export { createClient, type SearchClient, type SearchRecord, type SearchSource } from "./client.ts"
 export { endpointSource } from "./endpoint.ts"
+export { isProvider, PROVIDERS } from "./query.ts"
+export { isWebAddress } from "./results.ts"
 export type { Provider, Query, Search, SearchOptions, SearchResult } from "./query.ts"

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest"
 import { localRunner } from "../decode/local-runner.ts"
 import { regex, start } from "../index.ts"
 import { parseNotebook, readNotebookFile } from "../notebook/format.ts"
-import { runNotebook } from "../notebook/run-notebook.ts"
+import { runNotebook } from "../workspace/run-notebook.ts"
 import { END, scripted, spellIds, toyTokenizer, wanting } from "../testing/scripted.ts"
 import { inputsOf } from "./index.ts"
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process"
 import { existsSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { cacheFolder } from "../../cli/disk.ts"
+import { cacheFolder } from "./cache.ts"
 
 /** The folder of an environment with these packages from conda-forge, installed into the cache on first use. */
 export function condaEnvironment(name: string, packages: string[]): string {

@@ -1,5 +1,13 @@
-// What the host of a workspace needs: the workspace itself, and the parts from which to make its models and kernel.
+// The workspace, and the parts from which a host makes its models and its executor.
 export { localRunner } from "../decode/local-runner.ts"
 export { messageOf, throwIfAborted, untilAborted } from "../errors.ts"
+export { Kernel } from "../notebook/kernel.ts"
 export { forwarding, invoke, RUNNER_CALLS, type CallsOf, type Runner, type RunOptions } from "../program/runner.ts"
+export { seededRandom } from "../program/seeds.ts"
+export { Declined, type LoadedModel } from "./host.ts"
 export { Caller, checkCall, Responder, type CallMessage, type Reply } from "./rpc.ts"
+export { CellError, runNotebook } from "./run-notebook.ts"
+export { serveKernel } from "./sandbox-guest.ts"
+export { Sandbox, type Connection } from "./sandbox.ts"
+export { isSameRecord, outputsToSave, unrunAbove, type Branch, type WorkspaceState } from "./state.ts"
+export { createWorkspace } from "./workspace.ts"

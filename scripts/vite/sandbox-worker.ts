@@ -1,4 +1,5 @@
 import { build, type Plugin, type Rolldown } from "vite"
+import { rolldownOptions } from "./engine-modules.js"
 
 const MODULE = "virtual:sandbox-worker"
 
@@ -22,6 +23,7 @@ export function sandboxWorker(): Plugin {
         build: {
           write: false,
           target: "es2023",
+          rolldownOptions,
           lib: { entry: "app/stores/sandbox/worker.ts", formats: ["iife"], name: "sandbox" },
         },
       })) as Rolldown.RolldownOutput[]

@@ -1,13 +1,15 @@
 import type { ReactNode } from "react"
 import { Button, IconButton, type ButtonProps } from "../../ui/button.tsx"
 import type { MenuItem, MenuItems } from "../../ui/menu.tsx"
-import type { Command } from "./command.ts"
+import { isEnabled, runCommand, type Command } from "./command.ts"
 import { display } from "./keys.ts"
-import { commandOf, isEnabled, runCommand } from "../../shell/commands.ts"
 
 /** A command as a button: its icon alone, or with `children` as its label. */
-export function CommandButton({ id, children, ...rest }: ButtonProps & { id: string }): ReactNode {
-  const command = commandOf(id)
+export function CommandButton({
+  command,
+  children,
+  ...rest
+}: Omit<ButtonProps, "command"> & { command: Command }): ReactNode {
   const { title, icon = "more", keys } = command
   const props = {
     title: keys ? `${title} (${display(keys[0])})` : title,
@@ -22,9 +24,9 @@ export function CommandButton({ id, children, ...rest }: ButtonProps & { id: str
   )
 }
 
-/** Groups of commands' ids as a menu, with a rule between groups. */
-export function menuOf(groups: string[][], { icons = false } = {}): MenuItems {
-  return groups.flatMap((ids): MenuItems => ["separator", ...ids.map((id) => itemOf(commandOf(id), icons))]).slice(1)
+/** Groups of commands as a menu, with a rule between groups. */
+export function menuOf(groups: Command[][], { icons = false } = {}): MenuItems {
+  return groups.flatMap((group): MenuItems => ["separator", ...group.map((each) => itemOf(each, icons))]).slice(1)
 }
 
 function itemOf(command: Command, withIcon: boolean): MenuItem {

@@ -1,5 +1,5 @@
 import type { Ref } from "react"
-import type { Cell } from "../../../engine/notebook/notebook.ts"
+import type { Cell } from "../../../engine/notebook/index.ts"
 
 /** A selection, as offsets into the source. */
 export interface Caret {

@@ -1,20 +1,19 @@
-import { messageOf } from "../../../engine/errors.ts"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
+import { formatTrace, messageOf, type CellRun } from "../../../engine/run/index.ts"
 import { nameOf } from "../../stores/notebook/contents.ts"
 import { useNotebook } from "../../stores/notebook/store.ts"
-import { useRuns } from "../../stores/workspace/store.ts"
+import { workspace } from "../../stores/workspace/workspace.ts"
 import { download } from "../../ui/files.ts"
 import { toast } from "../../ui/toast.tsx"
 
 export function downloadTrace(run: CellRun): Promise<void> {
-  return exportAs("trace.json", async () => (await import("./trace-file.ts")).formatTrace(run))
+  return exportAs("trace.json", async () => formatTrace(run))
 }
 
 /** One cell with its run, or else the whole notebook. */
 export function downloadPage(cellId?: string): Promise<void> {
   const { notebook } = useNotebook.getState()
   const cells = notebook.cells.filter(({ id }) => cellId === undefined || id === cellId)
-  const { runs, stale } = useRuns.getState()
+  const { runs, stale } = workspace.store.getState()
   return exportAs("html", async () =>
     (await import("./standalone.tsx")).standalonePage({ title: nameOf(notebook), cells, runs, stale }),
   )

@@ -1,25 +1,24 @@
 // A notebook and its runs as one HTML file that has no script and can fetch nothing.
 import type { ReactNode } from "react"
 import { renderToStaticMarkup } from "react-dom/server"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import type { Cell } from "../../../engine/notebook/notebook.ts"
+import type { Cell } from "../../../engine/notebook/index.ts"
+import { countsOf, fieldsOf, type CellRun } from "../../../engine/run/index.ts"
+import tokenStyles from "../../ui/tokens.css?inline"
+import uiStyles from "../../ui/ui.css?inline"
 import editorStyles from "../editor/editor.css?inline"
 import { Highlighted } from "../editor/highlighted.tsx"
 import { LANGUAGES } from "../editor/languages/index.ts"
-import { Captures, Counts } from "../inspector/counts.tsx"
-import drawerStyles from "../inspector/drawers.css?inline"
-import inspectorStyles from "../transcript/inspector.css?inline"
 import markdownStyles from "../markdown/markdown.css?inline"
 import { Markdown } from "../markdown/markdown.tsx"
+import { Captures, Counts } from "../output/counts.tsx"
+import drawerStyles from "../output/drawers.css?inline"
 import outputStyles from "../output/output.css?inline"
 import { RunView } from "../output/run-view.tsx"
-import { tallyOf } from "../output/tally.ts"
 import searchStyles from "../search/search.css?inline"
-import tokenStyles from "../../ui/tokens.css?inline"
+import inspectorStyles from "../transcript/inspector.css?inline"
 import { Legend } from "../transcript/legend.tsx"
 import transcriptStyles from "../transcript/transcript.css?inline"
 import { DEFAULT_VIEW } from "../transcript/view.ts"
-import uiStyles from "../../ui/ui.css?inline"
 import pageStyles from "./standalone.css?inline"
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -41,10 +40,10 @@ export interface PageContent {
   cells: Cell[]
   /** By cell id. */
   runs: Record<string, CellRun>
-  stale: Record<string, true>
+  stale?: Record<string, true>
 }
 
-export function standalonePage({ title, cells, runs, stale }: PageContent): string {
+export function standalonePage({ title, cells, runs, stale = {} }: PageContent): string {
   const page = (
     <html lang="en">
       <head>
@@ -91,7 +90,7 @@ function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: tru
                 </p>
               ),
           )}
-          <RunView run={run.status === "running" ? { ...run, status: "stopped" } : run} view={DEFAULT_VIEW} inert />
+          <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} inert />
           {run.nodes.length > 0 && <Summary run={run} />}
           {stale && run.source === cell.source && (
             <p className="output-remark">What it depends on has changed since it ran.</p>
@@ -105,7 +104,7 @@ function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: tru
 function Summary({ run }: { run: CellRun }): ReactNode {
   return (
     <>
-      <Legend view={DEFAULT_VIEW} counts={tallyOf(run)} />
+      <Legend view={DEFAULT_VIEW} counts={countsOf(run)} />
       <details className="standalone-details">
         <summary>
           {run.model ?? "Details"}, seed {run.seed}, {new Date(run.startedAt).toISOString().slice(0, 10)}

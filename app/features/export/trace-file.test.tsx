@@ -3,14 +3,14 @@ import { expect, test } from "vitest"
 import { explain } from "../../../engine/decode/explain.ts"
 import { gen } from "../../../engine/grammar/index.ts"
 import { scripted, toyTokenizer } from "../../../engine/testing/scripted.ts"
-import { capturesOf } from "../inspector/outcome.ts"
+import { capturesOf } from "../../../engine/run/outcome.ts"
 import { layoutsOf, record } from "../transcript/testing/record.ts"
-import { isOverruled } from "../transcript/view.ts"
+import { isOverruled } from "../../../engine/run/counts.ts"
 import { standalonePage } from "./standalone.tsx"
-import { formatTrace, MAX_TRACE_BYTES, readTrace } from "./trace-file.ts"
+import { formatTrace, MAX_TRACE_BYTES, readTrace } from "../../../engine/run/trace-file.ts"
 
 /** Exported from the page, of a run on SmolLM2-135M-Instruct. It must never change. */
-const sample = readFileSync(new URL("samples/trace-v1.json", import.meta.url), "utf8")
+const sample = readFileSync(new URL("../../../engine/run/samples/trace-v1.json", import.meta.url), "utf8")
 const read = (content: BlobPart) => readTrace(new File([content], "run.json"))
 
 test("the sample of version 1 opens, shows and explains", async () => {

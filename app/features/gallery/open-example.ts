@@ -1,8 +1,7 @@
 import { EXAMPLES } from "virtual:examples"
-import { EspalierError } from "../../../engine/errors.ts"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import { parseNotebook } from "../../../engine/notebook/format.ts"
-import type { Notebook } from "../../../engine/notebook/notebook.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { parseNotebook, type Notebook } from "../../../engine/notebook/index.ts"
+import type { CellRun } from "../../../engine/run/index.ts"
 
 /** The example that a newcomer sees. */
 export const TOUR = "tour"

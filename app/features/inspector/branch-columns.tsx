@@ -1,16 +1,16 @@
 import { useEffect, useMemo, useRef, type ReactNode } from "react"
-import { RunView } from "../output/run-view.tsx"
-import { spellingOf } from "../transcript/spelling.ts"
-import type { Showing } from "../transcript/transcript.tsx"
+import type { Branch } from "../../../engine/workspace/index.ts"
+import { workspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { formatPercent } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
+import { RunView } from "../output/run-view.tsx"
+import { spellingOf } from "../transcript/spelling.ts"
+import { Spelled } from "../transcript/token/spelled.tsx"
+import type { Showing } from "../transcript/transcript.tsx"
 import { firstDifferences } from "./difference.ts"
 import { focusOutput } from "./focus-output.ts"
-import { Spelled } from "../transcript/token/spelled.tsx"
-import { discardBranch, keepBranch } from "./branching.ts"
-import type { Branch } from "./store.ts"
 
 interface ColumnsProps extends Pick<Showing, "view" | "onBranch"> {
   cellId: string
@@ -22,16 +22,16 @@ export function BranchColumns({ branches, ...rest }: ColumnsProps): ReactNode {
 }
 
 function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branches"> & { branch: Branch }): ReactNode {
-  const { base, run, replaced, candidate, problem } = branch
+  const { base, run, replaced, candidate, ending } = branch
   const ref = useRef<HTMLDivElement>(null)
   const differences = useMemo(() => run && firstDifferences(base, run), [base, run])
   useEffect(() => {
     ref.current!.scrollIntoView({ block: "nearest" })
   }, [])
 
-  const leaveBy = (action: typeof keepBranch) => (): void => {
+  const leaveBy = (action: "keepBranch" | "discardBranch") => (): void => {
     focusOutput(ref.current!)
-    action(cellId, branch)
+    workspace.trials[action](cellId, branch.id)
   }
 
   return (
@@ -48,16 +48,20 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
           <Spelled text={spellingOf(replaced)} /> → <Spelled text={candidate.text} />{" "}
           <span className="muted">{formatPercent(Math.exp(candidate.logProb))}</span>
         </span>
-        <Button size="small" disabled={!run || run.status === "running"} onClick={leaveBy(keepBranch)}>
+        <Button size="small" disabled={ending !== "reached"} onClick={leaveBy("keepBranch")}>
           Keep
         </Button>
-        <IconButton size="small" icon="close" label="Discard this branch" onClick={leaveBy(discardBranch)} />
+        <IconButton size="small" icon="close" label="Discard this branch" onClick={leaveBy("discardBranch")} />
       </div>
-      {problem && <Alert tone="warning">{problem}</Alert>}
+      {ending === "missed" && (
+        <Alert tone="warning">
+          This time the program did not come to that token. A value from above, or the time, was different.
+        </Alert>
+      )}
       {run ? (
-        <RunView run={run} differences={differences} {...showing} />
+        <RunView run={run} differences={differences} onAnswer={workspace.answer} {...showing} />
       ) : (
-        !problem && <p className="output-remark">Waiting to run…</p>
+        <p className="output-remark">Waiting to run…</p>
       )}
     </div>
   )

@@ -1,30 +1,32 @@
 import "../transcript/inspector.css"
-import "./drawers.css"
+import "../output/drawers.css"
 import { diffLines, diffWordsWithSpace, type Change } from "diff"
 import { useMemo, useState, type ReactNode } from "react"
-import { messageOf } from "../../../engine/errors.ts"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import { readTrace } from "../export/trace-file.ts"
-import { RunView } from "../output/run-view.tsx"
-import { Printed } from "../output/value.tsx"
-import { useRuns } from "../../stores/workspace/store.ts"
-import type { View } from "../transcript/view.ts"
+import { create } from "zustand"
+import { messageOf, outputsOf, plainTextOf, readTrace, type CellRun } from "../../../engine/run/index.ts"
+import { useWorkspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
-import { Button } from "../../ui/button.tsx"
+import { Button, IconButton } from "../../ui/button.tsx"
 import { chooseFiles } from "../../ui/files.ts"
 import { clip, clipStart } from "../../ui/format.ts"
+import { RunView } from "../output/run-view.tsx"
+import { Printed } from "../output/value.tsx"
+import type { View } from "../transcript/view.ts"
 import { firstDifferences } from "./difference.ts"
-import { plainTextOf } from "./outcome.ts"
 
 /** Two texts further apart than this are shown whole, one after the other: the time grows with its square. */
 const MAX_EDITS = 600
 /** How much unchanged text stays on each side of a change. */
 const CONTEXT = 160
 
+/** The trace that each cell is compared with. It stays through later runs, until it is closed. */
+const useTraces = create<Record<string, { name: string; run: CellRun } | undefined>>(() => ({}))
+
 /** The run against the one before it, or against a trace that was saved earlier. */
 export function Changes({ cellId, run, view }: { cellId: string; run: CellRun; view: View }): ReactNode {
-  const previous = useRuns((runs): CellRun | undefined => runs.previous[cellId])
-  const [opened, setOpened] = useState<{ name: string; run: CellRun }>()
+  const previous = useWorkspace((state): CellRun | undefined => state.previous[cellId])
+  const opened = useTraces((traces) => traces[cellId])
+  const setOpened = (trace: typeof opened): void => useTraces.setState({ [cellId]: trace })
   const [problem, setProblem] = useState<string>()
   const base = opened ?? (previous && { name: "the previous run", run: previous })
 
@@ -43,6 +45,14 @@ export function Changes({ cellId, run, view }: { cellId: string; run: CellRun; v
     <div className="inspector-drawer" role="group" aria-label="Changes">
       <div className="inspector-actions">
         <span>{base ? `Since ${base.name}` : "Run the cell again, and what changed will show here."}</span>
+        {opened && (
+          <IconButton
+            size="small"
+            icon="close"
+            label="Compare with the previous run"
+            onClick={() => setOpened(undefined)}
+          />
+        )}
         <Button size="small" icon="upload" onClick={() => void open()}>
           Compare with a trace…
         </Button>
@@ -57,6 +67,11 @@ function Comparison({ before, after, view }: { before: CellRun; after: CellRun; 
   const [whole, setWhole] = useState(false)
   const differences = useMemo(() => firstDifferences(after, before), [before, after])
   const [old, now] = useMemo(() => [plainTextOf(before), plainTextOf(after)], [before, after])
+  const [oldInputs, inputs] = [before, after].map((run) =>
+    outputsOf(run, "input")
+      .map(({ name, value }) => `${name}: ${value ?? ""}`)
+      .join("\n"),
+  )
   return (
     <>
       {before.model !== after.model && (
@@ -65,10 +80,14 @@ function Comparison({ before, after, view }: { before: CellRun; after: CellRun; 
       {before.source !== after.source && (
         <Diff label="Code" before={before.source} after={after.source} by={diffWordsWithSpace} />
       )}
-      {old === now ? (
+      {old.earlier !== now.earlier && (
+        <Diff label="Prompt from above" before={old.earlier} after={now.earlier} by={diffWordsWithSpace} />
+      )}
+      {oldInputs !== inputs && <Diff label="Inputs" before={oldInputs} after={inputs} by={diffWordsWithSpace} />}
+      {old.own === now.own ? (
         <p className="inspector-hint">The output is the same.</p>
       ) : (
-        <Diff label="Output" before={old} after={now} by={diffWordsWithSpace} />
+        <Diff label="Output" before={old.own} after={now.own} by={diffWordsWithSpace} />
       )}
       <Button
         className="output-more"

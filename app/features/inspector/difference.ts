@@ -1,7 +1,6 @@
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import type { Token } from "../../../engine/program/trace.ts"
+import type { Token } from "../../../engine/index.ts"
+import { chainOf, threadsOf, type CellRun } from "../../../engine/run/index.ts"
 import { layOut } from "../transcript/layout.ts"
-import { chainOf, threadsOf } from "../transcript/threads.ts"
 import { timelineOf } from "../transcript/timeline.ts"
 
 /** For each transcript of `run`, its first token that no transcript of `base` has after the same tokens. */

@@ -1,11 +1,10 @@
 import { useMemo, type ReactNode } from "react"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import { Legend } from "../transcript/legend.tsx"
-import type { Colouring, View } from "../transcript/view.ts"
+import { countsOf, type CellRun } from "../../../engine/run/index.ts"
 import { Button } from "../../ui/button.tsx"
 import { formatMs } from "../../ui/format.ts"
 import { Menu, type MenuItem } from "../../ui/menu.tsx"
-import { tallyOf } from "../output/tally.ts"
+import { Legend } from "../transcript/legend.tsx"
+import type { Colouring, View } from "../transcript/view.ts"
 
 const DRAWERS = { details: "Details", samples: "Run N times", changes: "Changes" }
 const COLOURINGS: Colouring[] = ["origin", "probability", "entropy", "time"]
@@ -23,7 +22,7 @@ interface RunBarProps {
 /** The line under a run: the legend with its counts, and the ways to look closer. */
 export function RunBar({ run, view, onView, drawer, onDrawer }: RunBarProps): ReactNode {
   const running = run.status === "running"
-  const counts = useMemo(() => (running || run.nodes.length === 0 ? undefined : tallyOf(run)), [run, running])
+  const counts = useMemo(() => (running || run.nodes.length === 0 ? undefined : countsOf(run)), [run, running])
   const choice = (label: string, on: boolean, change: Partial<View>): MenuItem => ({
     label,
     checked: on,

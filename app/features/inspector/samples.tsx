@@ -1,22 +1,18 @@
 import "../transcript/inspector.css"
-import "./drawers.css"
-import { useEffect, useMemo, useRef, useState, type FormEvent, type ReactNode } from "react"
-import { messageOf } from "../../../engine/errors.ts"
-import type { CellRun } from "../../../engine/notebook/cell-run.ts"
-import { RunView } from "../output/run-view.tsx"
-import { tallyOf } from "../output/tally.ts"
-import { Bar } from "../output/value.tsx"
-import { discardRun, keepRun } from "../../stores/workspace/ledger.ts"
-import { runAside } from "../../stores/workspace/queue.ts"
-import type { View } from "../transcript/view.ts"
-import { Alert } from "../../ui/alert.tsx"
+import "../output/drawers.css"
+import { useMemo, useState, type FormEvent, type ReactNode } from "react"
+import { countsOf, groupingsOf, groupRuns, outputsOf, type CellRun, type RunGroup } from "../../../engine/run/index.ts"
+import { useWorkspace, workspace } from "../../stores/workspace/workspace.ts"
+import { Bar } from "../../ui/bar.tsx"
 import { Button } from "../../ui/button.tsx"
 import { clip, formatCount, formatPercent } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
-import { rewriting } from "./replay.ts"
+import { RunView } from "../output/run-view.tsx"
+import type { View } from "../transcript/view.ts"
 import { focusOutput } from "./focus-output.ts"
-import { groupAnswers, groupingsOf } from "./outcome.ts"
+import { RunAbove } from "./run-above.tsx"
 
+const NO_RUNS: CellRun[] = []
 const MAX_SAMPLES = 100
 
 interface SamplesProps {
@@ -26,21 +22,28 @@ interface SamplesProps {
 }
 
 /** Runs the cell many times with different seeds, and counts the answers. */
-export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
-  const { samples, wanted, problem, start, stop, keep } = useSampling(cellId, run)
+export function SamplesDrawer({ cellId, run, view }: SamplesProps): ReactNode {
+  const { runs: samples = NO_RUNS, wanted } = useWorkspace((state) => state.samples[cellId]) ?? {}
+  // The samples are of the cell as it is now, whose captures may not be those of its last run.
   const names = useMemo(
-    () => [...new Set([run, ...samples].flatMap(groupingsOf).map(({ name }) => name))],
+    () => [...new Set((samples.length > 0 ? samples : [run]).flatMap(groupingsOf).map(({ name }) => name))],
     [run, samples],
   )
-  const [capture, setCapture] = useState<string | undefined>(names[0])
-  const groups = useMemo(() => groupAnswers(samples, capture), [samples, capture])
-  const cached = useMemo(() => samples.reduce((sum, sample) => sum + tallyOf(sample).cached, 0), [samples])
+  // Null stands for the whole answer.
+  const [chosen, setChosen] = useState<string | null>()
+  const capture = chosen === null ? undefined : (names.find((name) => name === chosen) ?? names[0])
+  const { answers, errors } = useMemo(() => groupRuns(samples, capture), [samples, capture])
+  const answered = answers.reduce((sum, { runs }) => sum + runs.length, 0)
+  const cached = useMemo(() => samples.reduce((sum, sample) => sum + countsOf(sample).cached, 0), [samples])
+  const [options, setOptions] = useState({ count: 10, temperature: 1 })
 
   function onSubmit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault()
+    if (wanted) return workspace.trials.stopSampling(cellId)
     const form = new FormData(event.currentTarget)
-    if (wanted) stop()
-    else void start(Number(form.get("count")), Number(form.get("temperature")))
+    const next = { count: Number(form.get("count")), temperature: Number(form.get("temperature")) }
+    setOptions(next)
+    void workspace.trials.sample(cellId, next)
   }
 
   return (
@@ -48,7 +51,15 @@ export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
       <form className="inspector-form" onSubmit={onSubmit}>
         <label className="field">
           Runs
-          <input className="input" name="count" type="number" required min={2} max={MAX_SAMPLES} defaultValue={10} />
+          <input
+            className="input"
+            name="count"
+            type="number"
+            required
+            min={2}
+            max={MAX_SAMPLES}
+            defaultValue={options.count}
+          />
         </label>
         <label className="field">
           Temperature
@@ -60,7 +71,7 @@ export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
             min={0}
             max={5}
             step="any"
-            defaultValue={1}
+            defaultValue={options.temperature}
           />
         </label>
         {names.length > 0 && (
@@ -69,7 +80,7 @@ export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
             <select
               className="input"
               value={capture === undefined ? -1 : names.indexOf(capture)}
-              onChange={(event) => setCapture(names[Number(event.target.value)])}
+              onChange={(event) => setChosen(names[Number(event.target.value)] ?? null)}
             >
               {names.map((name, index) => (
                 <option key={name} value={index}>
@@ -84,46 +95,54 @@ export function Samples({ cellId, run, view }: SamplesProps): ReactNode {
           {wanted ? "Stop sampling" : "Sample"}
         </Button>
       </form>
-      {problem && <Alert tone="warning">{problem}</Alert>}
-      {groups.length > 0 && (
+      {answers.length > 0 && (
         <ul className="inspector-groups" aria-label="Answers">
-          {groups.map((group) => (
-            <Group key={group.answer} {...group} total={samples.length} view={view} onKeep={keep} />
+          {answers.map((group) => (
+            <Group key={group.text} {...group} cellId={cellId} total={answered} view={view} />
           ))}
         </ul>
+      )}
+      {errors.length > 0 && (
+        <ul className="inspector-groups" aria-label="Errors" data-tone="danger">
+          {errors.map((group) => (
+            <Group key={group.text} {...group} cellId={cellId} view={view} />
+          ))}
+        </ul>
+      )}
+      {outputsOf(samples.at(-1), "error")[0]?.code === "unknown-variable" && (
+        <RunAbove cellId={cellId} onDone={() => void workspace.trials.sample(cellId, options)}>
+          Run the cells above, then sample
+        </RunAbove>
       )}
       <p className="inspector-hint" role="status">
         {wanted
           ? `Run ${samples.length + 1} of ${wanted}…`
           : samples.length > 0
-            ? `${formatCount(samples.length, "run")}, ${formatCount(groups.length, "different answer")}. ${formatCount(cached, "token")} of prompt came from the cache.`
+            ? `${formatCount(samples.length, "run")}, ${formatCount(answers.length, "different answer")}${answered < samples.length ? `, ${samples.length - answered} failed` : ""}. ${formatCount(cached, "token")} of prompt came from the cache.`
             : "Each run has a seed of its own. A span that sets its own temperature or seed keeps it."}
       </p>
     </div>
   )
 }
 
-interface GroupProps {
-  answer: string
-  runs: CellRun[]
-  total: number
+interface GroupProps extends RunGroup {
+  cellId: string
+  /** How many runs gave an answer. An error has no share of them. */
+  total?: number
   view: View
-  onKeep: (run: CellRun) => void
 }
 
-function Group({ answer, runs, total, view, onKeep }: GroupProps): ReactNode {
+function Group({ cellId, text, runs, total, view }: GroupProps): ReactNode {
   const [open, setOpen] = useState(false)
   const [first] = runs
   return (
     <li>
       <button type="button" className="inspector-group" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon name={open ? "chevron-down" : "chevron-right"} size={12} />
-        <code>{answer === "" ? "(empty)" : clip(answer, 240)}</code>
-        <span>
-          <Bar share={runs.length / total} />
-        </span>
+        <code>{text === "" ? "(empty)" : clip(text, 240)}</code>
+        <span>{total && <Bar share={runs.length / total} />}</span>
         <strong>{runs.length}×</strong>
-        <span className="muted">{formatPercent(runs.length / total).replace(".0", "")}</span>
+        <span className="muted">{total ? formatPercent(runs.length / total).replace(".0", "") : "failed"}</span>
       </button>
       {open && (
         <div className="inspector-sample">
@@ -135,7 +154,7 @@ function Group({ answer, runs, total, view, onKeep }: GroupProps): ReactNode {
               disabled={first.status !== "done"}
               onClick={(event) => {
                 focusOutput(event.currentTarget)
-                onKeep(first)
+                workspace.trials.keepSample(cellId, first)
               }}
             >
               Keep this run
@@ -145,63 +164,4 @@ function Group({ answer, runs, total, view, onKeep }: GroupProps): ReactNode {
       )}
     </li>
   )
-}
-
-interface Sampling {
-  samples: CellRun[]
-  /** How many there are to be, while they are being made. */
-  wanted?: number
-  problem?: string
-  start: (count: number, temperature: number) => Promise<void>
-  stop: () => void
-  keep: (run: CellRun) => void
-}
-
-/** The samples live as long as the component, but for one that is kept. */
-function useSampling(cellId: string, base: CellRun): Sampling {
-  const [state, setState] = useState<Pick<Sampling, "samples" | "wanted" | "problem">>({ samples: [] })
-  const held = useRef(new Set<CellRun>())
-  const controller = useRef<AbortController>(undefined)
-
-  function release(): void {
-    controller.current?.abort()
-    for (const run of held.current) discardRun(run)
-    held.current.clear()
-  }
-  useEffect(() => release, [])
-
-  async function start(wanted: number, temperature: number): Promise<void> {
-    release()
-    const { signal } = (controller.current = new AbortController())
-    let problem: string | undefined
-    try {
-      while (held.current.size < wanted) {
-        setState({ samples: [...held.current], wanted })
-        const run = await runAside(cellId, {
-          replay: base,
-          seed: base.seed + 1 + held.current.size,
-          wrapRunner: (runner) =>
-            rewriting(runner, (request) => ({ ...request, sampling: { ...request.sampling, temperature } })),
-          signal,
-        })
-        if (signal.aborted || run.status === "stopped") {
-          discardRun(run)
-          break
-        }
-        held.current.add(run)
-        // Without a model, every further run would ask for it again.
-        if (run.outputs.some((output) => output.type === "error" && output.code === "model")) break
-      }
-    } catch (error) {
-      if (!signal.aborted) problem = messageOf(error)
-    }
-    setState({ samples: [...held.current], problem })
-  }
-
-  function keep(run: CellRun): void {
-    held.current.delete(run)
-    keepRun(cellId, run)
-  }
-
-  return { ...state, start, stop: () => controller.current?.abort(), keep }
 }

@@ -1,7 +1,7 @@
 // What the list can do to a kept notebook. Each throws if it cannot.
 import { create } from "zustand"
-import { EspalierError } from "../../../engine/errors.ts"
-import { createId } from "../../../engine/notebook/notebook.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { createId } from "../../../engine/run/index.ts"
 import { BLANK, nameOf } from "../../stores/notebook/contents.ts"
 import { setTitle } from "../../stores/notebook/store.ts"
 import { addNotebook, deleteNotebook, readText, withOutputs, writeText } from "../../stores/storage/database.ts"

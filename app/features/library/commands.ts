@@ -35,7 +35,7 @@ function onDrag(event: DragEvent): void {
   if (type === "drop") void loadFiles().then(async ({ openFiles }) => announce(await openFiles(files)))
 }
 
-function announce({ done, problem }: Report): void {
+function announce({ opened, done, problem }: Report): void {
   if (problem) useSession.setState({ problem })
-  if (done) toast(done, { action: { label: "Show", run: showLibrary } })
+  if (done) toast(done, opened ? {} : { action: { label: "Show", run: showLibrary } })
 }

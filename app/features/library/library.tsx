@@ -108,7 +108,9 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
         </ul>
         {notebooks && found.length === 0 && (
           <p className="library-empty muted">
-            {notebooks.length > 0 ? "No notebook has those words." : "A notebook is kept here from its first edit."}
+            {notebooks.length > 0
+              ? "No notebook has those words."
+              : "A notebook is kept here from its first edit or run."}
           </p>
         )}
         <p className="library-note muted">

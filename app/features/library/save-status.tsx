@@ -16,9 +16,9 @@ export function SaveStatus(): ReactNode {
       className={isOriginal ? "save-status badge" : "save-status"}
       data-testid="save-status"
       data-phase={state.phase}
-      title={isOriginal ? "Your first edit makes a copy of your own." : "Notebooks are kept in this browser."}
+      title={isOriginal ? "Your first edit or run makes a copy of your own." : "Notebooks are kept in this browser."}
     >
-      {isOriginal ? "Original · saves when edited" : WORDS[state.phase]}
+      {isOriginal ? "Original · saves when used" : WORDS[state.phase]}
     </span>
   )
 }

@@ -1,13 +1,13 @@
 import type { ReactNode } from "react"
+import type { GpuSupport } from "../../stores/models/gpu-support.ts"
+import { loadModel, unloadModel } from "../../stores/models/lifecycle.ts"
+import { suggestedChoice } from "../../stores/models/selection.ts"
+import { chooseModel, useModels } from "../../stores/models/store.ts"
 import { setModel, useNotebook } from "../../stores/notebook/store.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { formatCount } from "../../ui/format.ts"
-import type { GpuSupport } from "../../stores/models/gpu-support.ts"
-import { loadModel, unloadModel } from "../../stores/models/lifecycle.ts"
 import { LoadProgress } from "./load-progress.tsx"
-import { suggestedChoice } from "../../stores/models/selection.ts"
-import { chooseModel, useModels } from "../../stores/models/store.ts"
 
 /** The model in use, why it is, and how it is doing. */
 export function CurrentModel({ gpu }: { gpu: GpuSupport }): ReactNode {

@@ -1,12 +1,12 @@
 import { useEffect, useRef, useState, type ReactNode } from "react"
-import { messageOf } from "../../../engine/errors.ts"
-import { Alert } from "../../ui/alert.tsx"
-import { Button } from "../../ui/button.tsx"
-import { formatBytes } from "../../ui/format.ts"
+import { messageOf } from "../../../engine/run/index.ts"
 import { listDownloads, type Download } from "../../stores/models/downloads.ts"
 import { removeModel } from "../../stores/models/lifecycle.ts"
 import { titleOf } from "../../stores/models/selection.ts"
 import { useModels } from "../../stores/models/store.ts"
+import { Alert } from "../../ui/alert.tsx"
+import { Button } from "../../ui/button.tsx"
+import { formatBytes } from "../../ui/format.ts"
 
 /** What is stored in this browser, and a way to free it. */
 export function DownloadList(): ReactNode {

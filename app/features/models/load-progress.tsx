@@ -1,9 +1,9 @@
 import "./loading.css"
 import type { ReactNode } from "react"
-import { Button } from "../../ui/button.tsx"
-import { formatBytes } from "../../ui/format.ts"
 import type { Selection } from "../../stores/models/selection.ts"
 import type { Progress } from "../../stores/models/worker/protocol.ts"
+import { Button } from "../../ui/button.tsx"
+import { formatBytes } from "../../ui/format.ts"
 
 interface LoadProgressProps {
   selection: Selection

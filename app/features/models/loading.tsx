@@ -1,12 +1,12 @@
 import "./loading.css"
 import type { KeyboardEvent, ReactNode } from "react"
+import type { Selection } from "../../stores/models/selection.ts"
+import { useModels } from "../../stores/models/store.ts"
 import { Button } from "../../ui/button.tsx"
 import { Dialog } from "../../ui/dialog.tsx"
 import { formatBytes } from "../../ui/format.ts"
 import { LoadProgress } from "./load-progress.tsx"
 import { showModelDialog } from "./model-picker.tsx"
-import type { Selection } from "../../stores/models/selection.ts"
-import { useModels } from "../../stores/models/store.ts"
 
 export function Loading(): ReactNode {
   const { status, selection } = useModels()

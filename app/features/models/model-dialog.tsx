@@ -1,7 +1,7 @@
 import "./model-dialog.css"
 import type { ReactNode } from "react"
-import { Dialog } from "../../ui/dialog.tsx"
 import { useModels } from "../../stores/models/store.ts"
+import { Dialog } from "../../ui/dialog.tsx"
 import { CurrentModel } from "./current-model.tsx"
 import { DownloadList } from "./download-list.tsx"
 import { MachineTest } from "./machine-test.tsx"

@@ -1,16 +1,16 @@
 import type { ReactNode } from "react"
-import { CPU_MODELS } from "../../../engine/models/cpu/catalog.ts"
 import {
   buildOf,
+  CPU_MODELS,
   OTHER_GPU_MODELS,
   RECOMMENDED_GPU_MODELS,
   type GpuModel,
-} from "../../../engine/models/webllm/catalog.ts"
-import { formatBytes } from "../../ui/format.ts"
+} from "../../../engine/models/index.ts"
 import type { GpuSupport } from "../../stores/models/gpu-support.ts"
 import { gpuObstacle, usesF16 } from "../../stores/models/selection.ts"
 import type { ModelChoice } from "../../stores/models/settings.ts"
 import { chooseModel, useModels } from "../../stores/models/store.ts"
+import { formatBytes } from "../../ui/format.ts"
 
 interface RowProps {
   choice: ModelChoice

@@ -1,6 +1,6 @@
 import { lazy, type ReactNode } from "react"
-import { Later } from "../../ui/later.tsx"
 import { useModels } from "../../stores/models/store.ts"
+import { Later } from "../../ui/later.tsx"
 
 const Loading = lazy(async () => ({ default: (await import("./loading.tsx")).Loading }))
 

@@ -1,8 +1,8 @@
 import "./model-picker.css"
 import { lazy, useEffect, type ReactNode } from "react"
+import { currentSelection, useModels } from "../../stores/models/store.ts"
 import { Button } from "../../ui/button.tsx"
 import { showDialog } from "../../ui/dialog-host.tsx"
-import { currentSelection, useModels } from "../../stores/models/store.ts"
 
 const ModelDialog = lazy(async () => ({ default: (await import("./model-dialog.tsx")).ModelDialog }))
 

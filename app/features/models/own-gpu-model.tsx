@@ -1,6 +1,5 @@
 import { useId, useState, type FormEvent, type ReactNode } from "react"
-import { isHubName } from "../../../engine/models/hub/address.ts"
-import { findGpuModel, OTHER_GPU_MODELS, RECOMMENDED_GPU_MODELS } from "../../../engine/models/webllm/catalog.ts"
+import { findGpuModel, isHubName, OTHER_GPU_MODELS, RECOMMENDED_GPU_MODELS } from "../../../engine/models/index.ts"
 import { ADDRESS_RULE, isAddress } from "../../stores/models/settings.ts"
 import { chooseModel, useModels } from "../../stores/models/store.ts"
 import { Alert } from "../../ui/alert.tsx"

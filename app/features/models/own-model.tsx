@@ -1,9 +1,9 @@
 import type { ReactNode } from "react"
-import { isHubName } from "../../../engine/models/hub/address.ts"
-import { Button } from "../../ui/button.tsx"
-import { chooseFiles } from "../../ui/files.ts"
+import { isHubName } from "../../../engine/models/index.ts"
 import { ADDRESS_RULE, isAddress } from "../../stores/models/settings.ts"
 import { chooseFolder, chooseModel, useModels } from "../../stores/models/store.ts"
+import { Button } from "../../ui/button.tsx"
+import { chooseFiles } from "../../ui/files.ts"
 import { TextSetting } from "./text-setting.tsx"
 
 export function OwnModel(): ReactNode {

@@ -1,11 +1,11 @@
 import { useId, useState, type FormEvent, type ReactNode } from "react"
-import { DEFAULT_BUDGET } from "../../../engine/remote/budget.ts"
-import type { ServerKind } from "../../../engine/remote/server.ts"
-import { Alert } from "../../ui/alert.tsx"
-import { Button } from "../../ui/button.tsx"
+import { DEFAULT_BUDGET } from "../../../engine/models/index.ts"
+import type { ServerKind } from "../../../engine/remote/index.ts"
 import { loadModel } from "../../stores/models/lifecycle.ts"
 import { ADDRESS_RULE, parseServer } from "../../stores/models/settings.ts"
 import { changeSettings, chooseModel, useModels } from "../../stores/models/store.ts"
+import { Alert } from "../../ui/alert.tsx"
+import { Button } from "../../ui/button.tsx"
 
 const KIND_LABELS: Record<ServerKind, string> = {
   "llama.cpp": "llama.cpp",

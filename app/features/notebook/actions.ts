@@ -1,8 +1,5 @@
 // What the commands do to the selected cell.
-import { createCell, type Cell, type CellKind } from "../../../engine/notebook/notebook.ts"
-import { runCell, runCells } from "../../stores/workspace/queue.ts"
-import { toast } from "../../ui/toast.tsx"
-import { selectNeighbour, withFocus } from "./focus.ts"
+import { createCell, type Cell, type CellKind } from "../../../engine/notebook/index.ts"
 import {
   deleteCell,
   indexOfCell,
@@ -14,6 +11,9 @@ import {
   setCellKind,
   useNotebook,
 } from "../../stores/notebook/store.ts"
+import { workspace } from "../../stores/workspace/workspace.ts"
+import { toast } from "../../ui/toast.tsx"
+import { selectNeighbour, withFocus } from "./focus.ts"
 
 const { getState } = useNotebook
 
@@ -71,7 +71,7 @@ export function paste(): void {
 export async function runSelected(): Promise<void> {
   const { id, kind } = selectedCell()
   if (kind === "markdown") leave()
-  else await runCell(id)
+  else await workspace.runCells([id])
 }
 
 export function runAndAdvance(): Promise<void> {
@@ -93,7 +93,7 @@ export const runBelow = (): Promise<void> => runRange(selectedIndex())
 
 function runRange(from: number, to?: number): Promise<void> {
   const cells = getState().notebook.cells.slice(from, to)
-  return runCells(cells.filter((cell) => cell.kind !== "markdown").map((cell) => cell.id))
+  return workspace.runCells(cells.map((cell) => cell.id))
 }
 
 function selectedIndex(): number {

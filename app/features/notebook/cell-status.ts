@@ -1,10 +1,10 @@
-import type { RunStatus } from "../../../engine/notebook/cell-run.ts"
-import type { Cell } from "../../../engine/notebook/notebook.ts"
-import type { Runs } from "../../stores/workspace/store.ts"
+import type { Cell } from "../../../engine/notebook/index.ts"
+import type { RunStatus } from "../../../engine/run/index.ts"
+import type { WorkspaceState } from "../../../engine/workspace/index.ts"
 
 export type CellStatus = RunStatus | "idle" | "queued" | "stale"
 
-export function statusOf({ runs, queued, stale }: Runs, { id, kind }: Cell): CellStatus {
+export function statusOf({ runs, queued, stale }: WorkspaceState, { id, kind }: Cell): CellStatus {
   if (kind === "markdown") return "idle"
   const status = id in runs ? runs[id].status : "idle"
   if (status === "running") return status
@@ -13,7 +13,7 @@ export function statusOf({ runs, queued, stale }: Runs, { id, kind }: Cell): Cel
 }
 
 /** The line at which the cell failed, for as long as its source is the one that ran. */
-export function failedLineOf({ runs }: Runs, { id, source }: Cell): number | undefined {
+export function failedLineOf({ runs }: WorkspaceState, { id, source }: Cell): number | undefined {
   const run = runs[id]
   if (run?.status !== "failed" || run.source !== source) return undefined
   return run.outputs.findLast((output) => output.type === "error")?.line

@@ -1,16 +1,16 @@
 import { memo, useEffect, useState, type FocusEvent, type ReactNode } from "react"
-import type { Cell } from "../../../engine/notebook/notebook.ts"
-import { CodeField } from "../editor/code-field.tsx"
-import { LANGUAGES } from "../editor/languages/index.ts"
-import { Markdown } from "../markdown/markdown.tsx"
-import { CellOutput } from "../inspector/cell-output.tsx"
-import { useRuns } from "../../stores/workspace/store.ts"
+import type { Cell } from "../../../engine/notebook/index.ts"
+import { selectCell, updateCell, useNotebook } from "../../stores/notebook/store.ts"
+import { useWorkspace } from "../../stores/workspace/workspace.ts"
 import { Boundary } from "../../ui/boundary.tsx"
 import { afterClick } from "../../ui/pointer.ts"
+import { CodeField } from "../editor/code-field.tsx"
+import { LANGUAGES } from "../editor/languages/index.ts"
+import { CellOutput } from "../inspector/cell-output.tsx"
+import { Markdown } from "../markdown/markdown.tsx"
 import { CellToolbar, RunButton } from "./cell-controls.tsx"
 import { failedLineOf, statusOf } from "./cell-status.ts"
 import { entryCaret, selectNeighbour } from "./focus.ts"
-import { selectCell, updateCell, useNotebook } from "../../stores/notebook/store.ts"
 
 interface CellProps {
   cell: Cell
@@ -20,7 +20,7 @@ interface CellProps {
 export const CellView = memo(function CellView({ cell, index }: CellProps): ReactNode {
   const selected = useNotebook((state) => state.selectedId === cell.id)
   const editing = useNotebook((state) => state.selectedId === cell.id && state.editing)
-  const status = useRuns((runs) => statusOf(runs, cell))
+  const status = useWorkspace((runs) => statusOf(runs, cell))
   const label = `${LANGUAGES[cell.kind].label} cell ${index + 1}`
 
   function onFocus({ target }: FocusEvent): void {
@@ -63,7 +63,7 @@ interface BodyProps {
 
 function Source({ cell, label, editing }: BodyProps): ReactNode {
   const readOnly = useNotebook((state) => state.readOnly)
-  const failedLine = useRuns((runs) => failedLineOf(runs, cell))
+  const failedLine = useWorkspace((runs) => failedLineOf(runs, cell))
   return (
     <div className="cell-source cell-box">
       {cell.kind === "handlebars" && (
@@ -113,7 +113,7 @@ function MarkdownBody({ cell, label, editing }: BodyProps): ReactNode {
 }
 
 const Result = memo(function Result({ cellId, stale }: { cellId: string; stale: boolean }): ReactNode {
-  const runId = useRuns(({ runs }) => runs[cellId]?.id)
+  const runId = useWorkspace(({ runs }) => runs[cellId]?.id)
   if (runId === undefined) return null
   return (
     <div className="cell-result">

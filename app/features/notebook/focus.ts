@@ -1,7 +1,7 @@
 // Moving the keyboard's focus along with the selection.
 import { flushSync } from "react-dom"
-import type { Caret } from "../editor/field.ts"
 import { indexOfCell, selectCell, useNotebook } from "../../stores/notebook/store.ts"
+import type { Caret } from "../editor/field.ts"
 
 let entry: Caret | undefined
 

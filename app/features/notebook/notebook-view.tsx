@@ -1,11 +1,11 @@
 import "./notebook.css"
 import { useEffect, type ReactNode } from "react"
-import type { CellKind } from "../../../engine/notebook/notebook.ts"
-import { LANGUAGES } from "../editor/languages/index.ts"
-import { Button } from "../../ui/button.tsx"
-import { CellView } from "./cell-view.tsx"
+import type { CellKind } from "../../../engine/notebook/index.ts"
 import { MAX_TITLE_LENGTH, nameOf } from "../../stores/notebook/contents.ts"
 import { blankCell, insertCell, setTitle, useNotebook } from "../../stores/notebook/store.ts"
+import { Button } from "../../ui/button.tsx"
+import { LANGUAGES } from "../editor/languages/index.ts"
+import { CellView } from "./cell-view.tsx"
 
 export function NotebookView(): ReactNode {
   const cells = useNotebook((state) => state.notebook.cells)

@@ -1,23 +1,34 @@
 import { useMemo, useState, type ReactNode } from "react"
-import type { CellRun, ErrorOutput, LogOutput, Output } from "../../../engine/notebook/cell-run.ts"
-import { SearchView } from "../search/search-view.tsx"
-import { threadsOf, type Thread } from "../transcript/threads.ts"
-import { Transcript, type Showing } from "../transcript/transcript.tsx"
-import type { View } from "../transcript/view.ts"
+import {
+  isWaiting,
+  threadsOf,
+  type CellRun,
+  type Output,
+  type OutputOf,
+  type Thread,
+} from "../../../engine/run/index.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { formatCount } from "../../ui/format.ts"
-import { AskForm } from "./forms.tsx"
+import { SearchView } from "../search/search-view.tsx"
+import { Transcript, type Showing } from "../transcript/transcript.tsx"
+import type { View } from "../transcript/view.ts"
+import { AskForm } from "./ask-form.tsx"
 import { Printed, Value } from "./value.tsx"
 
-type Item = { key: string; after: number } & ({ thread: Thread } | { logs: LogOutput[] } | { output: Output })
+type RunItem = { key: string; after: number } & ({ thread: Thread } | { logs: OutputOf<"log">[] } | { output: Output })
+
+interface RunViewProps extends Showing {
+  /** Takes the answer to the run's oldest open question. */
+  onAnswer?: (runId: string, answer: string) => unknown
+}
 
 /** How many transcripts are drawn at first, and how many more at each request. */
 const THREADS_AT_ONCE = 8
 
 /** A run's transcripts and other outputs, in the order in which they began. */
-export function RunView(showing: Showing): ReactNode {
-  const { run, view, inert } = showing
+export function RunView(showing: RunViewProps): ReactNode {
+  const { run, view, inert, onAnswer } = showing
   const [extra, setExtra] = useState(0)
   const threads = useMemo(() => threadsOf(run), [run])
 
@@ -34,7 +45,7 @@ export function RunView(showing: Showing): ReactNode {
       {itemsOf(run, shown, view).map((item) => {
         if ("thread" in item) return <Transcript key={item.key} thread={item.thread} {...showing} />
         if ("logs" in item) return <Logs key={item.key} logs={item.logs} />
-        return <OutputView key={item.key} run={run} output={item.output} />
+        return <OutputView key={item.key} run={run} output={item.output} onAnswer={onAnswer} />
       })}
       {left > 0 && (
         <Button
@@ -47,18 +58,18 @@ export function RunView(showing: Showing): ReactNode {
           {formatCount(left, shown.length < main ? "more state" : "other state")}
         </Button>
       )}
-      {run.status === "stopped" && !run.outputs.some(({ type }) => type === "error") && (
-        <p className="output-remark">Stopped.</p>
+      {run.status === "stopped" && !isWaiting(run) && !run.outputs.some(({ type }) => type === "error") && (
+        <p className="output-remark">{run.unfinished ? "It had come this far when it was saved." : "Stopped."}</p>
       )}
     </div>
   )
 }
 
-function itemsOf(run: CellRun, threads: Thread[], { raw }: View): Item[] {
+function itemsOf(run: CellRun, threads: Thread[], { raw }: View): RunItem[] {
   const inTranscripts = new Set<object>(
     raw ? [] : threads.flatMap(({ searches }) => [...(searches?.values() ?? [])].flat()),
   )
-  const placed: Item[] = [
+  const placed: RunItem[] = [
     ...run.outputs.map((output, index) => ({
       key: `${output.type} ${index}`,
       after: isLast(output) ? Infinity : output.after,
@@ -67,7 +78,7 @@ function itemsOf(run: CellRun, threads: Thread[], { raw }: View): Item[] {
     ...threads.map((thread) => ({ key: thread.key, after: thread.after, thread })),
   ].sort((a, b) => a.after - b.after || 0)
 
-  const items: Item[] = []
+  const items: RunItem[] = []
   for (const item of placed) {
     const output = "output" in item ? item.output : undefined
     const last = items.at(-1)
@@ -83,7 +94,7 @@ function isLast(output: Output): boolean {
   return output.type === "value" || output.type === "error" || (output.type === "ask" && output.answer === undefined)
 }
 
-function OutputView({ run, output }: { run: CellRun; output: Output }): ReactNode {
+function OutputView({ run, output, onAnswer }: Pick<RunViewProps, "run" | "onAnswer"> & { output: Output }): ReactNode {
   switch (output.type) {
     case "value":
       return <Value output={output} />
@@ -96,8 +107,15 @@ function OutputView({ run, output }: { run: CellRun; output: Output }): ReactNod
     case "search":
       return <SearchView {...output} />
     case "ask":
-      if (output.answer === undefined)
-        return run.status === "running" && <AskForm runId={run.id} label={output.label} />
+      if (output.answer === undefined) {
+        const isLive = run.status === "running"
+        return (
+          onAnswer &&
+          isWaiting(run) && (
+            <AskForm label={output.label} isLive={isLive} onAnswer={(answer) => onAnswer(run.id, answer)} />
+          )
+        )
+      }
       // An answer that went into the conversation is there to be read already.
       if (run.nodes.some(({ segment }) => segment.kind === "append" && segment.text.includes(output.answer!)))
         return null
@@ -111,9 +129,9 @@ function OutputView({ run, output }: { run: CellRun; output: Output }): ReactNod
   }
 }
 
-function Logs({ logs }: { logs: LogOutput[] }): ReactNode {
+function Logs({ logs }: { logs: OutputOf<"log">[] }): ReactNode {
   // Lines of one level share an element, so a thousand of them cost no more than their text.
-  const runs: { level: LogOutput["level"]; text: string }[] = []
+  const runs: { level: OutputOf<"log">["level"]; text: string }[] = []
   for (const { level, text } of logs) {
     if (runs.at(-1)?.level === level) runs[runs.length - 1].text += `\n${text}`
     else runs.push({ level, text })
@@ -129,7 +147,7 @@ function Logs({ logs }: { logs: LogOutput[] }): ReactNode {
   )
 }
 
-function Failure({ error: { name, message, line }, source }: { error: ErrorOutput; source: string }): ReactNode {
+function Failure({ error: { name, message, line }, source }: { error: OutputOf<"error">; source: string }): ReactNode {
   const code = line === undefined ? undefined : source.split(/\r?\n/)[line - 1]
   return (
     <div className="output-error">

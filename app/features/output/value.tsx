@@ -1,10 +1,11 @@
-import type { CSSProperties, ReactNode } from "react"
-import type { ValueOutput } from "../../../engine/notebook/cell-run.ts"
-import type { Ranked } from "../../../engine/program/rank.ts"
-import { visible } from "../transcript/spelling.ts"
+import type { ReactNode } from "react"
+import type { Ranked } from "../../../engine/index.ts"
+import type { OutputOf } from "../../../engine/run/index.ts"
+import { Bar } from "../../ui/bar.tsx"
 import { formatPercent } from "../../ui/format.ts"
+import { visible } from "../transcript/spelling.ts"
 
-export function Value({ output: { text, json } }: { output: ValueOutput }): ReactNode {
+export function Value({ output: { text, json } }: { output: OutputOf<"value"> }): ReactNode {
   if (isRanking(json)) return <Ranking ranking={json} />
   return (
     <Printed className="output-value" label="Value" text={text}>
@@ -30,12 +31,7 @@ export function Printed({ className, label, text, children }: PrintedProps): Rea
   )
 }
 
-/** `share` is from 0 to 1. The number stands beside it, so it is decoration. */
-export function Bar({ share }: { share: number }): ReactNode {
-  return <span className="output-bar" style={{ "--share": share } as CSSProperties} />
-}
-
-function Ranking({ ranking }: { ranking: Ranked<string | number>[] }): ReactNode {
+export function Ranking({ ranking }: { ranking: Ranked<string | number>[] }): ReactNode {
   return (
     <table className="output-table output-ranking" aria-label="Ranking">
       <thead>

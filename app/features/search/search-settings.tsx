@@ -1,12 +1,11 @@
 import "./search.css"
 import { useEffect, useState, type ReactNode } from "react"
-import { messageOf } from "../../../engine/errors.ts"
-import { keyOf, MAX_AGE_MS, sizeOf, type CacheEntry } from "../../../engine/search/cache.ts"
-import { PROVIDERS } from "../../../engine/search/query.ts"
+import { messageOf } from "../../../engine/run/index.ts"
+import { keyOf, MAX_AGE_MS, PROVIDERS, sizeOf, type CacheEntry } from "../../../engine/search/index.ts"
+import { pageSearch, searchCache } from "../../stores/search/page-search.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { formatBytes, formatCount, formatDate } from "../../ui/format.ts"
-import { pageSearch, searchCache } from "../../stores/search/page-search.ts"
 
 const DAY_MS = 24 * 60 * 60 * 1000
 

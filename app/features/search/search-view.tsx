@@ -1,8 +1,13 @@
 import "./search.css"
 import type { ReactNode } from "react"
-import type { SearchRecord, SearchResult } from "../../../engine/search/index.ts"
-import { isProvider, PROVIDERS } from "../../../engine/search/query.ts"
-import { isWebAddress } from "../../../engine/search/results.ts"
+import type { OutputOf } from "../../../engine/run/index.ts"
+import {
+  isProvider,
+  isWebAddress,
+  PROVIDERS,
+  type SearchRecord,
+  type SearchResult,
+} from "../../../engine/search/index.ts"
 import { formatDate, formatMs } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
 
@@ -10,8 +15,13 @@ import { Icon } from "../../ui/icon.tsx"
 type Shown = Partial<Omit<SearchRecord, "provider">> & { query: string; provider?: string }
 
 /** One search in a cell's output: what was asked, where the answer came from, and its sources. */
-export function SearchView(search: { query: string; record?: Shown }): ReactNode {
-  const record = search.record ?? { query: search.query }
+export function SearchView(
+  search: Pick<OutputOf<"search">, "query" | "pending" | "error"> & { record?: Shown },
+): ReactNode {
+  const record = search.record ?? {
+    query: search.query,
+    error: search.pending ? undefined : (search.error ?? "No answer came."),
+  }
   const { query, provider = "wikipedia", results, error } = record
   return (
     <div className="search" role="group" aria-label={`Search for ${query}`}>
@@ -19,7 +29,7 @@ export function SearchView(search: { query: string; record?: Shown }): ReactNode
         <Icon name="search" size={14} />
         <q className="search-query">{query}</q>
         <span className="muted">{isProvider(provider) ? PROVIDERS[provider].label : provider}</span>
-        <Origin {...record} />
+        <Provenance {...record} />
       </div>
       {error !== undefined && <p className="search-error">{error}</p>}
       {error === undefined && results?.length === 0 && <p className="muted">No results.</p>}
@@ -34,7 +44,7 @@ export function SearchView(search: { query: string; record?: Shown }): ReactNode
   )
 }
 
-function Origin({ results, error, cached, fetchedAt, ms }: Shown): ReactNode {
+function Provenance({ results, error, cached, fetchedAt, ms }: Shown): ReactNode {
   if (error !== undefined) return null
   if (!results) return <span className="muted">searching…</span>
   if (!cached) return ms !== undefined && <span className="muted">fetched in {formatMs(ms)}</span>

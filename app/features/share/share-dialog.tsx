@@ -1,24 +1,24 @@
 import "./share.css"
 import { useEffect, useState, type ReactNode } from "react"
-import { messageOf } from "../../../engine/errors.ts"
+import { messageOf } from "../../../engine/run/index.ts"
 import type { Contents } from "../../stores/notebook/contents.ts"
 import { formatArchive } from "../../stores/storage/archive.ts"
 import { currentContents } from "../../stores/storage/autosave.ts"
 import { downloadNotebook } from "../../stores/storage/download.ts"
+import { MAX_LINK_LENGTH, writeLink } from "../../stores/storage/link.ts"
+import { withModelNamed } from "../../stores/storage/name-model.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { copyText } from "../../ui/clipboard.ts"
 import { Dialog } from "../../ui/dialog.tsx"
 import { download } from "../../ui/files.ts"
 import { formatCount } from "../../ui/format.ts"
-import { MAX_LINK_LENGTH, writeLink } from "../../stores/storage/link.ts"
-import { withModelNamed } from "../../stores/storage/name-model.ts"
 
 /** Discord's limit on a message, the lowest of the common chat apps. */
 const CHAT_LENGTH = 2000
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
 
-interface Link {
+interface ShareLink {
   address?: string
   problem?: string
   copied?: boolean
@@ -28,8 +28,8 @@ interface Link {
 export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [contents] = useState(() => withModelNamed(currentContents()))
   const [withRuns, setWithRuns] = useState(false)
-  const [{ address, problem, copied }, setLink] = useState<Link>({})
-  const hasRuns = Object.values(contents.outputs.runs).some(({ status }) => status !== "running")
+  const [{ address, problem, copied }, setLink] = useState<ShareLink>({})
+  const hasRuns = Object.keys(contents.outputs.runs).length > 0
 
   useEffect(() => {
     let wanted = true
@@ -110,7 +110,7 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   )
 }
 
-async function makeLink(contents: Contents): Promise<Link> {
+async function makeLink(contents: Contents): Promise<ShareLink> {
   try {
     const address = `${location.origin}${location.pathname}#${await writeLink(contents)}`
     if (address.length <= MAX_LINK_LENGTH) return { address }

@@ -1,8 +1,9 @@
 import { memo, useEffect, useRef, useState, type CSSProperties, type ReactNode } from "react"
+import { isOverruled } from "../../../engine/run/index.ts"
 import { formatPercent } from "../../ui/format.ts"
 import type { Piece } from "./layout.ts"
 import { visible } from "./spelling.ts"
-import { heatOf, isOverruled, type View } from "./view.ts"
+import { heatOf, type View } from "./view.ts"
 
 interface ChunkProps {
   pieces: Piece[]

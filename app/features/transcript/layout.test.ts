@@ -7,7 +7,7 @@ import { isText } from "./chunk.tsx"
 import { layOutRaw, type Part, type Passage } from "./layout.ts"
 import { rawPromptOf, visible } from "./spelling.ts"
 import { layoutsOf, record, type Program } from "./testing/record.ts"
-import { chainOf, threadsOf } from "./threads.ts"
+import { chainOf, threadsOf } from "../../../engine/run/threads.ts"
 import { timelineOf } from "./timeline.ts"
 import { walk } from "./walk.ts"
 

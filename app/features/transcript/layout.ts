@@ -1,5 +1,6 @@
 // Lays a timeline out as turns, blocks and notes, with the text in chunks that render and update on their own.
-import type { Note, Origin, Role, Token } from "../../../engine/program/trace.ts"
+import type { Origin, Role, Token } from "../../../engine/index.ts"
+import type { Note } from "../../../engine/run/index.ts"
 import { spellingOf } from "./spelling.ts"
 import type { BlockInfo, Entry, Mark, Timeline } from "./timeline.ts"
 

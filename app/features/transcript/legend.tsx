@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
+import { OVERRULED_BELOW } from "../../../engine/run/index.ts"
 import { formatCount, formatMs, formatPercent } from "../../ui/format.ts"
-import { HIGHEST_ENTROPY, OVERRULED_BELOW, type View } from "./view.ts"
+import { HIGHEST_ENTROPY, type View } from "./view.ts"
 
 const KEYS = {
   given: "The program's own text",

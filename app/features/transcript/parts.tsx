@@ -1,11 +1,10 @@
 import { useState, type ReactNode } from "react"
-import type { Note } from "../../../engine/program/trace.ts"
-import { SearchView } from "../search/search-view.tsx"
+import type { Note, Thread } from "../../../engine/run/index.ts"
 import { clip, clipStart, formatCount, formatMs } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
+import { SearchView } from "../search/search-view.tsx"
 import { Chunk, isText } from "./chunk.tsx"
 import type { Block, Part, Passage, Piece } from "./layout.ts"
-import type { Thread } from "./threads.ts"
 import type { View } from "./view.ts"
 
 export interface Display {

@@ -1,4 +1,4 @@
-import type { Token } from "../../../engine/program/trace.ts"
+import type { Token } from "../../../engine/index.ts"
 
 /** A token as it stands in the raw prompt. */
 export function spellingOf({ raw, text }: Pick<Token, "raw" | "text">): string {

@@ -1,6 +1,7 @@
 // An append may take back its parent's last tokens and spell their text anew, so tokens do not belong neatly to
 // turns, blocks or captures. Text does. A timeline therefore keeps the tokens, and beside them marks in the text.
-import type { Appended, Dropped, Note, Role, Token, TraceNode } from "../../../engine/program/trace.ts"
+import type { Role, Token } from "../../../engine/index.ts"
+import type { Appended, Dropped, Note, TraceNode } from "../../../engine/run/index.ts"
 
 /** A token, and where it stands. */
 export interface Entry {

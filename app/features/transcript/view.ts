@@ -1,4 +1,4 @@
-import type { Token } from "../../../engine/program/trace.ts"
+import type { Token } from "../../../engine/index.ts"
 
 export type Colouring = "origin" | "probability" | "entropy" | "time"
 
@@ -16,14 +16,6 @@ export const DEFAULT_VIEW: View = { colouring: "origin", boundaries: false, raw:
 
 /** The top of the scale of entropy, in nats: an even choice among 55 tokens. */
 export const HIGHEST_ENTROPY = 4
-
-/** The grammar overruled the model where less of its probability than this survived the mask. */
-export const OVERRULED_BELOW = 0.1
-
-export function isOverruled({ logMass, draw }: Token): boolean {
-  // What a stop left of a token has its figures but no `draw`, and the place is to count once.
-  return draw !== undefined && logMass !== undefined && logMass < Math.log(OVERRULED_BELOW)
-}
 
 /** From 0 to 1: how unlikely, unsure or slow. Undefined for a token with no such measure. */
 export function heatOf({ logProb, entropy, ms }: Token, { colouring, slowestMs }: View): number | undefined {

@@ -1,5 +1,5 @@
+import { isOverruled } from "../../../engine/run/index.ts"
 import type { Entry } from "./timeline.ts"
-import { isOverruled } from "./view.ts"
 
 const isSampled = ({ token }: Entry): boolean => token.origin === "generated" || token.draw !== undefined
 const wasOverruled = ({ token }: Entry): boolean => isOverruled(token)

@@ -1,5 +1,5 @@
 import { useNotebook } from "../../stores/notebook/store.ts"
-import { useRuns } from "../../stores/workspace/store.ts"
+import { workspace } from "../../stores/workspace/workspace.ts"
 import { toast } from "../../ui/toast.tsx"
 import type { TabMessage } from "./service-worker.ts"
 
@@ -23,7 +23,7 @@ export function keepForOffline(): void {
     tell()
   }
   useNotebook.subscribe(({ editing }) => editing && startWork())
-  useRuns.subscribe(({ busy }) => busy && startWork())
+  workspace.store.subscribe(({ busy }) => busy && startWork())
   addEventListener("online", tell)
 
   let controlled = navigator.serviceWorker.controller !== null

@@ -1,8 +1,5 @@
 // The page's view of the models that are stored in this browser. The worker does the downloading.
-import { browserCache, listBrowserCache } from "../../../engine/models/hub/cache.ts"
-import { folderUrl } from "../../../engine/models/hub/address.ts"
-import { StoredModel } from "../../../engine/models/hub/stored-model.ts"
-import { hubNameOf } from "../../../engine/models/webllm/catalog.ts"
+import { browserCache, folderUrl, hubNameOf, listBrowserCache, StoredModel } from "../../../engine/models/index.ts"
 import type { Plan } from "./selection.ts"
 
 export interface Download {

@@ -1,4 +1,4 @@
-import { describeAdapter } from "../../../engine/models/webllm/adapter.ts"
+import { describeAdapter } from "../../../engine/models/index.ts"
 
 export interface GpuSupport {
   /** Why WebLLM cannot run here at all. */

@@ -1,33 +1,33 @@
 // The life of the one loaded model: ask, download, load, and let go when it fails or another is chosen.
-import type { MachineReport } from "../../../engine/diagnostics/machine-report.ts"
-import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../../../engine/errors.ts"
-import type { Runner } from "../../../engine/program/runner.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import type { MachineReport } from "../../../engine/models/index.ts"
+import { messageOf } from "../../../engine/run/index.ts"
+import { Declined, throwIfAborted, untilAborted, type Runner } from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
-import { Declined } from "./runner.ts"
 import type { Plan } from "./selection.ts"
 import { changeSettings, currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { startModelWorker } from "./worker/client.ts"
 import type { Progress } from "./worker/protocol.ts"
 
-export interface Model {
+export interface PageModel {
   /** For one run. On a server, each has a budget of its own. */
   runner(): Runner
   /** Only a model on the GPU has it. */
   testMachine?(signal: AbortSignal): Promise<MachineReport>
 }
 
-interface Session {
+interface ModelSession {
   /** Aborted with the error that its callers get. */
   end: AbortController
-  model: Promise<Model>
+  model: Promise<PageModel>
   /** How many runs wait for it to load. */
   waiting: number
 }
 
 const NOT_STORED = "This browser's storage is full or blocked, so the model will have to be downloaded again next time."
 
-let session: Session | undefined
+let session: ModelSession | undefined
 /** A new download waits until the remains of the last are gone. */
 let tidying: Promise<void> | undefined
 
@@ -38,7 +38,7 @@ useModels.subscribe(({ selection }, before) => {
 })
 
 /** The chosen model. A download is asked about first. */
-export async function loadModel(signal?: AbortSignal): Promise<Model> {
+export async function loadModel(signal?: AbortSignal): Promise<PageModel> {
   await currentSelection()
   throwIfAborted(signal)
   const joined = (session ??= startSession(useModels.getState().selection!.plan))
@@ -67,7 +67,7 @@ export async function removeModel(url: string): Promise<void> {
   await deleteDownload(url)
 }
 
-function startSession(plan: Plan): Session {
+function startSession(plan: Plan): ModelSession {
   const end = new AbortController()
   const { signal } = end
   const show = (status: ModelStatus): void => {
@@ -82,7 +82,7 @@ function startSession(plan: Plan): Session {
   }
   const cancel = (): void => decline("Loading the model was cancelled. Run again to start over.")
 
-  async function load(): Promise<Model> {
+  async function load(): Promise<PageModel> {
     show({ phase: "loading", cancel })
     if (plan.kind === "server") {
       const served = await (await import("./server-model.ts")).connectModel(plan, signal)
@@ -112,11 +112,11 @@ function startSession(plan: Plan): Session {
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
-    const testMachine: Model["testMachine"] = (stop) => worker.testMachine(undefined, { signal: stop })
+    const testMachine: PageModel["testMachine"] = (stop) => worker.testMachine(undefined, { signal: stop })
     return { runner: () => worker, ...(plan.kind === "webllm" && { testMachine }) }
   }
 
-  const model = new Promise<Model>((resolve, reject) => {
+  const model = new Promise<PageModel>((resolve, reject) => {
     signal.addEventListener("abort", () => reject(signal.reason))
     load().then(resolve, (error) => fail(messageOf(error)))
   })

@@ -1,7 +1,13 @@
 // Which model the page runs, on which back end, and why.
-import { CPU_MODELS, DEFAULT_CPU_MODEL } from "../../../engine/models/cpu/catalog.ts"
-import { isHubName } from "../../../engine/models/hub/address.ts"
-import { buildOf, DEFAULT_GPU_MODEL, findGpuModel, SMALL_GPU_MODEL } from "../../../engine/models/webllm/catalog.ts"
+import {
+  buildOf,
+  CPU_MODELS,
+  DEFAULT_CPU_MODEL,
+  DEFAULT_GPU_MODEL,
+  findGpuModel,
+  isHubName,
+  SMALL_GPU_MODEL,
+} from "../../../engine/models/index.ts"
 import type { GpuSupport } from "./gpu-support.ts"
 import type { ModelChoice, ModelSettings, ServerAccess } from "./settings.ts"
 

@@ -1,7 +1,7 @@
-import type { RunOptions } from "../../../engine/program/runner.ts"
-import { abilitiesOf } from "../../../engine/remote/abilities.ts"
+import { abilitiesOf } from "../../../engine/models/index.ts"
 import { connect, remoteRunner } from "../../../engine/remote/index.ts"
-import type { Model } from "./lifecycle.ts"
+import type { RunOptions } from "../../../engine/workspace/index.ts"
+import type { PageModel } from "./lifecycle.ts"
 import type { ServerAccess } from "./settings.ts"
 import type { Loaded } from "./worker/protocol.ts"
 
@@ -9,7 +9,7 @@ import type { Loaded } from "./worker/protocol.ts"
 export async function connectModel(
   { url, key, model, budget, serverKind, serverContext }: ServerAccess,
   end: AbortSignal,
-): Promise<Model & { loaded: Loaded }> {
+): Promise<PageModel & { loaded: Loaded }> {
   const server = await connect({ url, key, model, kind: serverKind, contextLength: serverContext }, end)
   const { label, continues } = abilitiesOf(server)
   const limits = continues ? "" : " It cannot continue a half-written turn."

@@ -1,5 +1,5 @@
-import { isHubName } from "../../../engine/models/hub/address.ts"
-import { SERVER_KINDS, type ServerKind } from "../../../engine/remote/server.ts"
+import { isHubName, SERVER_KINDS } from "../../../engine/models/index.ts"
+import type { ServerKind } from "../../../engine/remote/index.ts"
 import { setting } from "../../ui/setting.ts"
 
 /** A model as the user named it. For `cpu`, and with a `library`, `name` is a hub name or the address of a folder. */

@@ -1,10 +1,10 @@
-import type { Notebook } from "../../../engine/notebook/notebook.ts"
-import type { LoadedRuns } from "../workspace/ledger.ts"
+import type { Notebook } from "../../../engine/notebook/index.ts"
+import type { Outputs } from "../../../engine/run/index.ts"
 
 /** A notebook with its outputs, as it is opened. */
 export interface Contents {
   notebook: Notebook
-  outputs?: LoadedRuns
+  outputs?: Outputs
   /** What was wrong with the part that is missing. */
   problem?: string
 }

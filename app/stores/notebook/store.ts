@@ -1,6 +1,6 @@
 // The open notebook and the edits to it. Storage and running follow it by subscribing.
 import { create } from "zustand"
-import { createCell, type Cell, type CellKind, type Notebook } from "../../../engine/notebook/notebook.ts"
+import { createCell, type Cell, type CellKind, type Notebook } from "../../../engine/notebook/index.ts"
 
 export interface NotebookState {
   /** Immutable: an edit replaces it and the cell that changed. It always has a cell. */
@@ -22,6 +22,13 @@ const { getState: get, setState: set } = useNotebook
 
 export function openNotebook(notebook: Notebook): void {
   set(stateFor(notebook, get().opened + 1))
+}
+
+/** Shows the text as another tab has saved it. */
+export function followNotebook(notebook: Notebook): void {
+  const { selectedId } = get()
+  const isSelected = notebook.cells.some(({ id }) => id === selectedId)
+  set({ notebook, ...(!isSelected && { selectedId: notebook.cells[0].id, editing: false }) })
 }
 
 export function setReadOnly(readOnly: boolean): void {

@@ -1,13 +1,17 @@
 import workerText from "virtual:sandbox-worker"
-import { EspalierError } from "../../../engine/errors.ts"
-import type { Connection } from "./sandbox.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { Sandbox, type Connection } from "../../../engine/workspace/index.ts"
 
 const PULSE_MS = 1000
 /** Counted in beats of the page's own timer, so a page that was asleep or busy does not blame the frame. */
 const MISSED_PULSES = 8
 
+export function createSandbox(): Sandbox {
+  return new Sandbox(openFrame)
+}
+
 /** Starts a worker in a frame of its own, with no origin and no network: see public/sandbox.html. */
-export async function openFrame(onDeath: () => void): Promise<Connection> {
+async function openFrame(onDeath: () => void): Promise<Connection> {
   const frame = Object.assign(document.createElement("iframe"), { src: "sandbox.html", title: "Sandbox", hidden: true })
   await new Promise((resolve) => {
     frame.addEventListener("load", resolve)

@@ -1,6 +1,5 @@
 // The entry of the sandbox's worker. The frame's first message carries the port to the page.
-import { Kernel } from "../../../engine/notebook/kernel.ts"
-import { serve } from "./serve.ts"
+import { Kernel, seededRandom, serveKernel } from "../../../engine/workspace/index.ts"
 
 const kernel = new Kernel()
 
@@ -12,11 +11,18 @@ self.close = () => {
   throw new TypeError("A cell cannot close its sandbox.")
 }
 
-addEventListener("message", ({ ports: [port] }) => serve(port, kernel), { once: true })
-addEventListener("error", (event) => report(event, event.error))
-addEventListener("unhandledrejection", (event) => report(event, event.reason))
-
-function report(event: Event, error: unknown): void {
+addEventListener(
+  "message",
+  // A run that is replayed or branched has to roll the same dice.
+  ({ ports: [port] }) => serveKernel(port, kernel, ({ seed }) => (Math.random = seededRandom(seed))),
+  { once: true },
+)
+addEventListener("error", (event) => {
   event.preventDefault()
-  if ((error as { code?: unknown } | null)?.code !== "aborted") kernel.log("error", ["Uncaught", error])
-}
+  kernel.reportUncaught(event.error)
+})
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault()
+  kernel.reportUncaught(event.reason, event.promise)
+})
+addEventListener("rejectionhandled", ({ promise }) => kernel.reportHandled(promise))

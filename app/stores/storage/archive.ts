@@ -1,11 +1,10 @@
 // Any number of notebooks with their outputs, as one JSON file: a backup, or a shared run too long for a link.
 import * as v from "valibot"
-import { EspalierError, messageOf } from "../../../engine/errors.ts"
-import { decodeText } from "../../../engine/notebook/decode-text.ts"
-import { formatNotebook, parseNotebook } from "../../../engine/notebook/format.ts"
-import type { Contents } from "../notebook/contents.ts"
-import { fromForeignRecording, toRecording } from "./recording.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { formatNotebook, parseNotebook } from "../../../engine/notebook/index.ts"
+import { decodeText, fromRecording, messageOf, toRecording } from "../../../engine/run/index.ts"
 import { formatCount } from "../../ui/format.ts"
+import type { Contents } from "../notebook/contents.ts"
 
 const ARCHIVE_VERSION = 1
 export const MAX_ARCHIVED = 10_000
@@ -25,12 +24,7 @@ const entry = v.object({
 /** One notebook a line. They are never joined into one string, which has a limit. */
 export function formatArchive(notebooks: Archived[]): Blob {
   const lines = notebooks.map(({ notebook, outputs, updatedAt }, index) => {
-    const recording =
-      outputs &&
-      toRecording(
-        notebook.cells.map(({ id }) => id),
-        outputs,
-      )
+    const recording = outputs && toRecording(notebook.cells, outputs)
     return `${index > 0 ? "," : ""}\n${JSON.stringify({ text: formatNotebook(notebook), updatedAt, recording })}`
   })
   return new Blob([`{"format":"${FORMAT}","version":${ARCHIVE_VERSION},"notebooks":[`, ...lines, "\n]}\n"])
@@ -47,7 +41,7 @@ export function readArchive(bytes: Uint8Array): { notebooks: Archived[]; problem
       const updatedAt = Math.min(output.updatedAt ?? Infinity, Date.now())
       const read: Archived = { notebook: parseNotebook(output.text), updatedAt }
       notebooks.push(read)
-      if (output.recording != null) read.outputs = fromForeignRecording(output.recording, read.notebook)
+      if (output.recording != null) read.outputs = fromRecording(output.recording, read.notebook.cells)
     } catch (error) {
       problems.push(`Notebook ${index + 1}: ${messageOf(error)}`)
     }

@@ -1,22 +1,20 @@
 // Follows the open notebook and its runs, and writes what has changed.
 import { shallow } from "zustand/shallow"
-import type { Notebook } from "../../../engine/notebook/notebook.ts"
+import type { Notebook } from "../../../engine/notebook/index.ts"
+import type { Outputs } from "../../../engine/run/index.ts"
+import { isSameRecord, outputsToSave } from "../../../engine/workspace/index.ts"
 import { useNotebook } from "../notebook/store.ts"
-import type { LoadedRuns } from "../workspace/ledger.ts"
-import { isRunnable } from "../workspace/stale.ts"
-import { useRuns } from "../workspace/store.ts"
-import { explainFailure, writeOutputs, writeText, type Stored } from "./database.ts"
+import { workspace } from "../workspace/workspace.ts"
+import { explainFailure, runRecordsOf, writeText, type StoredContents } from "./database.ts"
 
 /** From a change to its write. Later changes do not put it off. */
 const DELAY_MS = 300
 const RETRY_MS = 5000
 
-export interface Snapshot {
+export interface OpenContents {
   notebook: Notebook
-  outputs: Required<LoadedRuns>
+  outputs: Required<Outputs>
 }
-
-export type Place = Pick<Stored, "id" | "revision">
 
 export type SaveState =
   | { phase: "saving" | "saved" }
@@ -25,46 +23,44 @@ export type SaveState =
 
 export interface AutosaveEvents {
   onState(state: SaveState): void
+  onWrite(): void
   /** Another tab has written to this notebook. Nothing was overwritten, and nothing more will be written. */
   onClash(): void
 }
 
-/** The open notebook. A cell that is running counts with its run before. */
-export function currentContents(): Snapshot {
-  const { runs, previous, stale, inputs } = useRuns.getState()
-  const { notebook } = useNotebook.getState()
-  const finished = notebook.cells.filter(isRunnable).flatMap(({ id }) => {
-    const run = runs[id]?.status === "running" ? previous[id] : runs[id]
-    return run ? [[id, run] as const] : []
-  })
-  return { notebook, outputs: { runs: Object.fromEntries(finished), stale, inputs } }
+export function currentContents(): OpenContents {
+  return { notebook: useNotebook.getState().notebook, outputs: outputsToSave(workspace.store.getState()) }
+}
+
+/** Whether they have the same runs and inputs. */
+export function areSameOutputs(a: Outputs | undefined, { runs, inputs }: Required<Outputs>): boolean {
+  const cellIds = Object.keys({ ...a?.runs, ...runs })
+  return cellIds.every((id) => isSameRecord(a?.runs[id], runs[id])) && shallow(a?.inputs ?? {}, inputs)
 }
 
 export class Autosave {
+  /** What the database has. With revision 0, that is nothing yet. */
+  stored: StoredContents
   readonly #events: AutosaveEvents
   readonly #unsubscribe: (() => void)[]
-  #place: Place
   #latest = currentContents()
-  /** What the database has. */
-  #written: { notebook?: Notebook; stale?: object; runs?: object; inputs?: object } = {}
   #writing = Promise.resolve()
   #timer: ReturnType<typeof setTimeout> | undefined
   #failed = false
   #ended = false
 
-  /** With revision 0, the notebook is not in the database yet. */
-  constructor({ id, revision }: Place, events: AutosaveEvents) {
-    this.#place = { id, revision }
+  /** `stored` has the text that is open. */
+  constructor(stored: StoredContents, events: AutosaveEvents) {
+    this.stored = { ...stored, notebook: this.#latest.notebook, stale: Object.keys(this.#latest.outputs.stale) }
     this.#events = events
-    if (revision > 0) this.#written = { notebook: this.#latest.notebook, ...this.#latest.outputs }
-    this.#unsubscribe = [useNotebook, useRuns].map((store) => store.subscribe(() => this.#notice()))
-    events.onState({ phase: revision > 0 ? "saved" : "saving" })
-    if (revision === 0) void this.flush()
+    this.#unsubscribe = [useNotebook, workspace.store].map((store) => store.subscribe(() => this.#notice()))
+    events.onState({ phase: this.#isBehind() ? "saving" : "saved" })
+    void this.flush()
   }
 
   /** The notebook, if the database lacks some of its text. */
-  get unsaved(): Snapshot | undefined {
-    return this.#written.notebook === this.#latest.notebook ? undefined : this.#latest
+  get unsaved(): OpenContents | undefined {
+    return this.stored.revision > 0 && this.stored.notebook === this.#latest.notebook ? undefined : this.#latest
   }
 
   /** Writes now. It never rejects. `leaving` saves the time of a read, which a closing page does not have. */
@@ -84,39 +80,39 @@ export class Autosave {
 
   #notice(): void {
     this.#latest = currentContents()
-    if (!this.#isBehind() || this.#timer !== undefined) return
+    if (this.#timer !== undefined || !this.#isBehind()) return
     if (!this.#failed) this.#events.onState({ phase: "saving" })
     this.#timer = setTimeout(() => void this.flush(), DELAY_MS)
   }
 
   #isBehind(): boolean {
-    const { stale } = this.#latest.outputs
-    return this.unsaved !== undefined || this.#written.stale !== stale || this.#lacksOutputs(this.#latest)
-  }
-
-  #lacksOutputs({ outputs }: Snapshot): boolean {
-    return !shallow<object | undefined>(this.#written.runs, outputs.runs) || this.#written.inputs !== outputs.inputs
+    const { outputs } = this.#latest
+    const hasSameMarks = shallow(this.stored.stale, Object.keys(outputs.stale))
+    return this.unsaved !== undefined || !hasSameMarks || !areSameOutputs(this.stored.outputs, outputs)
   }
 
   async #write(unchecked: boolean): Promise<void> {
     if (this.#ended || !this.#isBehind()) return
-    const snapshot = this.#latest
-    const { notebook, outputs } = snapshot
-    const place = { ...this.#place, updatedAt: Date.now() }
+    const { notebook, outputs } = this.#latest
+    const { id, revision } = this.stored
+    const text = { id, revision, updatedAt: Date.now(), notebook, stale: Object.keys(outputs.stale) }
     try {
-      if (!(await writeText({ ...place, notebook, stale: Object.keys(outputs.stale) }, { unchecked }))) {
+      if (!(await writeText(text, { unchecked }))) {
         this.#ended = true
         return this.#events.onClash()
       }
-      this.#place = { id: place.id, revision: place.revision + 1 }
-      this.#written = { ...this.#written, notebook, stale: outputs.stale }
-      if (this.#lacksOutputs(snapshot)) await writeOutputs(place.id, notebook, outputs)
-      this.#written = { notebook, ...outputs }
+      this.stored = { ...this.stored, ...text, revision: revision + 1 }
+      if (!areSameOutputs(this.stored.outputs, outputs)) {
+        const records = this.stored.records ?? (await runRecordsOf(id))
+        await records.write(outputs)
+        this.stored = { ...this.stored, records, outputs }
+      }
       this.#failed = false
+      this.#events.onWrite()
       this.#events.onState({ phase: this.#isBehind() ? "saving" : "saved" })
     } catch (error) {
       this.#failed = true
-      const textIsSafe = this.#written.notebook === notebook
+      const textIsSafe = this.stored.revision > revision
       this.#events.onState({ phase: "failed", reason: explainFailure(error), textIsSafe })
       // The text goes on being saved at its usual pace, and that tries the outputs again too.
       if (!textIsSafe) this.#timer ??= setTimeout(() => void this.flush(), RETRY_MS)

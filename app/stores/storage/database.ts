@@ -1,20 +1,14 @@
-// Each notebook is two records in IndexedDB. Its text is apart from its outputs, so that typing and listing stay light.
-import { createStore, get, promisifyRequest } from "idb-keyval"
+// The notebooks in IndexedDB. A notebook's text is apart from its outputs, so that typing and listing stay light.
+import { get, promisifyRequest } from "idb-keyval"
 import * as v from "valibot"
-import { EspalierError, messageOf } from "../../../engine/errors.ts"
-import type { Notebook } from "../../../engine/notebook/notebook.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import type { Notebook } from "../../../engine/notebook/index.ts"
+import { messageOf } from "../../../engine/run/index.ts"
 import type { Contents } from "../notebook/contents.ts"
-import type { LoadedRuns } from "../workspace/ledger.ts"
-import { stringifyGently } from "./stringify-gently.ts"
+import { completion, outputsKey, partsOf, startingWith, store, textKey } from "./keys.ts"
+import type { RunRecords } from "./run-records.ts"
 
 const RECORD_VERSION = 1
-/** In a recording, a token is at `nodes[i].segment.tokens[j]`. */
-const TOKEN_DEPTH = 5
-
-// These names must never change: every kept notebook would vanish.
-const store = createStore("espalier-notebooks", "records")
-const textKey = (id: string): string => `notebook:${id}`
-const outputsKey = (id: string): string => `outputs:${id}`
 
 const cell = v.object({
   id: v.string(),
@@ -33,15 +27,17 @@ const textRecord = v.object({
   stale: v.array(v.string()),
 })
 
-/** The recording is JSON text, which can be written in pieces, where an object is copied in one long task. */
-const outputsRecord = v.object({ cellIds: v.array(v.string()), recording: v.string() })
-
 export interface Stored {
   id: string
   revision: number
   updatedAt: number
   notebook: Notebook
   stale: string[]
+}
+
+export interface StoredContents extends Stored, Contents {
+  /** What has been read of its outputs, so that the next read or write costs only the difference. */
+  records?: RunRecords
 }
 
 export interface Unreadable {
@@ -53,7 +49,7 @@ export interface Unreadable {
 
 /** Newest first. */
 export async function listNotebooks(): Promise<{ notebooks: Stored[]; unreadable: Unreadable[] }> {
-  const range = IDBKeyRange.bound(textKey(""), textKey("\uFFFF"))
+  const range = startingWith(textKey(""))
   const [keys, records] = await store("readonly", (all) =>
     Promise.all([promisifyRequest(all.getAllKeys(range)), promisifyRequest<unknown[]>(all.getAll(range))]),
   )
@@ -76,17 +72,19 @@ export async function readText(id: string): Promise<Stored> {
 }
 
 /** Outputs that cannot be read are left out, with a word on why. */
-export async function withOutputs({ id, notebook, stale }: Stored): Promise<Contents> {
+export async function withOutputs(stored: Stored, records?: RunRecords): Promise<StoredContents> {
   try {
-    const record: unknown = await get(outputsKey(id), store)
-    if (record === undefined) return { notebook }
-    if (!v.is(outputsRecord, record)) throw new EspalierError("invalid-argument", "Their record is damaged.")
-    const { fromRecording, parseOrNothing } = await import("./recording.ts")
-    const outputs = fromRecording(parseOrNothing(record.recording), record.cellIds)
-    return { notebook, outputs: { ...outputs, stale: Object.fromEntries(stale.map((cellId) => [cellId, true])) } }
+    records ??= await runRecordsOf(stored.id)
+    const stale = Object.fromEntries(stored.stale.map((cellId) => [cellId, true] as const))
+    return { ...stored, records, outputs: { ...(await records.read()), stale } }
   } catch (error) {
-    return { notebook, problem: `The notebook opened without its outputs. ${messageOf(error)}` }
+    return { ...stored, problem: `The notebook opened without its outputs. ${messageOf(error)}` }
   }
+}
+
+/** The code for outputs loads only once there are some to read or write. */
+export async function runRecordsOf(id: string): Promise<RunRecords> {
+  return new (await import("./run-records.ts")).RunRecords(id)
 }
 
 /** Writes the next revision. Returns false, and writes nothing, if another tab has written since `revision`. */
@@ -103,25 +101,16 @@ export function writeText({ id, revision, ...fields }: Stored, { unchecked = fal
   })
 }
 
-export async function writeOutputs(id: string, { cells }: Notebook, outputs: LoadedRuns): Promise<void> {
-  const cellIds = cells.map((each) => each.id)
-  const { toRecording } = await import("./recording.ts")
-  const recording = await stringifyGently(toRecording(cellIds, outputs), TOKEN_DEPTH)
-  await store("readwrite", (all) => {
-    all.put({ cellIds, recording }, outputsKey(id))
-    return completion(all.transaction)
-  })
-}
-
 export async function addNotebook(id: string, { notebook, outputs }: Contents, updatedAt = Date.now()): Promise<void> {
   await writeText({ id, revision: 0, updatedAt, notebook, stale: Object.keys(outputs?.stale ?? {}) })
-  if (outputs) await writeOutputs(id, notebook, outputs)
+  if (outputs) await (await runRecordsOf(id)).write({ inputs: {}, ...outputs })
 }
 
 /** Returns a function that puts the notebook back. */
 export async function deleteNotebook(id: string): Promise<() => Promise<void>> {
-  const keys = [textKey(id), outputsKey(id)]
+  const keys: IDBValidKey[] = [textKey(id), outputsKey(id)]
   const records = await store("readwrite", async (all) => {
+    keys.push(...(await promisifyRequest(all.getAllKeys(partsOf(id)))))
     const found = Promise.all(keys.map((key) => promisifyRequest<unknown>(all.get(key))))
     for (const key of keys) all.delete(key)
     return (await Promise.all([found, completion(all.transaction)]))[0]
@@ -150,12 +139,4 @@ function interpret(id: string, record: unknown): Stored | Unreadable {
   }
   const isNewer = Number((record as { version?: unknown } | null)?.version) > RECORD_VERSION
   return { id, record, problem: isNewer ? "A newer version of Espalier saved it." : "Its record is damaged." }
-}
-
-/** A full disk shows only as the transaction aborts, after each of its requests has succeeded. */
-function completion(transaction: IDBTransaction): Promise<void> {
-  return new Promise((resolve, reject) => {
-    transaction.addEventListener("complete", () => resolve())
-    transaction.addEventListener("abort", () => reject(transaction.error ?? new Error("The write was cut short.")))
-  })
 }

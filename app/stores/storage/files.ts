@@ -1,12 +1,13 @@
 // Notebooks in and out of the browser, as files. What comes in is always added, and never replaces anything.
-import { EspalierError, messageOf } from "../../../engine/errors.ts"
-import { formatNotebook, readNotebookFile } from "../../../engine/notebook/format.ts"
-import { createId } from "../../../engine/notebook/notebook.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { formatNotebook, readNotebookFile } from "../../../engine/notebook/index.ts"
+import { createId, messageOf } from "../../../engine/run/index.ts"
 import { chooseFiles, download } from "../../ui/files.ts"
 import { formatBytes, formatCount } from "../../ui/format.ts"
+import type { Contents } from "../notebook/contents.ts"
 import { formatArchive, readArchive, type Archived } from "./archive.ts"
-import { addNotebook, explainFailure, listNotebooks, withOutputs } from "./database.ts"
-import { flush, keep, openDraft } from "./session.ts"
+import { addNotebook, explainFailure, listNotebooks, withOutputs, type Stored } from "./database.ts"
+import { addressOf, flush, keep, openDraft } from "./session.ts"
 
 export const MAX_FILE_BYTES = 500_000_000
 const ENDINGS = [".ts", ".mts", ".js", ".mjs", ".txt", ".handlebars", ".hbs", ".json"]
@@ -23,7 +24,7 @@ export async function importFiles(): Promise<Report> {
   return openFiles(await chooseFiles({ multiple: true, accept: ENDINGS.join() }))
 }
 
-/** One notebook is opened. Several are added to the list, but for those that it has already. */
+/** One notebook is opened, and several are added to the list. None is added a second time. */
 export async function openFiles(files: File[]): Promise<Report> {
   const notebooks: Archived[] = []
   const problems: string[] = []
@@ -38,10 +39,16 @@ export async function openFiles(files: File[]): Promise<Report> {
   }
 
   if (notebooks.length === 1) {
-    history.pushState(null, "", "#new")
-    openDraft(notebooks[0], "new")
-    await keep()
-    return { opened: true, problem: summarise(problems) }
+    const copy = await listByText()
+      .then((kept) => findCopy(notebooks[0], kept))
+      .catch(() => undefined)
+    if (copy) location.assign(addressOf(copy.id))
+    else {
+      history.pushState(null, "", "#new")
+      openDraft(notebooks[0], "new")
+      await keep()
+    }
+    return { opened: true, done: copy && "This notebook had a copy here already.", problem: summarise(problems) }
   }
   const done = notebooks.length > 0 ? await addAll(notebooks, problems) : undefined
   return { done, problem: summarise(problems) }
@@ -52,7 +59,7 @@ export async function exportAll(): Promise<Report> {
   const { notebooks, unreadable } = await listNotebooks()
   if (notebooks.length === 0) return { problem: "There are no notebooks to export." }
   const all: Archived[] = []
-  for (const stored of notebooks) all.push({ ...(await withOutputs(stored)), updatedAt: stored.updatedAt })
+  for (const stored of notebooks) all.push(await withOutputs(stored))
   download(`notebooks ${new Date().toISOString().slice(0, 10)}`, "espalier.json", formatArchive(all))
   const damaged = unreadable.length + all.filter(({ problem }) => problem).length
   return {
@@ -77,16 +84,40 @@ async function addAll(notebooks: Archived[], problems: string[]): Promise<string
   let added = 0
   let known = 0
   try {
-    await flush()
-    const texts = new Set((await listNotebooks()).notebooks.map(({ notebook }) => formatNotebook(notebook)))
+    const kept = await listByText()
     for (const each of notebooks) {
-      if (texts.has(formatNotebook(each.notebook))) known++
+      if (await findCopy(each, kept)) known++
       else await addNotebook(createId(), each, each.updatedAt).then(() => added++)
     }
   } catch (error) {
     problems.unshift(`The import stopped. ${explainFailure(error)}`)
   }
   return `Imported ${formatCount(added, "notebook")}.${known > 0 ? ` ${formatCount(known, "notebook")} had a copy here already.` : ""}`
+}
+
+async function listByText(): Promise<Map<string, Stored[]>> {
+  await flush()
+  const byText = new Map<string, Stored[]>()
+  for (const stored of (await listNotebooks()).notebooks) {
+    const text = formatNotebook(stored.notebook)
+    byText.set(text, [...(byText.get(text) ?? []), stored])
+  }
+  return byText
+}
+
+/** A kept notebook that has the same text, and every one of the runs. */
+async function findCopy(imported: Contents, kept: Map<string, Stored[]>): Promise<Stored | undefined> {
+  const runsOf = ({ notebook, outputs }: Contents): (string | undefined)[] =>
+    notebook.cells.map(({ id }) => {
+      const run = outputs?.runs[id]
+      return run && [run.startedAt, run.seed, run.nodes.length, run.outputs.length].join()
+    })
+  const wanted = runsOf(imported)
+  for (const stored of kept.get(formatNotebook(imported.notebook)) ?? []) {
+    const present = wanted.some(Boolean) ? runsOf(await withOutputs(stored)) : []
+    if (wanted.every((run, index) => run === undefined || run === present[index])) return stored
+  }
+  return undefined
 }
 
 function summarise(problems: string[]): string | undefined {

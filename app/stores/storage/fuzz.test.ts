@@ -7,7 +7,7 @@ import { createCell } from "../../../engine/notebook/notebook.ts"
 import { mutatedJson, mutatedText, unlessRefused } from "../../../engine/testing/mutations.ts"
 import { standalonePage } from "../../features/export/standalone.tsx"
 import { layoutsOf } from "../../features/transcript/testing/record.ts"
-import { isOverruled } from "../../features/transcript/view.ts"
+import { isOverruled } from "../../../engine/run/counts.ts"
 import { readLink } from "./link.ts"
 import { formatRecording, parseRecording } from "./recording.ts"
 
@@ -49,7 +49,7 @@ test("any recording is refused with a plain error, or can be shown, explained an
       const { segment, token } = entries.find((entry) => isOverruled(entry.token)) ?? {}
       if (token) await unlessRefused(() => explain(segment, token, token.candidates[0]))
     }
-    parseRecording(formatRecording(notebook, outputs), notebook)
+    parseRecording(formatRecording(notebook.cells, outputs), notebook)
   })
   await fc.assert(law)
 })

@@ -1,8 +1,9 @@
 // A link's fragment holds a whole notebook, `nb1=`, and may hold a recording, `run1=`: each gzipped, in base64url.
-import { EspalierError, messageOf } from "../../../engine/errors.ts"
-import { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook } from "../../../engine/notebook/format.ts"
-import type { Contents } from "../notebook/contents.ts"
+import { EspalierError } from "../../../engine/index.ts"
+import { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook } from "../../../engine/notebook/index.ts"
+import { messageOf } from "../../../engine/run/index.ts"
 import { formatBytes } from "../../ui/format.ts"
+import type { Contents } from "../notebook/contents.ts"
 
 /** Chromium opens no longer address. */
 export const MAX_LINK_LENGTH = 2_000_000
@@ -16,7 +17,7 @@ export async function writeLink({ notebook, outputs }: Contents): Promise<string
   const fields = [`nb1=${await pack(text, 4 * MAX_NOTEBOOK_LENGTH)}`]
   if (outputs) {
     const { formatRecording } = await import("./recording.ts")
-    fields.push(`run1=${await pack(formatRecording(notebook, outputs), MAX_RECORDING_BYTES)}`)
+    fields.push(`run1=${await pack(formatRecording(notebook.cells, outputs), MAX_RECORDING_BYTES)}`)
   }
   return fields.join("&")
 }

@@ -1,5 +1,7 @@
 // One tab at a time edits a notebook. Where there are no Web Locks every tab may, and revisions catch a clash.
 
+import type { Work } from "./follower.ts"
+
 /** How long a tab that is asked to hand over gets to save. It may be frozen. */
 const HANDOVER_MS = 1500
 
@@ -8,7 +10,13 @@ export interface LockEvents {
   onChange(held: boolean): void
   /** Another tab is about to take over. */
   beforeHandover(): Promise<void>
+  /** The tab that has the lock has saved. */
+  onWrite(): void
+  /** A tab that lacks the lock has done this, for the one that has it to save. */
+  onWork(work: Work): void
 }
+
+type TabNotice = "asking" | "saved" | "written" | Work
 
 const nameOf = (id: string): string => `espalier-notebook ${id}`
 
@@ -24,10 +32,12 @@ export class NotebookLock {
     this.#name = nameOf(id)
     this.#events = events
     this.#channel = new BroadcastChannel(this.#name)
-    this.#channel.onmessage = async ({ data }) => {
+    this.#channel.onmessage = async ({ data }: MessageEvent<TabNotice>) => {
+      if (data === "written") events.onWrite()
+      if (typeof data === "object" && this.#unlock) events.onWork(data)
       if (data !== "asking" || !this.#unlock) return
       await events.beforeHandover()
-      if (!this.#released) this.#channel.postMessage("saved")
+      this.tell("saved")
     }
   }
 
@@ -42,10 +52,15 @@ export class NotebookLock {
     return held
   }
 
+  /** Tells the other tabs that have this notebook open. */
+  tell(notice: TabNotice): void {
+    if (!this.#released) this.#channel.postMessage(notice)
+  }
+
   async takeOver(): Promise<void> {
     await new Promise((resolve) => {
-      this.#channel.addEventListener("message", resolve, { once: true })
-      this.#channel.postMessage("asking")
+      this.#channel.addEventListener("message", ({ data }) => data === "saved" && resolve(data))
+      this.tell("asking")
       setTimeout(resolve, HANDOVER_MS)
     })
     if (this.#unlock || this.#released) return

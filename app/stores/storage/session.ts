@@ -1,38 +1,44 @@
-// The open notebook's tie to the database: a draft has none until its first edit, a kept one has a lock and autosave.
+// The open notebook's tie to the database. A draft has none until it is worked in. A kept one is saved by the tab that
+// has its lock, and followed by any other.
 import { create } from "zustand"
-import { createId } from "../../../engine/notebook/notebook.ts"
+import { hasCode } from "../../../engine/notebook/index.ts"
+import { createId, type Outputs } from "../../../engine/run/index.ts"
+import { toast } from "../../ui/toast.tsx"
 import { nameOf, type Contents } from "../notebook/contents.ts"
 import { openNotebook, setReadOnly, useNotebook } from "../notebook/store.ts"
-import { loadRuns } from "../workspace/queue.ts"
-import { toast } from "../../ui/toast.tsx"
-import { Autosave, type Place, type SaveState } from "./autosave.ts"
-import { explainFailure, readText, withOutputs } from "./database.ts"
+import { workspace } from "../workspace/workspace.ts"
+import { areSameOutputs, Autosave, currentContents, type SaveState } from "./autosave.ts"
+import { explainFailure, readText, withOutputs, type StoredContents } from "./database.ts"
 import { downloadNotebook } from "./download.ts"
+import { Follower, takeWork } from "./follower.ts"
 import { NotebookLock } from "./lock.ts"
 
 /** An original is an example or a shared notebook. */
-export type Origin = "original" | "new"
+export type DraftKind = "original" | "new"
 
-export interface Session {
+export interface StorageState {
   /** Absent from a draft. */
   id?: string
-  state: SaveState | { phase: "draft"; origin: Origin } | { phase: "elsewhere" }
+  state: SaveState | { phase: "draft"; origin: DraftKind } | { phase: "elsewhere" }
   /** What went wrong in opening something. It stays until it is dismissed, or something else opens. */
   problem?: string
 }
 
-export const useSession = create<Session>(() => ({ state: { phase: "draft", origin: "new" } }))
+export const useSession = create<StorageState>(() => ({ state: { phase: "draft", origin: "new" } }))
 
 const { getState: get, setState: set } = useSession
 
 let lock: NotebookLock | undefined
 let autosave: Autosave | undefined
+let follower: Follower | undefined
+/** The outputs that the draft opened with. */
+let pristine: Outputs | undefined
 let closing: Promise<unknown> = Promise.resolve()
 
 export const addressOf = (id: string): string => `#notebook=${id}`
 
-/** Shows a notebook that becomes the person's own at the first edit. */
-export function openDraft(contents: Contents, origin: Origin): void {
+/** Shows a notebook that becomes the person's own once they edit it, run it or fill in its fields. */
+export function openDraft(contents: Contents, origin: DraftKind): void {
   letGo()
   show(contents, { id: undefined, state: { phase: "draft", origin } })
 }
@@ -43,16 +49,15 @@ export async function openKept(id: string, isWanted = (): boolean => true): Prom
   const claim = lockFor(id)
   try {
     const held = await claim.acquire()
-    const stored = await readText(id)
-    const contents = await withOutputs(stored)
+    const stored = await withOutputs(await readText(id))
     if (!isWanted()) return claim.release()
     letGo()
     lock = claim
-    show(contents, { id, state: { phase: "elsewhere" } })
+    show(stored, { id, state: { phase: "elsewhere" } })
     if (held) startSaving(stored)
-    else setReadOnly(true)
+    else startFollowing(stored)
     // The other tab may have let go while the notebook loaded.
-    if (!held && claim.isHeld) await resume(id)
+    if (!held && claim.isHeld) await resume()
   } catch (error) {
     claim.release()
     throw error
@@ -79,6 +84,10 @@ export function followEdits(): void {
   useNotebook.subscribe((now, before) => {
     if (now.opened === before.opened && now.notebook !== before.notebook && get().state.phase === "draft") fork()
   })
+  workspace.store.subscribe(({ cells }) => {
+    const isDraft = pristine && get().state.phase === "draft"
+    if (isDraft && !areSameOutputs(pristine, currentContents().outputs) && cells.some(hasCode)) fork()
+  })
   const leave = (): void => void autosave?.flush({ leaving: lock?.isHeld })
   addEventListener("pagehide", leave)
   document.addEventListener("visibilitychange", () => document.hidden && void autosave?.flush())
@@ -88,10 +97,12 @@ export function followEdits(): void {
   })
 }
 
-function show({ notebook, outputs, problem }: Contents, session: Session): void {
+function show({ notebook, outputs, problem }: Contents, session: StorageState): void {
+  pristine = undefined
   set({ ...session, problem })
   openNotebook(notebook)
-  if (outputs) loadRuns(outputs)
+  workspace.open(useNotebook.getState().notebook.cells, outputs)
+  pristine = currentContents().outputs
 }
 
 function fork(): void {
@@ -101,15 +112,17 @@ function fork(): void {
   void lock.acquire()
   set({ id })
   history.replaceState(null, "", addressOf(id))
-  startSaving({ id, revision: 0 })
+  startSaving({ id, revision: 0, updatedAt: 0, notebook: useNotebook.getState().notebook, stale: [] })
   // Otherwise the browser may clear its storage when the disk runs low.
   navigator.storage?.persist?.().catch(() => {})
 }
 
-function startSaving(place: Place): void {
-  const isCurrent = (): boolean => get().id === place.id && get().state.phase !== "elsewhere"
+function startSaving(stored: StoredContents): void {
+  const isCurrent = (): boolean => get().id === stored.id && get().state.phase !== "elsewhere"
   set({ state: { phase: "saving" } })
-  autosave = new Autosave(place, {
+  const claim = lock
+  autosave = new Autosave(stored, {
+    onWrite: () => claim?.tell("written"),
     onState: (state) => isCurrent() && set({ state }),
     onClash() {
       if (!isCurrent()) return
@@ -120,43 +133,61 @@ function startSaving(place: Place): void {
   })
 }
 
+function startFollowing(stored: StoredContents): void {
+  const claim = lock
+  setReadOnly(true)
+  follower = new Follower(stored, (work) => claim?.tell(work))
+}
+
 function lockFor(id: string): NotebookLock {
   const claim: NotebookLock = new NotebookLock(id, {
     beforeHandover: flush,
-    onChange(held) {
-      if (lock !== claim) return
-      if (held) return void resume(id)
-      stopSaving()
-      setReadOnly(true)
-      set({ state: { phase: "elsewhere" } })
-    },
+    // A failure shows once this tab has the lock, and needs the text.
+    onWrite: () => lock === claim && void follower?.refresh().catch(() => {}),
+    onWork: (work) => lock === claim && takeWork(work),
+    onChange: (held) => lock === claim && void (held ? resume() : handOver()),
   })
   return claim
 }
 
+/** The lock has gone to another tab. What runs here goes on. */
+function handOver(): void {
+  const stopped = autosave
+  stopSaving()
+  setReadOnly(true)
+  set({ state: { phase: "elsewhere" } })
+  const claim = lock
+  closing = closing.then(() => lock === claim && stopped && startFollowing(stopped.stored))
+}
+
 /** The lock has come to this tab. The other may have changed the notebook, so it is read again. */
-async function resume(id: string): Promise<void> {
+async function resume(): Promise<void> {
   const claim = lock
   try {
     await closing
-    const stored = await readText(id)
-    const contents = await withOutputs(stored)
-    if (lock !== claim || !claim?.isHeld || autosave) return
-    show(contents, { id, state: { phase: "elsewhere" } })
+    const stored = await follower?.refresh()
+    if (lock !== claim || !claim?.isHeld || autosave || !stored) return
     startSaving(stored)
   } catch (error) {
     if (lock !== claim) return
     // It may have been deleted. What is on the screen is then the only copy.
     set({ id: undefined, state: { phase: "draft", origin: "new" }, problem: explainFailure(error) })
-    setReadOnly(false)
   }
+  stopFollowing()
+  setReadOnly(false)
 }
 
 function letGo(): void {
   const released = lock
   lock = undefined
+  stopFollowing()
   stopSaving()
   closing = closing.then(() => released?.release())
+}
+
+function stopFollowing(): void {
+  follower?.close()
+  follower = undefined
 }
 
 function stopSaving(): void {

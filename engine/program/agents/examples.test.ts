@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
 import { localRunner } from "../../decode/local-runner.ts"
 import { parseNotebook } from "../../notebook/format.ts"
-import { runNotebook } from "../../notebook/run-notebook.ts"
+import { runNotebook } from "../../workspace/run-notebook.ts"
 import type { State } from "../index.ts"
 import { replying } from "../testing/replying.ts"
 

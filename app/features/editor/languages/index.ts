@@ -1,4 +1,4 @@
-import type { CellKind } from "../../../../engine/notebook/notebook.ts"
+import type { CellKind } from "../../../../engine/notebook/index.ts"
 import { handlebars } from "./handlebars.ts"
 import type { Language } from "./language.ts"
 import { markdown } from "./markdown.ts"

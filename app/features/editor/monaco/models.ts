@@ -1,6 +1,6 @@
 // A cell's text model outlives its editor, and keeps its undo history while the cell is out of view.
 import { editor, Uri } from "monaco-editor/editor"
-import type { Cell } from "../../../../engine/notebook/notebook.ts"
+import type { Cell } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
 import { LANGUAGES } from "../languages/index.ts"
 

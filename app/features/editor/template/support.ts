@@ -1,9 +1,8 @@
 // Completion, hover help and underlined errors for Handlebars cells.
 import { editor, languages, MarkerSeverity, Range } from "monaco-editor/editor"
-import { declaredNames } from "../../../../engine/notebook/compile.ts"
-import { helpAt, problemsOf, suggest, type Suggestion } from "../../../../engine/template/assist.ts"
+import { declaredNames, helpAt, problemsOf, suggest, type Suggestion } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
-import { useRuns } from "../../../stores/workspace/store.ts"
+import { workspace } from "../../../stores/workspace/workspace.ts"
 import { cellOf } from "../monaco/models.ts"
 
 const LANGUAGE = "handlebars"
@@ -60,7 +59,7 @@ export function supportHandlebars(): void {
   }
   editor.onDidCreateModel(checkSoon)
   useNotebook.subscribe((now, before) => now.notebook.cells !== before.notebook.cells && checkSoon())
-  useRuns.subscribe((now, before) => now.inputs !== before.inputs && checkSoon())
+  workspace.store.subscribe((now, before) => now.inputs !== before.inputs && checkSoon())
 }
 
 function check(model: editor.ITextModel): void {
@@ -84,5 +83,5 @@ function check(model: editor.ITextModel): void {
 function namesFor(model: editor.ITextModel): Set<string> {
   const { cells } = useNotebook.getState().notebook
   const above = cells.slice(0, Math.max(0, cells.indexOf(cellOf(model)!)))
-  return new Set([...above.flatMap(declaredNames), ...Object.keys(useRuns.getState().inputs), "ask", "search"])
+  return new Set([...above.flatMap(declaredNames), ...Object.keys(workspace.store.getState().inputs), "ask", "search"])
 }

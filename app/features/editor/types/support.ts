@@ -1,6 +1,6 @@
 import { languages } from "monaco-editor/editor"
 import { typescriptDefaults } from "monaco-editor/languages/features/typescript/register"
-import type { Cell } from "../../../../engine/notebook/notebook.ts"
+import type { Cell } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
 import { uriOf } from "../monaco/models.ts"
 import { OUTLINE_FILE, type OutlineCell } from "./outline.ts"

@@ -1,11 +1,10 @@
 import { localRunner } from "../../../../engine/decode/local-runner.ts"
 import type { Backend } from "../../../../engine/models/backend.ts"
-import type { CellRun } from "../../../../engine/notebook/cell-run.ts"
-import { Recorder } from "../../../../engine/notebook/recorder.ts"
+import type { CellRun } from "../../../../engine/run/record.ts"
+import { Recorder } from "../../../../engine/run/recorder.ts"
 import { emptyState, idOf, type State } from "../../../../engine/program/index.ts"
-import type { Runner } from "../../../../engine/program/runner.ts"
 import { layOut, type Layout } from "../layout.ts"
-import { chainOf, threadsOf } from "../threads.ts"
+import { chainOf, threadsOf } from "../../../../engine/run/threads.ts"
 import { timelineOf } from "../timeline.ts"
 
 export type Program = (model: State) => PromiseLike<State | State[] | void>
@@ -14,12 +13,11 @@ export type Program = (model: State) => PromiseLike<State | State[] | void>
 export async function record(
   backend: Backend,
   program: Program,
-  wrap = (runner: Runner) => runner,
 ): Promise<{ run: CellRun; states: State[]; frames: CellRun[] }> {
-  const recorder = new Recorder("the source", 1)
+  const recorder = new Recorder({ id: "run", source: "the source", seed: 1 })
   const frames: CellRun[] = []
   const model = emptyState({
-    runner: wrap(localRunner(backend)),
+    runner: localRunner(backend),
     onEvent(event) {
       recorder.record(event)
       frames.push(recorder.snapshot())

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react"
-import { Bar } from "../../output/value.tsx"
+import { Bar } from "../../../ui/bar.tsx"
 import { formatPercent } from "../../../ui/format.ts"
 import { Icon } from "../../../ui/icon.tsx"
 import type { Odds } from "./odds.ts"

@@ -1,9 +1,8 @@
 import { useEffect, useState, type ReactNode } from "react"
-import type { Refusal, RefusalSource } from "../../../../engine/decode/explain.ts"
-import { messageOf } from "../../../../engine/errors.ts"
-import type { Appended, Candidate, Token } from "../../../../engine/program/trace.ts"
-import { visible } from "../spelling.ts"
+import type { Candidate, Token } from "../../../../engine/index.ts"
+import { messageOf, type Appended, type Refusal, type RefusalSource } from "../../../../engine/run/index.ts"
 import { clip } from "../../../ui/format.ts"
+import { visible } from "../spelling.ts"
 
 interface ExplanationProps {
   segment: Appended
@@ -15,7 +14,7 @@ interface ExplanationProps {
 export function Explanation({ segment, token, candidate }: ExplanationProps): ReactNode {
   const [answer, setAnswer] = useState<Refusal | string>("Reading the grammar…")
   useEffect(() => {
-    import("../../../../engine/decode/explain.ts")
+    import("./explain.ts")
       .then(({ explain }) => setAnswer(explain(segment, token, candidate) ?? "The trace does not say."))
       .catch((error: unknown) => setAnswer(`This could not be explained: ${messageOf(error)}`))
   }, [segment, token, candidate])

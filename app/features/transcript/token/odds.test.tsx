@@ -2,9 +2,9 @@ import { renderToStaticMarkup } from "react-dom/server"
 import { expect, test } from "vitest"
 import { gen, json, regex, select } from "../../../../engine/grammar/index.ts"
 import { scripted, toyTokenizer } from "../../../../engine/testing/scripted.ts"
-import { tallyOf } from "../../output/tally.ts"
+import { countsOf } from "../../../../engine/run/counts.ts"
 import { layoutsOf, record } from "../testing/record.ts"
-import { capturesOf, groupAnswers, groupingsOf } from "../../inspector/outcome.ts"
+import { capturesOf, groupingsOf, groupRuns } from "../../../../engine/run/outcome.ts"
 import { Candidates } from "./candidates.tsx"
 import { oddsOf, sampledAt } from "./odds.ts"
 import { remarksOn, spansOf, whyItEnded } from "./remarks.ts"
@@ -74,7 +74,7 @@ test("the remarks tell of healing, of stops and of why a span ended", async () =
 test("the counts take a healed token once, and the forward passes are the back end's", async () => {
   const backend = scripted(tokenizer, [" Yes"])
   const { run } = await record(backend, (lm) => lm.add("A ").add(select(["Yes!?", "No"])))
-  expect(tallyOf(run)).toMatchObject({
+  expect(countsOf(run)).toMatchObject({
     given: 1,
     generated: 1,
     forced: 2,
@@ -91,11 +91,11 @@ test("captures come from spans, blocks and set, and group runs by their answer",
     )
   const runs = (await Promise.all(["No", "Yes", "Yes"].map(answering))).map(({ run }) => run)
   expect(capturesOf(runs[0]).map(({ name, text }) => `${name}=${text}`)).toEqual(["n=[1]", "a=No", "all=?No"])
-  expect(groupAnswers(runs, "a").map((group) => [group.answer, group.runs.length])).toEqual([
+  expect(groupRuns(runs, "a").answers.map((group) => [group.text, group.runs.length])).toEqual([
     ["Yes", 2],
     ["No", 1],
   ])
-  expect(groupAnswers(runs).map(({ answer }) => answer)).toEqual(["?Yes", "?No"])
+  expect(groupRuns(runs).answers.map(({ text }) => text)).toEqual(["?Yes", "?No"])
 })
 
 test("answers are grouped by a field of a JSON capture", async () => {
@@ -104,5 +104,5 @@ test("answers are grouped by a field of a JSON capture", async () => {
     (await record(backend, (lm) => lm.add("?", json({ const: { date, by: { id } } }, { name: "t" })))).run
   const runs = [await ticket("May", 1), await ticket("June", 2), await ticket("June", 3)]
   expect(groupingsOf(runs[0]).map(({ name }) => name)).toEqual(["t", "t.date", "t.by", "t.by.id"])
-  expect(groupAnswers(runs, "t.date").map(({ answer }) => answer)).toEqual(["June", "May"])
+  expect(groupRuns(runs, "t.date").answers.map(({ text }) => text)).toEqual(["June", "May"])
 })

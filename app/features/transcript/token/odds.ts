@@ -1,4 +1,4 @@
-import type { Candidate, Token } from "../../../../engine/program/trace.ts"
+import type { Candidate, Token } from "../../../../engine/index.ts"
 import { spellingOf } from "../spelling.ts"
 import type { Entry } from "../timeline.ts"
 

@@ -1,11 +1,11 @@
 import "../inspector.css"
 import type { ReactNode } from "react"
-import { rawPromptOf } from "../spelling.ts"
-import type { Entry } from "../timeline.ts"
 import { Button } from "../../../ui/button.tsx"
 import { copyText } from "../../../ui/clipboard.ts"
 import { formatCount } from "../../../ui/format.ts"
 import { toast } from "../../../ui/toast.tsx"
+import { rawPromptOf } from "../spelling.ts"
+import type { Entry } from "../timeline.ts"
 
 export function RawBar({ entries }: { entries: Entry[] }): ReactNode {
   const tokens = entries.map(({ token }) => token)

@@ -1,10 +1,9 @@
 // What there is to say about a token, in words.
-import type { Span } from "../../../../engine/program/trace.ts"
+import { isOverruled, type Span } from "../../../../engine/run/index.ts"
+import { clip, formatCount, formatPercent } from "../../../ui/format.ts"
 import { healedLength } from "../layout.ts"
 import { visible } from "../spelling.ts"
 import type { Entry } from "../timeline.ts"
-import { isOverruled } from "../view.ts"
-import { clip, formatCount, formatPercent } from "../../../ui/format.ts"
 import { sampledAt } from "./odds.ts"
 
 export interface Remark {

@@ -1,7 +1,7 @@
 import "../inspector.css"
 import type { ReactNode } from "react"
-import { visible } from "../spelling.ts"
 import { clip } from "../../../ui/format.ts"
+import { visible } from "../spelling.ts"
 
 /** A token's text, with nothing in it unseen. */
 export function Spelled({ text }: { text: string }): ReactNode {

@@ -1,9 +1,11 @@
-import type { MachineReport } from "../../../../engine/diagnostics/machine-report.ts"
-import { EspalierError } from "../../../../engine/errors.ts"
-import type { Backend } from "../../../../engine/models/backend.ts"
-import { isWebAddress } from "../../../../engine/models/hub/address.ts"
-import { browserCache } from "../../../../engine/models/hub/cache.ts"
-import { UnreachableError } from "../../../../engine/models/hub/download.ts"
+import { EspalierError, type Backend } from "../../../../engine/index.ts"
+import {
+  browserCache,
+  isWebAddress,
+  testMachine,
+  UnreachableError,
+  type MachineReport,
+} from "../../../../engine/models/index.ts"
 import type { LoadPlan } from "../selection.ts"
 import type { Loaded, Progress } from "./protocol.ts"
 
@@ -39,7 +41,6 @@ async function load(plan: LoadPlan, { onProgress, onBroken }: Listeners): Promis
     return { backend, detail: `It uses ${backend.threads === 1 ? "one thread" : `${backend.threads} threads`}.` }
   }
   const { loadWebLlm } = await import("../../../../engine/models/webllm/index.ts")
-  const { testMachine } = await import("../../../../engine/diagnostics/machine-report.ts")
   const backend = await loadWebLlm(plan.id, options)
   backend.failed.addEventListener("abort", () => onBroken(backend.failed.reason))
   const detail = backend.rollsBack

@@ -1,7 +1,7 @@
 // Holds one model with its decoder, and nothing else that matters: the page may end it at any time.
 import PQueue from "p-queue"
 import { EspalierError, type Backend } from "../../../../engine/index.ts"
-import { OverflowError } from "../../../../engine/models/webllm/overflow.ts"
+import { OverflowError } from "../../../../engine/models/index.ts"
 import { checkCall, invoke, localRunner, messageOf, Responder } from "../../../../engine/workspace/index.ts"
 import type { LoadPlan } from "../selection.ts"
 import type { ModelWorker } from "./client.ts"

@@ -1,0 +1,37 @@
+import { useState, type ReactNode } from "react"
+import { Button } from "../../ui/button.tsx"
+
+interface AskProps {
+  label: string
+  /** The cell is waiting now. A question that was saved open does not take the focus. */
+  isLive: boolean
+  onAnswer: (answer: string) => void
+}
+
+/** What `ask` waits on. */
+export function AskForm({ label, isLive, onAnswer }: AskProps): ReactNode {
+  const [text, setText] = useState("")
+  return (
+    <form
+      className="output-inputs"
+      onSubmit={(event) => {
+        event.preventDefault()
+        onAnswer(text)
+      }}
+    >
+      <label className="field">
+        {label || "Your reply"}
+        <input
+          className="input"
+          autoFocus={isLive}
+          autoComplete="off"
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+      </label>
+      <Button type="submit" variant="primary">
+        Send
+      </Button>
+    </form>
+  )
+}

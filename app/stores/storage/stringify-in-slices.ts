@@ -1,0 +1,34 @@
+const SLICE_MS = 10
+
+/**
+ * `JSON.stringify` of plain data, with pauses in which the page can answer. What lies `depth` levels down is written
+ * in one go.
+ */
+export async function stringifyInSlices(value: unknown, depth: number): Promise<string> {
+  // Joined slice by slice: a string made of very many pieces holds up the garbage collector.
+  const slices: string[] = []
+  const pieces: string[] = []
+  let pauseAt = performance.now() + SLICE_MS
+  for (const piece of piecesOf(value, depth)) {
+    pieces.push(piece)
+    if (performance.now() < pauseAt) continue
+    slices.push(pieces.splice(0).join(""))
+    await new Promise((resolve) => setTimeout(resolve))
+    pauseAt = performance.now() + SLICE_MS
+  }
+  return slices.concat(pieces).join("")
+}
+
+function* piecesOf(value: unknown, depth: number): Generator<string> {
+  if (depth === 0 || typeof value !== "object" || value === null) return yield JSON.stringify(value) ?? "null"
+  const isList = Array.isArray(value)
+  let separator = ""
+  yield isList ? "[" : "{"
+  for (const [key, item] of Object.entries(value)) {
+    if (item === undefined && !isList) continue
+    yield isList ? separator : `${separator}${JSON.stringify(key)}:`
+    yield* piecesOf(item, depth - 1)
+    separator = ","
+  }
+  yield isList ? "]" : "}"
+}

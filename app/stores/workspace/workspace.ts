@@ -1,0 +1,36 @@
+// The page's workspace: cells run in the sandbox, on the model that the page has chosen.
+import { useStore } from "zustand"
+import { createWorkspace, type WorkspaceState } from "../../../engine/workspace/index.ts"
+import { toast } from "../../ui/toast.tsx"
+import { currentModelName, currentSelection, useModels } from "../models/store.ts"
+import { useNotebook } from "../notebook/store.ts"
+
+const MAX_SEARCHES = 200
+
+// Each part loads at its first use.
+export const workspace = createWorkspace({
+  async openExecutor() {
+    const [{ createSandbox }] = await Promise.all([import("../sandbox/frame.ts"), currentSelection()])
+    return createSandbox()
+  },
+  async loadModel(_, signal) {
+    const model = await (await import("../models/lifecycle.ts")).loadModel(signal)
+    return Object.assign(model, { name: currentModelName()! })
+  },
+  search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
+  maxSearches: MAX_SEARCHES,
+  onNotice: (message, tone) => toast(message, { tone }),
+})
+
+export function useWorkspace<Value>(select: (state: WorkspaceState) => Value): Value {
+  return useStore(workspace.store, select)
+}
+
+useNotebook.subscribe((now, before) => {
+  if (now.opened === before.opened && now.notebook.cells !== before.notebook.cells)
+    workspace.setCells(now.notebook.cells)
+})
+
+useModels.subscribe(({ selection, epoch }, before) => {
+  if (selection && (!before.selection || epoch !== before.epoch)) workspace.setModel(selection.name)
+})

@@ -1,0 +1,25 @@
+import type { Notebook } from "../../engine/notebook/notebook.ts"
+import { toJsonText } from "../../engine/program/json-text.ts"
+import { TextStream, type StreamEvent } from "../../engine/program/text-stream.ts"
+import { runNotebook, type NotebookHost } from "../../engine/workspace/run-notebook.ts"
+import { blamingCells } from "../uncaught.ts"
+
+/** One request's run of the notebook. */
+export interface ServedRun extends Required<Pick<NotebookHost, "runner" | "search" | "inputs" | "signal">> {
+  seed?: number
+  log: (line: string) => void
+  onEvent?: (event: StreamEvent) => void
+}
+
+/** The last cell's value, as JSON text. */
+export async function answer(notebook: Notebook, { log, onEvent, ...host }: ServedRun): Promise<string> {
+  const value = await blamingCells((onKernel) =>
+    runNotebook(notebook, {
+      ...host,
+      onKernel,
+      onTrace: onEvent && new TextStream(onEvent).hear,
+      onOutput: (output) => output.type === "log" && log(output.text),
+    }),
+  )
+  return toJsonText(value) ?? "null"
+}

@@ -1,0 +1,5 @@
+// Notebooks as documents, for an editor: their cells, their files, and what can be told without running them.
+export { helpAt, problemsOf, suggest, type Suggestion } from "../template/assist.ts"
+export { declaredNames } from "./compile.ts"
+export { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook, readNotebookFile } from "./format.ts"
+export { createCell, hasCode, isRunnable, type Cell, type CellKind, type Notebook } from "./notebook.ts"

@@ -1,0 +1,52 @@
+// What differs between the page and the terminal.
+import { EspalierError } from "../errors.ts"
+import type { Cell } from "../notebook/notebook.ts"
+import type { KernelHost, KernelJob } from "../notebook/turn.ts"
+import type { Runner } from "../program/runner.ts"
+import type { OutputBody, OutputOf } from "../run/record.ts"
+import type { SearchClient } from "../search/index.ts"
+
+export interface WorkspaceHost {
+  /** Where cells execute. It is asked for once, at the first run. */
+  openExecutor(): Executor | Promise<Executor>
+  /** A model by name, or the notebook's own. It is asked for at each use, and should load once. */
+  loadModel(name: string | undefined, signal?: AbortSignal): Promise<LoadedModel>
+  search?: SearchClient
+  /** Without it, a question waits for the workspace's `answer`. */
+  ask?: (label: string, signal: AbortSignal) => Promise<string>
+  /** Makes runs repeatable. By default each draws a seed of its own. */
+  seed?: number
+  /** A cell may search this often. */
+  maxSearches?: number
+  /** Hears of each output of a cell's own run, as it is made or completed. */
+  onOutput?: (output: OutputBody, cell: Cell) => void
+  /** Logs and searches go to `onOutput` alone, so that a long batch holds none. */
+  streamsLogs?: boolean
+  /** Hears, in words, why a run that was asked for did not take place. */
+  onNotice?: (message: string, tone?: "danger") => void
+}
+
+/** A `Kernel` in this thread, or a `Sandbox` with one at its other end. Runs must not overlap. */
+export interface Executor {
+  /** Rejects only if it cannot start. Afterwards it `holds` the run's variables, unless the run took it down. */
+  run(job: KernelJob, host: KernelHost): Promise<"done" | "failed">
+  holds(runId: string): boolean
+  forget(runId: string): void
+  /** Forgets every run, and ends whatever they left going. */
+  close(): void
+  onLateError?: (runId: string, error: OutputOf<"error">) => void
+}
+
+export interface LoadedModel {
+  /** What a run's record calls it. */
+  name: string
+  /** For one run. On a server, each has a budget of its own. */
+  runner(): Runner
+}
+
+/** The person said no to a model's download, or cancelled its loading. */
+export class Declined extends EspalierError {
+  constructor(message: string) {
+    super("model", message)
+  }
+}

@@ -1,0 +1,38 @@
+// A run is fresh for as long as all that it was made from stands: its source, its inputs, the model, the runs above.
+import { hash } from "../ids.ts"
+import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
+import type { CellRun } from "../run/record.ts"
+import type { WorkspaceState } from "./state.ts"
+
+type CellsAndRuns = Pick<WorkspaceState, "cells" | "runs">
+
+/** Each runnable cell with the basis that a run of it would have now: a hash of its kind, its name and the runs above. */
+export function* basesNow({ cells, runs }: CellsAndRuns): Generator<[cell: Cell, basis: number]> {
+  let above = 0
+  for (const cell of cells) {
+    if (!isRunnable(cell)) continue
+    yield [cell, cell.kind === "code" ? above : hash(`${above} ${cell.name ?? ""}`)]
+    if (hasCode(cell)) above = (Math.imul(above, 0x9e3779b1) + hash(runs[cell.id]?.id ?? "unrun")) % 2 ** 32
+  }
+}
+
+export function findStale(state: CellsAndRuns & Pick<WorkspaceState, "inputs">): Record<string, true> {
+  const stale: Record<string, true> = {}
+  let isBelowStale = false
+  for (const [cell, basis] of basesNow(state)) {
+    const run: CellRun | undefined = state.runs[cell.id]
+    if (!run) continue
+    isBelowStale ||= run.source !== cell.source || run.basis !== basis || hasOldInput(run, state.inputs)
+    if (isBelowStale && run.status !== "running") stale[cell.id] = true
+  }
+  return stale
+}
+
+function hasOldInput({ outputs }: CellRun, inputs: WorkspaceState["inputs"]): boolean {
+  return outputs.some(
+    (output) =>
+      output.type === "input" &&
+      Object.hasOwn(inputs, output.name) &&
+      String(inputs[output.name]) !== String(output.value),
+  )
+}

@@ -1,0 +1,61 @@
+import { onTestFinished } from "vitest"
+import { Kernel } from "../../notebook/kernel.ts"
+import { createCell } from "../../notebook/notebook.ts"
+import type { Runner } from "../../program/runner.ts"
+import { echoRunner } from "../../program/testing/echo-runner.ts"
+import { outputsOf, type Outputs } from "../../run/record.ts"
+import { formatRecording, fromRecording } from "../../run/recording.ts"
+import type { WorkspaceHost } from "../host.ts"
+import { serveKernel } from "../sandbox-guest.ts"
+import { Sandbox } from "../sandbox.ts"
+import { outputsToSave } from "../state.ts"
+import { createWorkspace } from "../workspace.ts"
+
+export interface Setting extends Partial<WorkspaceHost> {
+  runner?: Runner
+  outputs?: (cells: { id: string }[]) => Outputs
+  /** Stands in for the sandbox's end of the port. */
+  guest?: (port: MessagePort, die: () => void) => void
+  graceMs?: number
+}
+
+/** A workspace on these cells, whose ids are their indexes. Both ends of its sandbox are in this thread. */
+export function open(sources: string[], { runner = echoRunner(), outputs, guest, graceMs, ...host }: Setting = {}) {
+  const kernels: Kernel[] = []
+  const sandbox = new Sandbox(async (die) => {
+    const { port1, port2 } = new MessageChannel()
+    kernels.push(new Kernel())
+    if (guest) guest(port2, die)
+    else serveKernel(port2, kernels.at(-1)!)
+    return { port: port1, close: () => port1.close() }
+  }, graceMs)
+  onTestFinished(() => sandbox.close())
+
+  const model = { name: "toy", runner: () => runner }
+  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, ...host })
+  const cells = sources.map((source, index) => ({ ...createCell("code", source), id: String(index) }))
+  workspace.setModel("toy")
+  workspace.open(cells, outputs?.(cells))
+  const state = () => workspace.store.getState()
+
+  return {
+    ...workspace,
+    state,
+    kernels,
+    sandbox,
+    /** Runs the cells, and gives the run of the last. */
+    async run(...indexes: number[]) {
+      await workspace.runCells(indexes.map(String))
+      return state().runs[indexes.at(-1)!]
+    },
+    valueOf: (index: number) => outputsOf(state().runs[index], "value")[0]?.text,
+    edit: (index: number, source: string) =>
+      workspace.setCells(state().cells.with(index, { ...state().cells[index], source })),
+    /** Another workspace with what this one would save, as after a reload. */
+    reload(setting: Setting = {}) {
+      const saved = formatRecording(state().cells, outputsToSave(state()))
+      const sources = state().cells.map(({ source }) => source)
+      return open(sources, { outputs: (cells) => fromRecording(JSON.parse(saved), cells, { own: true }), ...setting })
+    },
+  }
+}

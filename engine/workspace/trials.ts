@@ -1,0 +1,125 @@
+// Runs of a cell beside its own: branches and samples. Each is its record run again, with changes.
+import { createId } from "../ids.ts"
+import { randomSeed } from "../program/seeds.ts"
+import { withKept } from "../run/kept.ts"
+import { inputsUsedBy, outputsOf, type CellRun } from "../run/record.ts"
+import type { BranchPoint } from "../run/replay.ts"
+import type { RunStore } from "./run-store.ts"
+import type { Rerun, Scheduler } from "./scheduler.ts"
+import type { Branch, Samples } from "./state.ts"
+
+export interface SampleOptions {
+  count: number
+  /** For the spans that name none. */
+  temperature: number
+}
+
+export class Trials {
+  readonly #scheduler: Scheduler
+  readonly #runs: RunStore
+
+  constructor(scheduler: Scheduler, runs: RunStore) {
+    this.#scheduler = scheduler
+    this.#runs = runs
+  }
+
+  /** Runs the cell again with one token of `base` changed, and all else as it was. */
+  async branch(cellId: string, base: CellRun, point: BranchPoint): Promise<void> {
+    const { token: replaced, candidate } = point
+    const id = createId()
+    const update = (change: Partial<Branch>): void =>
+      this.#editBranches(cellId, (all) => all.map((each) => (each.id === id ? { ...each, ...change } : each)))
+    this.#editBranches(cellId, (all) => [...all, { id, base, replaced, candidate }])
+
+    const result = await this.#whileWanted(
+      () => this.#runs.state.branches[cellId]?.some((each) => each.id === id),
+      (signal) =>
+        this.#scheduler.runAside(cellId, {
+          record: base,
+          reuse: { answers: true, model: true, branch: point },
+          inputs: inputsUsedBy(base),
+          seed: base.seed,
+          signal,
+          onUpdate: (run) => update({ run }),
+        }),
+    )
+    if (!result) return this.discardBranch(cellId, id)
+    const { run, replay } = result
+    const made = run.nodes.find((node) => node.id === replay?.successors.get(point.node))
+    const isWhole = made?.segment.kind === "append" && !made.segment.failure && run.status !== "failed"
+    const label = [
+      base.kept?.label,
+      `${replaced.text.trim() || replaced.text} → ${candidate.text.trim() || candidate.text}`,
+    ]
+    if (isWhole) update({ run: withKept(run, label.filter(Boolean).join(", "), made.id), ending: "reached" })
+    else update({ run, ending: !made && run.status === "done" ? "missed" : "unfinished" })
+  }
+
+  discardBranch(cellId: string, branchId: string): void {
+    this.#editBranches(cellId, (all) => all.filter(({ id }) => id !== branchId))
+  }
+
+  /** Makes a branch the cell's own run, if it came to its token. The other branches go with the run that it replaces. */
+  keepBranch(cellId: string, branchId: string): void {
+    const branch = this.#runs.state.branches[cellId]?.find(({ id }) => id === branchId)
+    if (branch?.ending === "reached") this.#runs.show(cellId, branch.run!)
+  }
+
+  /** Runs the cell as it is now, many times. Only the answers and searches of its own run are reused. */
+  async sample(cellId: string, { count, temperature }: SampleOptions): Promise<void> {
+    const record = this.#runs.state.runs[cellId]
+    const firstSeed = randomSeed()
+    const reruns = Array.from({ length: count }, (_, index): Rerun => {
+      return { record, reuse: { answers: true }, inputs: this.#runs.state.inputs, seed: firstSeed + index, temperature }
+    })
+    let samples: Samples = { runs: [], wanted: count }
+    const isCurrent = (): boolean => this.#runs.state.samples[cellId] === samples
+    const update = (next: Samples): void => this.#setSamples(cellId, (samples = next))
+    update(samples)
+    await this.#whileWanted(isCurrent, (signal) =>
+      this.runMany(cellId, reruns, signal, (run) => update({ ...samples, runs: [...samples.runs, run] })),
+    )
+    if (isCurrent()) update({ runs: samples.runs })
+  }
+
+  stopSampling(cellId: string): void {
+    this.#setSamples(cellId, { runs: this.#runs.state.samples[cellId]?.runs ?? [] })
+  }
+
+  keepSample(cellId: string, run: CellRun): void {
+    const isFree = this.#runs.state.runs[cellId]?.status !== "running"
+    if (run.status === "done" && isFree) this.#runs.show(cellId, withKept(run, `the sample with seed ${run.seed}`))
+  }
+
+  /** Each takes a turn of its own, so other cells can run in between. It ends early where every further run would fail. */
+  async runMany(cellId: string, reruns: Rerun[], signal: AbortSignal, onRun: (run: CellRun) => void): Promise<void> {
+    for (const rerun of reruns) {
+      const { run } = (await this.#scheduler.runAside(cellId, { ...rerun, signal })) ?? {}
+      if (!run || run.status === "stopped" || signal.aborted) return
+      onRun(run)
+      const [error] = outputsOf(run, "error")
+      if (error && (error.code === "model" || run.nodes.length === 0)) return
+    }
+  }
+
+  /** Work that is stopped as soon as the state has no place for it. */
+  async #whileWanted<Result>(isWanted: () => unknown, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    const controller = new AbortController()
+    const unsubscribe = this.#runs.store.subscribe(() => isWanted() || controller.abort())
+    try {
+      return await work(controller.signal)
+    } finally {
+      unsubscribe()
+    }
+  }
+
+  #editBranches(cellId: string, edit: (all: Branch[]) => Branch[]): void {
+    const { branches } = this.#runs.state
+    const edited = edit(branches[cellId] ?? [])
+    this.#runs.update({ branches: { ...branches, [cellId]: edited.length > 0 ? edited : undefined } })
+  }
+
+  #setSamples(cellId: string, samples: Samples): void {
+    this.#runs.update({ samples: { ...this.#runs.state.samples, [cellId]: samples } })
+  }
+}

@@ -1,0 +1,65 @@
+// The owner of one open notebook's runs. The page and the terminal are both its clients.
+import type { StoreApi } from "zustand/vanilla"
+import { isRunnable, type Cell } from "../notebook/notebook.ts"
+import type { CellRun, InputValue, Outputs } from "../run/record.ts"
+import type { WorkspaceHost } from "./host.ts"
+import { RunStore } from "./run-store.ts"
+import { Scheduler } from "./scheduler.ts"
+import type { WorkspaceState } from "./state.ts"
+import { Trials } from "./trials.ts"
+
+export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "answer" | "resume" | "stop"> {
+  store: Omit<StoreApi<WorkspaceState>, "setState">
+  /** Branches and samples. */
+  trials: Trials
+  /** Stops, forgets every variable, and shows these cells with their stored or recorded runs. */
+  open: (cells: Cell[], outputs?: Outputs) => void
+  /** The cells have been edited. */
+  setCells: (cells: Cell[]) => void
+  /** The notebook's model is known, or has been replaced, perhaps by one of the same name. */
+  setModel: (name: string) => void
+  setInput: (name: string, value: InputValue) => void
+  /** Shows what another workspace on the same notebook has saved. What runs here goes on. */
+  follow: (outputs: Outputs) => void
+  /** Shows a run that has ended in such a workspace. */
+  adopt: (cellId: string, run: CellRun) => void
+  /** The next run of the cell makes its own choices again. */
+  dropKept: (cellId: string) => void
+  runAll: () => Promise<void>
+  clearRuns: () => void
+}
+
+export function createWorkspace(host: WorkspaceHost): Workspace {
+  const runs = new RunStore()
+  const scheduler = new Scheduler(host, runs)
+
+  function open(cells: Cell[], outputs: Outputs = { runs: {} }): void {
+    scheduler.restart()
+    runs.load(cells, outputs)
+  }
+
+  return {
+    store: runs.store,
+    trials: new Trials(scheduler, runs),
+    open,
+    setCells(cells) {
+      const running = Object.keys(runs.state.runs).find((id) => runs.state.runs[id].status === "running")
+      if (running && !cells.some((cell) => cell.id === running && isRunnable(cell))) scheduler.stop()
+      runs.update({ cells })
+    },
+    setModel: (name) => runs.setModel(name),
+    setInput: (name, value) => runs.update({ inputs: { ...runs.state.inputs, [name]: value } }),
+    follow: (outputs) => runs.follow(outputs),
+    adopt(cellId, run) {
+      if (runs.state.runs[cellId]?.status !== "running") runs.show(cellId, run)
+    },
+    dropKept: (cellId) => runs.amend(runs.state.runs[cellId].id, { kept: undefined, basis: undefined }),
+    runAll: () => scheduler.runCells(runs.state.cells.map(({ id }) => id)),
+    clearRuns: () => open(runs.state.cells, { runs: {}, inputs: runs.state.inputs }),
+    runCells: (cellIds) => scheduler.runCells(cellIds),
+    runStale: () => scheduler.runStale(),
+    answer: (runId, answer) => scheduler.answer(runId, answer),
+    resume: (runId) => scheduler.resume(runId),
+    stop: () => scheduler.stop(),
+  }
+}
