@@ -2,6 +2,7 @@ import { EspalierError } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "./nodes.ts"
 import { check, CHUNK, COUNT, FLAG, SPAN_RULES, TEXT, WHITESPACE, type Rule, type Rules } from "./options.ts"
 import { isPlainObject } from "./parts.ts"
+import { PASSAGES, QUOTE_CHUNK } from "./quote.ts"
 
 export const MAX_GRAMMAR_DEPTH = 500
 /** A grammar that is used twice counts twice. */
@@ -49,6 +50,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   gen: { pattern: maybe(PATTERN), stops: maybe(STOPS), healing: maybe(FLAG) },
   regex: { pattern: PATTERN },
   substring: { text: TEXT, chunk: CHUNK },
+  quote: { passages: PASSAGES, chunk: QUOTE_CHUNK },
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, doubles: maybe(FLAG) },
   special: { token: TEXT },
   think: { until: maybe(TEXT) },

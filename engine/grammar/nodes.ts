@@ -43,6 +43,19 @@ export type Stop =
   | { kind: "regex"; pattern: Pattern }
   | { kind: "special"; token: string }
 
+/** A stretch of a document. */
+export interface SourceText {
+  text: string
+  /** The document's name. */
+  source: string
+  /** In a PDF, the page on which the passage begins, from 1. */
+  page?: number
+  /** Where it begins in the document's text, in UTF-16 units. */
+  start: number
+}
+
+export type QuoteChunk = "word" | "sentence"
+
 export type JsonWhitespace = "spaced" | "compact" | "flexible"
 
 export type GrammarNode = SpanOptions &
@@ -52,6 +65,7 @@ export type GrammarNode = SpanOptions &
     | { kind: "gen"; pattern?: Pattern; stops?: Stop[]; healing?: boolean }
     | { kind: "regex"; pattern: Pattern }
     | { kind: "substring"; text: string; chunk: "word" | "character" }
+    | { kind: "quote"; passages: SourceText[]; chunk: QuoteChunk }
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
     /** With `doubles`, the capture holds no BigInt, which a Zod number would reject. */
     | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean; doubles?: boolean }

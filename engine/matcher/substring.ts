@@ -1,5 +1,7 @@
 // The spans of a text, as a suffix array that is sorted only as far as it is walked.
 import { EspalierError } from "../errors.ts"
+import type { NodeOf } from "../grammar/nodes.ts"
+import { chunksOf } from "../grammar/quote.ts"
 import { spend } from "./budget.ts"
 import { addByte, type ByteSet, hasByte, noBytes } from "./byte-set.ts"
 import { MatchState } from "./match-state.ts"
@@ -9,12 +11,14 @@ const MAX_TEXT_LENGTH = 2_000_000
 const WORD_CHUNK = /[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*|\s+|.(?:\u200d\p{Extended_Pictographic}|[\p{M}\p{EMod}])*/gsu
 /** Sorts before every byte. */
 const END_OF_TEXT = -1
+/** Stands between two passages. UTF-8 has no such byte. */
+const SEPARATOR = 0xff
 /** A state with no more occurrences than this is made again rather than kept. */
 const FEW = 8
 
 interface SubstringSource {
   bytes: Uint8Array
-  /** 1 at each offset where a chunk starts or ends. */
+  /** 1 at each offset where a match may end. */
   boundaries: Uint8Array
   /** The offsets where chunks start. Each state sorts its own stretch of them by one more byte. */
   starts: Int32Array
@@ -32,6 +36,31 @@ export function substringState(text: string, chunk: "word" | "character"): Match
   for (const start of starts) boundaries[start] = 1
   boundaries[bytes.length] = 1
   return new Occurrences({ bytes, boundaries, starts }, 0, starts.length, 0)
+}
+
+/** Matches one or more consecutive chunks of any one passage. */
+export function quoteState({ passages, chunk }: NodeOf<"quote">): MatchState {
+  const length = passages.reduce((sum, { text }) => sum + text.length + 1, 0)
+  if (length > MAX_TEXT_LENGTH) {
+    throw new EspalierError("limit", `quote() takes up to ${MAX_TEXT_LENGTH} characters, not ${length}.`)
+  }
+  const encoder = new TextEncoder()
+  const bytes = new Uint8Array(3 * length)
+  const boundaries = new Uint8Array(3 * length)
+  const starts: number[] = []
+  let offset = 0
+  const write = (text: string): number => (offset += encoder.encodeInto(text, bytes.subarray(offset)).written)
+  for (const { text } of passages) {
+    let written = 0
+    for (const { start, end } of chunksOf(text, chunk)) {
+      starts.push(write(text.slice(written, start)))
+      boundaries[write(text.slice(start, end))] = 1
+      written = end
+    }
+    bytes[offset++] = SEPARATOR
+  }
+  if (starts.length === 0) throw new EspalierError("empty-grammar", "quote() needs a passage that is not empty.")
+  return new Occurrences({ bytes, boundaries, starts: Int32Array.from(starts) }, 0, starts.length, 0)
 }
 
 /** The places where the `length` bytes so far occur: `starts` from `from` up to `end`. */
@@ -79,7 +108,7 @@ class Occurrences extends MatchState {
   private byteAt(index: number): number {
     const { bytes, starts } = this.source
     const offset = starts[index] + this.length
-    return offset < bytes.length ? bytes[offset] : END_OF_TEXT
+    return offset < bytes.length && bytes[offset] !== SEPARATOR ? bytes[offset] : END_OF_TEXT
   }
 
   /** Sorts plain numbers: each offset, with its next byte in the nine bits above it. */

@@ -2,6 +2,7 @@
 // parent, so a chain of any length takes linear memory. Arrays and strings are put together only when asked for.
 import { parseCaptured } from "../grammar/exact-json.ts"
 import { isOnlyText, type GrammarNode } from "../grammar/nodes.ts"
+import { locateQuote } from "../grammar/quote.ts"
 import { copyPlain } from "./copy-plain.ts"
 import type { AppendRequest, Context } from "./runner.ts"
 import type { Appended, LooseBytes, Role, Segment, SpanInfo, Token } from "./trace.ts"
@@ -135,7 +136,7 @@ function foldAppend(snapshot: Snapshot, segment: Appended): Snapshot {
   for (const { name, listAppend, kind, from, to, finish, stopText, tokenCount, logProb } of segment.spans) {
     if (name === undefined) continue
     const text = segment.text.slice(from, to)
-    const read = kind === "json" ? () => parseCapture(text, name, segment.grammar) : () => text
+    const read = (): unknown => captureOf(kind, text, name, segment.grammar)
     writes = push(writes, { name, read, listAppend, info: { finish, stopText, tokenCount, logProb } })
   }
   return {
@@ -172,8 +173,10 @@ function replay(writes: Write[]): Map<string, unknown> {
   return values
 }
 
-/** Only a failed append leaves JSON unfinished, and then its text is the most that can be shown. */
-function parseCapture(text: string, name: string, grammar: GrammarNode): unknown {
+/** Only a failed append leaves JSON or a quote unfinished, and then its text is the most that can be shown. */
+function captureOf(kind: GrammarNode["kind"], text: string, name: string, grammar: GrammarNode): unknown {
+  if (kind === "quote") return locateQuote(text, name, grammar)?.quote ?? text
+  if (kind !== "json") return text
   try {
     return parseCaptured(text, name, grammar)
   } catch {

@@ -4,7 +4,7 @@ import { childrenOf, isBareSequence, type GrammarNode, type NodeOf, type Stop } 
 import { jsonState } from "../json/index.ts"
 import type { MatchState } from "../match-state.ts"
 import { anyText, regexState } from "../regex/index.ts"
-import { substringState } from "../substring.ts"
+import { quoteState, substringState } from "../substring.ts"
 import { groupByPriority, literalsState } from "./literals.ts"
 import type { Fork, Loop, Match, SpanRule, ParserStep } from "./steps.ts"
 import { inferStop, stopState } from "./stops.ts"
@@ -66,6 +66,11 @@ class Compiler {
       case "substring":
         return this.#match(
           this.#automaton(node, () => substringState(node.text, node.chunk)),
+          next,
+        )
+      case "quote":
+        return this.#match(
+          this.#automaton(node, () => quoteState(node)),
           next,
         )
       case "json": {
