@@ -2,7 +2,6 @@ import type { ComponentType } from "react"
 import { create } from "zustand"
 import { toast } from "../../ui/toast.tsx"
 import type { FieldProps } from "./field.ts"
-import { LANGUAGES } from "./languages/index.ts"
 
 /** Monaco's field, once it has loaded. */
 export const useMonaco = create<{ MonacoField?: ComponentType<FieldProps> }>(() => ({}))
@@ -21,6 +20,10 @@ export function loadMonaco(): void {
 
 async function importField(): Promise<ComponentType<FieldProps>> {
   const { MonacoField } = await import("./monaco/monaco-field.tsx")
-  await Promise.all(Object.values(LANGUAGES).map(async (language) => language.loadSupport?.()))
+  // Completion, hover help and checks are in place before the first editor is made.
+  await Promise.all([
+    import("./types/support.ts").then(({ supportTypeScript }) => supportTypeScript()),
+    import("./template/support.ts").then(({ supportHandlebars }) => supportHandlebars()),
+  ])
   return MonacoField
 }

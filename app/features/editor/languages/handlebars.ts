@@ -5,7 +5,6 @@ export const handlebars: Language = {
   extension: "hbs",
   label: "Handlebars",
   placeholder: 'Write a template here, such as: The sky is {{gen "colour" stop="."}}',
-  loadSupport: async () => (await import("../template/support.ts")).supportHandlebars(),
   syntax: {
     root: [
       [/\\\{\{/y, "plain"],

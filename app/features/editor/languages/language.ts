@@ -10,6 +10,4 @@ export interface Language {
   label: string
   placeholder: string
   syntax: Syntax
-  /** Gives Monaco the language's completion, hover help and checks. Called once, before the first editor is made. */
-  loadSupport?: () => Promise<void>
 }

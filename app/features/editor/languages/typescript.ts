@@ -38,5 +38,4 @@ export const typescript: Language = {
       [/[^*]+|\*/y, "comment"],
     ],
   },
-  loadSupport: async () => (await import("../types/support.ts")).supportTypeScript(),
 }
