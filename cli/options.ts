@@ -12,9 +12,11 @@ export type Options = Record<string, Option>
 /** A command's parsed options. Each getter checks the value that it gives. */
 export class Arguments<Name extends string> {
   readonly positionals: string[] = []
+  readonly #known: Record<Name, Option>
   readonly #values = new Map<string, string[]>()
 
   constructor(args: string[], known: Record<Name, Option>) {
+    this.#known = known
     const types = Object.entries<Option>(known).map(([name, { value }]) => [
       name,
       { type: value ? "string" : "boolean" },
@@ -44,6 +46,16 @@ export class Arguments<Name extends string> {
 
   text(name: Name): string | undefined {
     return this.all(name).at(-1)
+  }
+
+  /** The values of an option that takes `NAME=…`, by name. */
+  assignments(name: Name): Record<string, string> {
+    const entries = this.all(name).map((assignment) => {
+      const equals = assignment.indexOf("=")
+      if (equals > 0) return [assignment.slice(0, equals), assignment.slice(equals + 1)] as const
+      throw new UsageError(`--${name} takes ${this.#known[name].value}, not ${JSON.stringify(assignment)}.`)
+    })
+    return Object.fromEntries(entries)
   }
 
   integer(name: Name, min: number, max: number): number | undefined {

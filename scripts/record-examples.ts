@@ -1,6 +1,8 @@
 // Runs examples on the real test model, and writes the recordings that they open with.
 // npm run record -- tour extraction    (with no names: every example that has a recording)
 import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { fileURLToPath } from "node:url"
+import { diskFiles } from "../cli/files.ts"
 import { formatRecording } from "../engine/run/recording.ts"
 import { loadCpuModel } from "../cli/models/cpu.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
@@ -20,6 +22,7 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : recorded) {
   let runs: Record<string, CellRun> = {}
   await runNotebook(notebook, {
     runner: localRunner(backend),
+    openFile: diskFiles({ folder: fileURLToPath(FOLDER) }),
     seed: 1,
     modelName: TEST_MODEL,
     onRuns: (all) => (runs = all),

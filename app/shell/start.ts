@@ -51,10 +51,7 @@ async function open(fragment: string, isWanted: () => boolean): Promise<void> {
   if (!isKnown && useNotebook.getState().opened > 0) return
 
   const id = fields.has("example") ? undefined : (fields.get("notebook") ?? (await latestKept()))
-  if (id === undefined) {
-    const { notebook, runs } = await loadExample(fields.get("example") ?? TOUR)
-    return show({ notebook, outputs: runs && { runs } }, "original")
-  }
+  if (id === undefined) return show(await loadExample(fields.get("example") ?? TOUR), "original")
   if (id !== useSession.getState().id) await openKept(id, isWanted)
 }
 

@@ -5,6 +5,7 @@ import type { CellRun, OutputBody } from "../../engine/run/record.ts"
 import type { SearchRecord } from "../../engine/search/index.ts"
 import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
+import { diskFiles, FILE_OPTIONS, filePlaces } from "../files.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
@@ -17,6 +18,7 @@ import { Printer } from "./printer.ts"
 
 export const RUN_OPTIONS = {
   input: { value: "NAME=VALUE", help: "A value for input(NAME) or for a template's {{NAME}}; may be repeated" },
+  ...FILE_OPTIONS,
   json: { help: "Print only the last cell's value, as JSON; a state is { text, variables }" },
   strict: { help: "Fail if an input is never read, or a console.assert does not hold" },
   ...EXPORT_OPTIONS,
@@ -25,8 +27,9 @@ export const RUN_OPTIONS = {
 export async function run(commandLine: string[], terminal: Terminal): Promise<void> {
   const { stdout, stderr, env } = terminal
   const args = new Arguments(commandLine, { ...RUN_OPTIONS, ...MODEL_OPTIONS })
-  const inputs = Object.fromEntries(args.all("input").map(parseInput))
+  const inputs = args.assignments("input")
   const notebook = await openNotebook(args.positionals)
+  const openFile = diskFiles(await filePlaces(args))
   const model = chooseModel(args, notebook, terminal)
   const writeExports = await openExports(args, notebook)
 
@@ -59,6 +62,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         modelName: model.name,
         seed: model.seed,
         inputs,
+        openFile,
         search: diskSearch(env, remark),
         ask(label) {
           printer?.breakLines(2)
@@ -86,12 +90,6 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
 function summarize({ provider, query, results, cached }: SearchRecord): string {
   const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
   return `(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`
-}
-
-function parseInput(assignment: string): [name: string, value: string] {
-  const equals = assignment.indexOf("=")
-  if (equals < 1) throw new UsageError(`--input takes NAME=VALUE, not ${JSON.stringify(assignment)}.`)
-  return [assignment.slice(0, equals), assignment.slice(equals + 1)]
 }
 
 function printVariables(printer: Printer, state: State): void {

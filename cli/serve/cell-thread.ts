@@ -3,14 +3,13 @@ import { Console } from "node:console"
 import { parentPort, workerData, type MessagePort } from "node:worker_threads"
 import { EspalierError, messageOf, type ErrorCode } from "../../engine/errors.ts"
 import { CELL_CALLS } from "../../engine/notebook/calls.ts"
-import type { Notebook } from "../../engine/notebook/notebook.ts"
-import { forwarding, type Invocation } from "../../engine/program/runner.ts"
+import { forwarding, RUNNER_CALLS, type Invocation } from "../../engine/program/runner.ts"
 import type { StreamEvent } from "../../engine/program/text-stream.ts"
 import { Caller, type CallMessage, type Reply } from "../../engine/workspace/rpc.ts"
 import { CellError } from "../../engine/workspace/run-notebook.ts"
 import { inert } from "../terminal.ts"
 import { catchUncaught } from "../uncaught.ts"
-import { answer, type ServedRun } from "./answer.ts"
+import { answer, type ServedNotebook, type ServedRun } from "./answer.ts"
 
 /** A request, with a port of its own. Null is a ping, which is sent back. */
 export type ToThread = (Pick<ServedRun, "inputs" | "seed"> & { port: MessagePort; streams: boolean }) | null
@@ -23,6 +22,8 @@ export type FromRequest =
   | ({ type: "cell-failed" } & Pick<CellError, "index" | "output">)
   | { type: "failed"; code?: ErrorCode; message: string }
 
+const MAIN_THREAD_CALLS = { ...RUNNER_CALLS, search: CELL_CALLS.search }
+
 globalThis.console = new Console(process.stderr)
 catchUncaught((message) => console.error(inert(message)))
 parentPort!.on("message", (message: ToThread) => (message ? void serve(message) : parentPort!.postMessage(null)))
@@ -30,7 +31,7 @@ parentPort!.on("message", (message: ToThread) => (message ? void serve(message) 
 async function serve({ port, streams, ...run }: NonNullable<ToThread>): Promise<void> {
   const send = (message: FromRequest): void => port.postMessage(message)
   const caller = new Caller(send)
-  const { search, ask: _, ...runner } = forwarding(CELL_CALLS, (call, options) => caller.call(call, options))
+  const { search, ...runner } = forwarding(MAIN_THREAD_CALLS, (call, options) => caller.call(call, options))
   const stop = new AbortController()
   port.on("message", (reply: Reply) => caller.receive(reply))
   port.on("close", () => {
@@ -38,7 +39,7 @@ async function serve({ port, streams, ...run }: NonNullable<ToThread>): Promise<
     caller.failAll(new EspalierError("aborted", "Stopped."))
   })
   try {
-    const json = await answer(workerData as Notebook, {
+    const json = await answer(workerData as ServedNotebook, {
       ...run,
       runner,
       search: (query, options) => search({ query, options }),

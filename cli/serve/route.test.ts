@@ -36,7 +36,7 @@ function stuck(signals: AbortSignal[]): Backend {
 async function serve(source: string, backend: Backend = echoing(), changes: Partial<ServedRoute> = {}) {
   const listener = routeListener({
     path: "/answer",
-    answer: (run) => answer(parseNotebook(source), run),
+    answer: (run) => answer({ notebook: parseNotebook(source), files: { folder: "." } }, run),
     model: { name: "toy", runner: () => localRunner(backend) },
     search: async () => [],
     queue: new Queue(1, 64),
@@ -152,8 +152,11 @@ test("in threads, cells share globalThis, and one that never ends or that exits 
   const source = `if (input("word") === "loop") while (true);
     if (input("word") === "exit") process.exit()
     if (input("word") === "stray") void (async () => nosuch())()
-    ;[(await ${ECHO}).get("echo"), await search("q"), globalThis.count = (globalThis.count ?? 0) + 1]`
-  const threads = new CellThreads(parseNotebook(source))
+    ;[(await ${ECHO}).get("echo"), await search(await file("given").text()), globalThis.count = (globalThis.count ?? 0) + 1]`
+  const threads = new CellThreads({
+    notebook: parseNotebook(source),
+    files: { folder: ".", paths: { given: scratchFile("x") } },
+  })
   onTestFinished(() => threads.close())
   const changes = { answer: (run) => threads.answer(run), queue: new Queue(2, 9) }
   const { post, health } = await serve("", echoing(), changes)

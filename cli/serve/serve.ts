@@ -6,6 +6,7 @@ import { CellSyntaxError, compileCell } from "../../engine/notebook/compile.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
 import { CellError } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
+import { FILE_OPTIONS, filePlaces } from "../files.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
@@ -26,6 +27,7 @@ export const SERVE_OPTIONS = {
   concurrency: { value: "N", help: `Requests that run at once (default ${DEFAULTS.concurrency})` },
   timeout: { value: "SECONDS", help: `For one run, not counting its wait (default ${DEFAULTS.timeout})` },
   "allow-origin": { value: "URL", help: "A web page's origin that may call the route; may be repeated" },
+  ...FILE_OPTIONS,
 } satisfies Options
 
 /** Serves until SIGTERM, and then until every request that it has taken is answered. */
@@ -40,12 +42,13 @@ export async function serve(commandLine: string[], terminal: Terminal): Promise<
   const queue = new Queue(concurrency, args.integer("queue", 0, 10_000) ?? DEFAULTS.queue)
   const notebook = await openNotebook(args.positionals)
   checkSyntax(notebook)
+  const files = await filePlaces(args)
 
   const model = chooseModel(args, notebook, terminal)
   if (args.has("model") || usesModel(notebook)) await model.load()
   const log = (line: string): unknown => terminal.stderr.write(`${inert(line)}\n`)
   const search = diskSearch(terminal.env)
-  const threads = new CellThreads(notebook)
+  const threads = new CellThreads({ notebook, files })
   const answer = (run: ServedRun): Promise<string> => threads.answer(run)
   const server = createServer(routeListener({ path, answer, model, search, queue, timeoutSeconds, origins, log }))
 

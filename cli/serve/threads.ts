@@ -3,11 +3,10 @@ import { once } from "node:events"
 import { setTimeout as sleep } from "node:timers/promises"
 import { MessageChannel, SHARE_ENV, Worker } from "node:worker_threads"
 import { EspalierError, messageOf, throwIfAborted } from "../../engine/errors.ts"
-import type { Notebook } from "../../engine/notebook/notebook.ts"
 import { invoke, type Invocation } from "../../engine/program/runner.ts"
 import { Responder } from "../../engine/workspace/rpc.ts"
 import { CellError } from "../../engine/workspace/run-notebook.ts"
-import type { ServedRun } from "./answer.ts"
+import type { ServedNotebook, ServedRun } from "./answer.ts"
 import type { FromRequest, ToThread } from "./cell-thread.ts"
 
 /** A thread that takes longer to answer a ping is passed over. */
@@ -22,11 +21,11 @@ interface CellThread {
 
 /** Requests share the first thread, and so its `globalThis`. A further one starts only while those before it are busy. */
 export class CellThreads {
-  readonly #notebook: Notebook
+  readonly #served: ServedNotebook
   readonly #threads = new Set<CellThread>()
 
-  constructor(notebook: Notebook) {
-    this.#notebook = notebook
+  constructor(served: ServedNotebook) {
+    this.#served = served
     this.#start()
   }
 
@@ -91,7 +90,7 @@ export class CellThreads {
   }
 
   #start(): CellThread {
-    const worker = startWorker(this.#notebook).setMaxListeners(0)
+    const worker = startWorker(this.#served).setMaxListeners(0)
     const thread: CellThread = { worker, started: ping(worker), requests: new Set() }
     const end = (reason: string): void => {
       this.#threads.delete(thread)
@@ -106,7 +105,7 @@ export class CellThreads {
   #errorOf(message: FromRequest & { type: "failed" | "cell-failed" }): Error {
     if (message.type === "failed")
       return message.code ? new EspalierError(message.code, message.message) : new Error(message.message)
-    return new CellError(this.#notebook.cells[message.index], message.index, message.output, undefined)
+    return new CellError(this.#served.notebook.cells[message.index], message.index, message.output, undefined)
   }
 }
 
@@ -115,7 +114,7 @@ function ping(worker: Worker, signal?: AbortSignal): Promise<unknown> {
   return once(worker, "message", { signal })
 }
 
-function startWorker(workerData: Notebook): Worker {
+function startWorker(workerData: ServedNotebook): Worker {
   const options = { workerData, env: SHARE_ENV } as const
   if (import.meta.url.endsWith(".js")) return new Worker(new URL("cell-thread.js", import.meta.url), options)
   // Run from its source, the command needs tsx in each thread.

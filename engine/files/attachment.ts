@@ -1,7 +1,7 @@
 // A notebook's file: any bytes, under a name.
 import * as v from "valibot"
 import { EspalierError } from "../errors.ts"
-import { checkSize } from "./problem.ts"
+import { checkSize, listNames } from "./problem.ts"
 
 export const MAX_FILES = 200
 /** In base64, this much still fits in an export that can be imported. */
@@ -41,6 +41,15 @@ export async function createAttachment(name: string, content: Blob): Promise<Att
 export function findFile(files: readonly Attachment[], name: string): Attachment | undefined {
   const wanted = name.normalize().replace(/^\.\//, "")
   return files.find((file) => file.name === wanted)
+}
+
+/** Throws if there is none of that name. */
+export function attachedFile(files: readonly Attachment[], name: string): Attachment {
+  const file = findFile(files, name)
+  if (file) return file
+  const others = files.length > 0 ? ` It has ${listNames(files.map((each) => each.name))}.` : ""
+  const problem = `This notebook has no file ${listNames([name])}.${others} Drop a file on the page to attach it.`
+  throw new EspalierError("invalid-argument", problem)
 }
 
 /** The files with `added` among them, in order of name. It replaces any of its name. Throws past a limit. */

@@ -24,3 +24,7 @@ export function decodeText(bytes: Uint8Array, name = "This"): string {
   }
   throw new EspalierError("invalid-argument", `${name} is not a text file, or it is damaged. Save it as UTF-8.`)
 }
+
+export async function readText(content: Blob, name?: string): Promise<string> {
+  return decodeText(new Uint8Array(await content.arrayBuffer()), name)
+}

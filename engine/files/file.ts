@@ -3,6 +3,8 @@ import { EspalierError } from "../errors.ts"
 import { readJson } from "./json.ts"
 import { readRows, strictRows } from "./rows.ts"
 
+export const MAX_PATH_LENGTH = 4096
+
 export interface NotebookFile {
   readonly name: string
   /**
@@ -26,7 +28,7 @@ export interface FileReader {
 
 /** Nothing is read until a method is called, and each call reads the file as it is then. */
 export function notebookFile(name: string, host: FileReader): NotebookFile {
-  if (typeof name !== "string" || !name) {
+  if (typeof name !== "string" || !name || name.length > MAX_PATH_LENGTH) {
     throw new EspalierError("invalid-argument", 'file takes a name, as in file("reviews.csv").')
   }
   return {

@@ -1,6 +1,7 @@
 // The names that every cell starts with.
 import * as z from "zod"
 import { EspalierError } from "../errors.ts"
+import type { NotebookFile } from "../files/file.ts"
 import {
   capture,
   gen,
@@ -25,6 +26,11 @@ export interface HostApi {
   /** The empty state of the chosen model, which loads at first use. */
   model: State
   input: Input
+  /**
+   * A file that is attached to the notebook. In the terminal, a path from the notebook's folder.
+   * @example const rows = await file("reviews.csv").rows()
+   */
+  file: (name: string) => NotebookFile
   /**
    * Waits for a line from the person.
    * @example lm = await lm.user(await ask("You")).assistant(gen())

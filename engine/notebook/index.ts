@@ -2,4 +2,4 @@
 export { helpAt, problemsOf, suggest, type Suggestion } from "../template/assist.ts"
 export { declaredNames } from "./compile.ts"
 export { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook, readNotebookFile } from "./format.ts"
-export { createCell, hasCode, isRunnable, type Cell, type CellKind, type Notebook } from "./notebook.ts"
+export { createCell, filesNamedIn, hasCode, isRunnable, type Cell, type CellKind, type Notebook } from "./notebook.ts"

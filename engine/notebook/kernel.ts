@@ -1,5 +1,6 @@
 // Runs cells, one at a time, wherever JavaScript runs: in the page's sandbox, in a terminal, in a test.
 import { EspalierError } from "../errors.ts"
+import { notebookFile } from "../files/file.ts"
 import { emptyState, PendingState, type State } from "../program/index.ts"
 import type { Environment } from "../program/link.ts"
 import { forwarding, RUNNER_CALLS } from "../program/runner.ts"
@@ -170,6 +171,7 @@ export class Kernel {
       model: this.#model,
       console: { ...console, ...logs, assert },
       input: ((name: string, fallback?: unknown) => this.#input(name, fallback)) as Input,
+      file: (name) => notebookFile(name, host),
       ask: async (label = "") => await host.ask({ label: describe([label]) }),
       search: async (query, options) => await host.search({ query, options }),
     }

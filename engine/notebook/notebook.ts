@@ -35,3 +35,15 @@ export function isRunnable(cell: Cell): boolean {
 export function hasCode(cell: Cell): boolean {
   return isRunnable(cell) && /\S/.test(cell.source)
 }
+
+const FILE_CALL = /(?<![\w$.])file\(\s*(?:"([^"\\\n]+)"|'([^'\\\n]+)'|`([^`$\\\n]+)`)\s*\)/g
+const COMMENT = /^[ \t]*(\/\/|\/?\*).*/gm
+const OWN_FILE = /^(const|let|var|(async )?function) file\b/m
+
+/** The names that the code spells out in calls of `file`, by its look alone. None if it has a `file` of its own. */
+export function filesNamedIn(cells: Cell[]): string[] {
+  const code = cells.map(({ kind, source }) => (kind === "code" ? source : "")).join("\n")
+  if (OWN_FILE.test(code)) return []
+  const names = Array.from(code.replace(COMMENT, "").matchAll(FILE_CALL), (match) => match.slice(1).join(""))
+  return [...new Set(names)]
+}

@@ -1,6 +1,7 @@
 // One run of one cell, as plain JSON that can be stored, sent, displayed and run again.
 import * as v from "valibot"
 import { EspalierError } from "../errors.ts"
+import { fileStamp } from "../files/attachment.ts"
 import { traceNode, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
@@ -119,6 +120,8 @@ export const runFields = {
   source: text,
   outputs: v.array(output),
   calls: v.optional(v.array(recordedCall)),
+  /** The files that it read, or looked for. */
+  files: v.optional(v.array(fileStamp)),
   /** The appends that the person chose to keep, from a branch or a sample. Later runs of the cell reuse them. */
   kept: v.optional(v.object({ label: text, model: v.optional(text), nodes: v.array(id) })),
   /** The model that answered. Absent if the cell asked none. */
@@ -180,9 +183,10 @@ export function inputsUsedBy(run: CellRun): Record<string, unknown> {
 
 /** What is stored of a run, but for its nodes. One that is under way is stored as if it had stopped here. */
 export function fieldsOf(run: CellRun): RunFields {
-  const { status, unfinished, source, calls, kept, model, seed, startedAt, ms, recorded } = run
+  const { status, unfinished, source, calls, files, kept, model, seed, startedAt, ms, recorded } = run
   const ending = status === "running" ? ({ status: "stopped", unfinished: true } as const) : { status, unfinished }
-  return { ...ending, source, outputs: run.outputs.map(notPending), calls, kept, model, seed, startedAt, ms, recorded }
+  const outputs = run.outputs.map(notPending)
+  return { ...ending, source, outputs, calls, files, kept, model, seed, startedAt, ms, recorded }
 }
 
 export function notPending(each: Output): Output {

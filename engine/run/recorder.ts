@@ -1,4 +1,5 @@
 import { EspalierError } from "../errors.ts"
+import { MAX_FILES, type FileStamp } from "../files/attachment.ts"
 import { EMPTY, fold, tokensOf } from "../program/fold.ts"
 import type { AppendRequest } from "../program/runner.ts"
 import {
@@ -42,6 +43,7 @@ export class Recorder {
   readonly #copies: Partial<Pick<CellRun, "outputs" | "nodes" | "inherited" | "calls">> = {}
   readonly #known = new Map<string, TraceNode>()
   readonly #appending = new Map<string, Appending>()
+  readonly #files = new Map<string, FileStamp>()
   #size = 0
 
   constructor(start: RunStart) {
@@ -85,6 +87,11 @@ export class Recorder {
     this.inherit(call.state)
     this.#lists.calls.push(call)
     delete this.#copies.calls
+  }
+
+  addFile(stamp: FileStamp): void {
+    // A cell can look for any number of files that are not there.
+    if (stamp.hash !== undefined || this.#files.size < MAX_FILES) this.#files.set(stamp.name, stamp)
   }
 
   /** Makes sure that the run has a state, which it takes with its ancestors from one of the runs above. */
@@ -132,6 +139,7 @@ export class Recorder {
       nodes: (this.#copies.nodes ??= [...nodes]),
       inherited: (this.#copies.inherited ??= [...inherited]),
       calls: calls.length > 0 ? (this.#copies.calls ??= [...calls]) : undefined,
+      files: this.#files.size > 0 ? [...this.#files.values()] : undefined,
       appending: Array.from(this.#appending.values(), (open) => ({ ...open, tokens: [...open.tokens] })),
     }
   }

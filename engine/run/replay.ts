@@ -1,4 +1,5 @@
 // Running a record again. What the cell asks for a second time is answered from the record, with no model.
+import type { FileStamp } from "../files/attachment.ts"
 import { childrenOf, isBareSequence, type GrammarNode } from "../grammar/nodes.ts"
 import { hash } from "../ids.ts"
 import { isRecord } from "../program/copy-plain.ts"
@@ -51,6 +52,7 @@ export class Replay {
   readonly #reuse: Reuse
   readonly #asks: OutputOf<"ask">[]
   readonly #searches: OutputOf<"search">[]
+  readonly #files: FileStamp[]
   readonly #appends = new Map<string, { id: string; segment: Appended }[]>()
   readonly #calls = new Map<string, RecordedCall[]>()
   /** A hash of the context at each node, of both runs. */
@@ -59,6 +61,7 @@ export class Replay {
   constructor(run: CellRun, reuse: Reuse) {
     this.model = reuse.model === true ? run.model : run.kept?.model
     this.#reuse = reuse
+    this.#files = run.files ?? []
     this.#asks = reuse.answers ? outputsOf(run, "ask").filter(({ answer }) => answer !== undefined) : []
     this.#searches = reuse.answers ? outputsOf(run, "search").filter(({ record, error }) => record ?? error) : []
 
@@ -84,6 +87,10 @@ export class Replay {
 
   search(query: string): OutputOf<"search"> | undefined {
     return take(this.#searches, (search) => search.query === query)
+  }
+
+  hasRead({ name, hash }: FileStamp): boolean {
+    return this.#files.some((stamp) => stamp.name === name && stamp.hash === hash)
   }
 
   call(site: CallSite, method: string, request: unknown): RecordedCall | undefined {

@@ -1,5 +1,6 @@
 // What differs between the page and the terminal.
 import { EspalierError } from "../errors.ts"
+import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
 import type { KernelHost, KernelJob } from "../notebook/turn.ts"
 import type { Runner } from "../program/runner.ts"
@@ -11,6 +12,10 @@ export interface WorkspaceHost {
   openExecutor(): Executor | Promise<Executor>
   /** A model by name, or the notebook's own. It is asked for at each use, and should load once. */
   loadModel(name: string | undefined, signal?: AbortSignal): Promise<LoadedModel>
+  /** The file that a cell names. By default, one of the workspace's `files`. */
+  openFile?: (name: string) => Promise<Attachment>
+  /** What `decodeText` gives. A large file takes seconds, so the page does it in a worker. */
+  readText(content: Blob, name: string): Promise<string>
   search?: SearchClient
   /** Without it, a question waits for the workspace's `answer`. */
   ask?: (label: string, signal: AbortSignal) => Promise<string>

@@ -1,5 +1,6 @@
 // One run of one cell: answers its calls, from the host or from an earlier record, and writes them down.
 import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../errors.ts"
+import { attachedFile, type Attachment } from "../files/attachment.ts"
 import type { CellCall } from "../notebook/calls.ts"
 import type { CellCode } from "../notebook/notebook.ts"
 import { AppendError, invoke, type AppendRequest, type Invocation } from "../program/runner.ts"
@@ -21,6 +22,7 @@ export interface CellJob extends Pick<RunStart, "id" | "seed" | "basis" | "field
   /** For each cell above, a run that the executor holds, or else the cell, which has not run. */
   above: (CellRun | CellCode)[]
   inputs: Record<string, unknown>
+  files?: Attachment[]
   replay?: Replay
   /** What `replay` lacks stops the run, which is to change nothing and to ask nobody. */
   onlyReplay?: boolean
@@ -50,6 +52,8 @@ class RunningCell {
   readonly #recorder: Recorder
   readonly #stop = new AbortController()
   readonly #runners = new WeakMap<LoadedModel, Runner>()
+  /** By hash, so that a file that is read in a loop is decoded once. */
+  readonly #texts = new Map<string, Promise<string>>()
   /** The wait for models, which is left out of the run's time. */
   readonly #wait: { ms: number; until: number; failure?: unknown } = { ms: 0, until: 0 }
   #hasAnswer = false
@@ -111,6 +115,8 @@ class RunningCell {
     const signal = options.signal ?? this.#stop.signal
     if (method === "ask") return this.#ask(call.request as { label: string }, signal)
     if (method === "search") return this.#search(call.request as object, signal)
+    if (method === "fileText") return this.#fileText(call.request as { name: string })
+    if (method === "fileBytes") return this.#fileBytes(call.request as { name: string })
     if (place === undefined) return this.#askModel({ ...call, method }, options)
     if (method === "append" && place.node) return this.#append(call, place.state, place.node, options)
     return this.#read({ ...call, method }, place.state, options)
@@ -241,6 +247,30 @@ class RunningCell {
     } catch (error) {
       update(record ? { ...output, record } : { ...output, error: messageOf(error) })
       throw error
+    }
+  }
+
+  async #fileText({ name }: { name: string }): Promise<string> {
+    const { hash, content } = await this.#openFile(name)
+    if (!this.#texts.has(hash)) this.#texts.set(hash, this.#host.readText(content, name))
+    return this.#texts.get(hash)!
+  }
+
+  async #fileBytes({ name }: { name: string }): Promise<Uint8Array> {
+    const { content } = await this.#openFile(name)
+    return new Uint8Array(await content.arrayBuffer())
+  }
+
+  /** The record keeps only a file's hash, or that it was missing. A replay reads the file again. */
+  async #openFile(name: string): Promise<Attachment> {
+    const { files = [], replay } = this.#job
+    let file: Attachment | undefined
+    try {
+      return (file = await (this.#host.openFile?.(name) ?? attachedFile(files, name)))
+    } finally {
+      const stamp = { name, hash: file?.hash }
+      this.#recorder.addFile(stamp)
+      if (!replay?.hasRead(stamp)) this.#leaveRecord()
     }
   }
 

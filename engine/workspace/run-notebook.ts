@@ -1,5 +1,6 @@
 // A whole notebook, once, in this thread: a workspace with no one at its controls.
 import { EspalierError, throwIfAborted, untilAborted } from "../errors.ts"
+import { readText } from "../files/decode-text.ts"
 import { Kernel, type KernelOptions } from "../notebook/kernel.ts"
 import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
 import type { Runner } from "../program/runner.ts"
@@ -8,7 +9,7 @@ import type { WorkspaceHost } from "./host.ts"
 import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost
-  extends Pick<WorkspaceHost, "ask" | "search" | "seed" | "onOutput">, Pick<KernelOptions, "onTrace"> {
+  extends Pick<WorkspaceHost, "ask" | "openFile" | "search" | "seed" | "onOutput">, Pick<KernelOptions, "onTrace"> {
   runner: Runner
   /** What the records call the model. */
   modelName?: string
@@ -48,6 +49,7 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
   const model = { name: modelName, runner: () => runner }
   const workspace = createWorkspace({
     ...host,
+    readText,
     openExecutor: () => kernel,
     loadModel: () => Promise.resolve(model),
     ask: host.ask ?? (() => Promise.reject(new EspalierError("unsupported", "ask is not available here."))),

@@ -1,5 +1,6 @@
 // Which run each cell shows. Every change goes through here, so the stale marks always follow.
 import { createStore } from "zustand/vanilla"
+import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
 import type { CellRun, OutputOf, Outputs } from "../run/record.ts"
 import { basesNow, findStale } from "./stale.ts"
@@ -11,6 +12,7 @@ export class RunStore {
   readonly store = createStore<WorkspaceState>(() => ({
     ...NO_RUNS,
     cells: [],
+    files: [],
     stale: {},
     queued: [],
     busy: false,
@@ -23,7 +25,8 @@ export class RunStore {
 
   /** The stale marks keep their identity unless they differ. */
   update(change: Partial<WorkspaceState>): void {
-    const stale = (change.cells ?? change.runs ?? change.inputs) && findStale({ ...this.state, ...change })
+    const stale =
+      (change.cells ?? change.runs ?? change.inputs ?? change.files) && findStale({ ...this.state, ...change })
     const isSame = !stale || Object.keys(stale).join() === Object.keys(this.state.stale).join()
     this.store.setState(isSame ? change : { ...change, stale })
   }
@@ -63,8 +66,8 @@ export class RunStore {
   }
 
   /** Shows these runs and no others. */
-  load(cells: Cell[], outputs: Outputs): void {
-    this.update({ ...NO_RUNS, cells, runs: withBases(cells, outputs), inputs: outputs.inputs ?? {} })
+  load(cells: Cell[], outputs: Outputs, files: Attachment[]): void {
+    this.update({ ...NO_RUNS, cells, files, runs: withBases(cells, outputs), inputs: outputs.inputs ?? {} })
   }
 
   /** Shows runs that were saved elsewhere, but for a cell that is running here. */

@@ -1,4 +1,5 @@
-// A run is fresh for as long as all that it was made from stands: its source, its inputs, the model, the runs above.
+// A run is fresh while all that it was made from stands: its source, inputs and files, the model, the runs above.
+import { findFile } from "../files/attachment.ts"
 import { hash } from "../ids.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
 import type { CellRun } from "../run/record.ts"
@@ -16,16 +17,25 @@ export function* basesNow({ cells, runs }: CellsAndRuns): Generator<[cell: Cell,
   }
 }
 
-export function findStale(state: CellsAndRuns & Pick<WorkspaceState, "inputs">): Record<string, true> {
+export function findStale(state: CellsAndRuns & Pick<WorkspaceState, "inputs" | "files">): Record<string, true> {
   const stale: Record<string, true> = {}
   let isBelowStale = false
   for (const [cell, basis] of basesNow(state)) {
     const run: CellRun | undefined = state.runs[cell.id]
     if (!run) continue
-    isBelowStale ||= run.source !== cell.source || run.basis !== basis || hasOldInput(run, state.inputs)
+    isBelowStale ||= run.source !== cell.source || run.basis !== basis
+    isBelowStale ||= hasOldInput(run, state.inputs) || hasOldFile(run, state.files)
     if (isBelowStale && run.status !== "running") stale[cell.id] = true
   }
   return stale
+}
+
+/** A recording may come without its files, and is no older for that. */
+function hasOldFile(run: CellRun, files: WorkspaceState["files"]): boolean {
+  return (run.files ?? []).some(({ name, hash }) => {
+    const file = findFile(files, name)
+    return file ? file.hash !== hash : hash !== undefined && !run.recorded
+  })
 }
 
 function hasOldInput({ outputs }: CellRun, inputs: WorkspaceState["inputs"]): boolean {

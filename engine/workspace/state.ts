@@ -1,4 +1,5 @@
 // What a workspace holds, and what follows from it.
+import type { Attachment } from "../files/attachment.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
 import type { Candidate, Token } from "../program/trace.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
@@ -6,6 +7,8 @@ import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 /** Immutable. The records are by cell id, and a run that changes is replaced. */
 export interface WorkspaceState {
   cells: Cell[]
+  /** The notebook's attached files, in order of name. */
+  files: Attachment[]
   /** The name of the notebook's model, once that is known. */
   model?: string
   runs: Record<string, CellRun>
@@ -13,7 +16,7 @@ export interface WorkspaceState {
   previous: Record<string, CellRun>
   /** The run that the one under way has replaced. */
   replaced?: CellRun
-  /** Cells whose output may be out of date: they, a cell above, an input or the model changed since they ran. */
+  /** Cells whose output may be out of date: they, a cell above, an input, a file or the model changed since they ran. */
   stale: Record<string, true>
   /** The cells that wait for their turn, in order. */
   queued: string[]

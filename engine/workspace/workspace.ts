@@ -1,5 +1,6 @@
 // The owner of one open notebook's runs. The page and the terminal are both its clients.
 import type { StoreApi } from "zustand/vanilla"
+import type { Attachment } from "../files/attachment.ts"
 import { isRunnable, type Cell } from "../notebook/notebook.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 import type { WorkspaceHost } from "./host.ts"
@@ -12,10 +13,12 @@ export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "an
   store: Omit<StoreApi<WorkspaceState>, "setState">
   /** Branches and samples. */
   trials: Trials
-  /** Stops, forgets every variable, and shows these cells with their stored or recorded runs. */
-  open: (cells: Cell[], outputs?: Outputs) => void
+  /** Stops, forgets every variable, and shows these cells with their stored or recorded runs and their files. */
+  open: (cells: Cell[], outputs?: Outputs, files?: Attachment[]) => void
   /** The cells have been edited. */
   setCells: (cells: Cell[]) => void
+  /** A run that is under way goes on with the files that it began with. */
+  setFiles: (files: Attachment[]) => void
   /** The notebook's model is known, or has been replaced, perhaps by one of the same name. */
   setModel: (name: string) => void
   setInput: (name: string, value: InputValue) => void
@@ -33,9 +36,9 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
   const runs = new RunStore()
   const scheduler = new Scheduler(host, runs)
 
-  function open(cells: Cell[], outputs: Outputs = { runs: {} }): void {
+  function open(cells: Cell[], outputs: Outputs = { runs: {} }, files: Attachment[] = []): void {
     scheduler.restart()
-    runs.load(cells, outputs)
+    runs.load(cells, outputs, files)
   }
 
   return {
@@ -47,6 +50,7 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
       if (running && !cells.some((cell) => cell.id === running && isRunnable(cell))) scheduler.stop()
       runs.update({ cells })
     },
+    setFiles: (files) => runs.update({ files }),
     setModel: (name) => runs.setModel(name),
     setInput: (name, value) => runs.update({ inputs: { ...runs.state.inputs, [name]: value } }),
     follow: (outputs) => runs.follow(outputs),
@@ -55,7 +59,7 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
     },
     dropKept: (cellId) => runs.amend(runs.state.runs[cellId].id, { kept: undefined, basis: undefined }),
     runAll: () => scheduler.runCells(runs.state.cells.map(({ id }) => id)),
-    clearRuns: () => open(runs.state.cells, { runs: {}, inputs: runs.state.inputs }),
+    clearRuns: () => open(runs.state.cells, { runs: {}, inputs: runs.state.inputs }, runs.state.files),
     runCells: (cellIds) => scheduler.runCells(cellIds),
     runStale: () => scheduler.runStale(),
     answer: (runId, answer) => scheduler.answer(runId, answer),

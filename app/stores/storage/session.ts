@@ -97,11 +97,11 @@ export function followEdits(): void {
   })
 }
 
-function show({ notebook, outputs, problem }: Contents, session: StorageState): void {
+function show({ notebook, outputs, files, problem }: Contents, session: StorageState): void {
   pristine = undefined
   set({ ...session, problem })
   openNotebook(notebook)
-  workspace.open(useNotebook.getState().notebook.cells, outputs)
+  workspace.open(useNotebook.getState().notebook.cells, outputs, files)
   pristine = currentContents().outputs
 }
 

@@ -17,6 +17,7 @@ export const workspace = createWorkspace({
     const model = await (await import("../models/lifecycle.ts")).loadModel(signal)
     return Object.assign(model, { name: currentModelName()! })
   },
+  readText: async (...call) => (await import("./reader.ts")).readText(...call),
   search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
   maxSearches: MAX_SEARCHES,
   onNotice: (message, tone) => toast(message, { tone }),

@@ -1,4 +1,6 @@
 import { onTestFinished } from "vitest"
+import type { Attachment } from "../../files/attachment.ts"
+import { readText } from "../../files/decode-text.ts"
 import { Kernel } from "../../notebook/kernel.ts"
 import { createCell } from "../../notebook/notebook.ts"
 import type { Runner } from "../../program/runner.ts"
@@ -13,6 +15,7 @@ import { createWorkspace } from "../workspace.ts"
 
 export interface Setting extends Partial<WorkspaceHost> {
   runner?: Runner
+  files?: Attachment[]
   outputs?: (cells: { id: string }[]) => Outputs
   /** Stands in for the sandbox's end of the port. */
   guest?: (port: MessagePort, die: () => void) => void
@@ -20,7 +23,10 @@ export interface Setting extends Partial<WorkspaceHost> {
 }
 
 /** A workspace on these cells, whose ids are their indexes. Both ends of its sandbox are in this thread. */
-export function open(sources: string[], { runner = echoRunner(), outputs, guest, graceMs, ...host }: Setting = {}) {
+export function open(
+  sources: string[],
+  { runner = echoRunner(), files, outputs, guest, graceMs, ...host }: Setting = {},
+) {
   const kernels: Kernel[] = []
   const sandbox = new Sandbox(async (die) => {
     const { port1, port2 } = new MessageChannel()
@@ -32,10 +38,10 @@ export function open(sources: string[], { runner = echoRunner(), outputs, guest,
   onTestFinished(() => sandbox.close())
 
   const model = { name: "toy", runner: () => runner }
-  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, ...host })
+  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, readText, ...host })
   const cells = sources.map((source, index) => ({ ...createCell("code", source), id: String(index) }))
   workspace.setModel("toy")
-  workspace.open(cells, outputs?.(cells))
+  workspace.open(cells, outputs?.(cells), files)
   const state = () => workspace.store.getState()
 
   return {
@@ -55,7 +61,11 @@ export function open(sources: string[], { runner = echoRunner(), outputs, guest,
     reload(setting: Setting = {}) {
       const saved = formatRecording(state().cells, outputsToSave(state()))
       const sources = state().cells.map(({ source }) => source)
-      return open(sources, { outputs: (cells) => fromRecording(JSON.parse(saved), cells, { own: true }), ...setting })
+      return open(sources, {
+        files: state().files,
+        outputs: (cells) => fromRecording(JSON.parse(saved), cells, { own: true }),
+        ...setting,
+      })
     },
   }
 }

@@ -1,0 +1,27 @@
+// All that the page reads as text is decoded in one worker, which starts at the first file.
+import { EspalierError } from "../../../engine/index.ts"
+import { Caller, type Reply } from "../../../engine/workspace/index.ts"
+
+export interface ReaderCall {
+  method: "text"
+  request: { name?: string; content: Blob }
+}
+
+let caller: Caller<ReaderCall> | undefined
+
+/** `name` is for its errors. */
+export function readText(content: Blob, name?: string): Promise<string> {
+  return (caller ??= start()).call({ method: "text", request: { name, content } }) as Promise<string>
+}
+
+function start(): Caller<ReaderCall> {
+  const worker = new Worker(new URL("reader-worker.ts", import.meta.url), { type: "module" })
+  const started = new Caller<ReaderCall>((message) => worker.postMessage(message))
+  worker.onmessage = ({ data }: MessageEvent<Reply>) => started.receive(data)
+  worker.onerror = () => {
+    caller = undefined
+    worker.terminate()
+    started.failAll(new EspalierError("unsupported", "The part of the app that reads files did not load. Try again."))
+  }
+  return started
+}
