@@ -3,6 +3,7 @@ import type { Backend } from "./models/backend.ts"
 import { emptyState, type State } from "./program/index.ts"
 import { runTemplate } from "./template/index.ts"
 
+export { classifier, type Classifier, type ClassifierOptions, type FittedClassifier } from "./classifier/index.ts"
 export { EspalierError, type ErrorCode } from "./errors.ts"
 export { capture, gen, json, oneOrMore, optional, recursive, regex, repeat, select } from "./grammar/index.ts"
 export { sequence, special, substring, think, zeroOrMore } from "./grammar/index.ts"
@@ -14,6 +15,7 @@ export { createTokenizer } from "./models/create-tokenizer.ts"
 export type { Tokenizer } from "./models/tokenizer.ts"
 export { calculator, react, searchTool, tool, type ReactOptions, type Tool } from "./program/index.ts"
 export type { BlockOptions, Message, PendingState, Ranked, RankOptions, State } from "./program/index.ts"
+export type { BestOptions, Completion, Effect, ExplainOptions } from "./program/index.ts"
 export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program/trace.ts"
 
 /** The empty state of a model, from which a program starts. `signal` stops every append that is made from it. */

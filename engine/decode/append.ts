@@ -1,16 +1,14 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "../grammar/nodes.ts"
-import { maskAfter } from "../matcher/masks.ts"
-import { allowTokens } from "../matcher/matcher.ts"
-import { ParseAutomaton } from "../matcher/parser/parse-state.ts"
 import type { Backend } from "../models/backend.ts"
 import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended } from "../program/trace.ts"
-import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
+import { DecodeState } from "./decode-state.ts"
+import { splitOpening, type OpenSelect } from "./grammar-cursor.ts"
 import { TraceRecorder } from "./recorder.ts"
-import { checkRoom, rounded, Sampler, type TokenChoice, type Draw } from "./sampler.ts"
+import { checkRoom, rounded, Sampler, type Draw } from "./sampler.ts"
 import { TokenBuffer } from "./token-buffer.ts"
-import { symbolsOf } from "./symbols.ts"
+import { sharedLength } from "./symbols.ts"
 import { openTurn, rewriteAsHistory } from "./turns.ts"
 
 /** No vocabulary has tokens this long, so text beyond it cannot fit and need not be tokenized to find that out. */
@@ -22,15 +20,11 @@ export class LocalAppend {
   readonly #request: AppendRequest
   readonly #options: RunOptions
   readonly #started = performance.now()
-  readonly #automaton = new ParseAutomaton()
   readonly #grammar: GrammarNode
   readonly #buffer: TokenBuffer
   readonly #recorder: TraceRecorder
   readonly #sampler: Sampler
-  readonly #cursor: GrammarCursor
-  /** Where in the buffer the cursor's symbols start. */
-  readonly #start: number
-  readonly #mask: Uint32Array
+  readonly #state: DecodeState
 
   /** Refuses here, before any generation, what cannot be enforced, tokenized or fitted in. */
   constructor(backend: Backend, request: AppendRequest, options: RunOptions) {
@@ -42,7 +36,6 @@ export class LocalAppend {
     this.#request = request
     this.#options = options
     this.#grammar = grammar
-    this.#mask = new Uint32Array((tokenizer.size + 31) >>> 5)
     const { context } = request
     const rewrite = request.role && rewriteAsHistory(context, tokenizer)
     if (rewrite) {
@@ -58,12 +51,10 @@ export class LocalAppend {
     checkRoom(backend, Math.ceil(literals.join("").length / MAX_CHARACTERS_PER_TOKEN))
     // Encoding throws at a character that has no token.
     for (const text of literals.slice(opening ? 1 : 0)) tokenizer.encode(text)
-    const isControl = (token: string): boolean => tokenizer.controlId(token) !== undefined
-    this.#cursor = this.#sampler.timed(() => new GrammarCursor(rest, isControl, this.#buffer))
 
     this.#buffer.writeMarker(marker)
     this.#buffer.writeText(opening, "given")
-    this.#start = this.#buffer.symbols.length
+    this.#state = this.#sampler.timed(() => DecodeState.of(rest, this.#buffer, tokenizer))
   }
 
   async run(): Promise<Appended> {
@@ -71,9 +62,9 @@ export class LocalAppend {
     try {
       while (hasChoice) {
         this.#send()
-        const draw = await this.#sampler.draw(this.#sampler.timed(() => this.#choice()))
+        const draw = await this.#next()
         this.#sampler.stats.firstTokenMs ??= this.#elapsed()
-        hasChoice = this.#sampler.timed(() => this.#take(draw)) && this.#fastForward()
+        hasChoice = this.#sampler.timed(() => this.#state.take(draw)) && this.#fastForward()
       }
       return this.#segment({ failed: false })
     } catch (error) {
@@ -87,53 +78,44 @@ export class LocalAppend {
 
   /** Puts all forced text into the context. False if the append is then complete. */
   #fastForward(): boolean {
-    const hasChoice = this.#sampler.timed(() => this.#cursor.advance())
-    this.#buffer.tokenize()
+    const hasChoice = this.#sampler.timed(() => this.#state.fastForward())
     checkRoom(this.#backend, (this.#request.context.omitted ?? 0) + this.#buffer.ids.length)
     return hasChoice
   }
 
-  #choice(): TokenChoice {
-    const { tokenizer } = this.#backend
-    const { parse } = this.#cursor
-    const state = this.#automaton.stateOf(parse)
-    const held = this.#buffer.holdBack(state, { healing: this.#cursor.heals() })
-    const mayEnd = held.length === 0 && parse.accepted() !== undefined
-    return {
-      context: this.#buffer.ids,
-      generated: (penalty): number[] => {
-        const from = this.#start + this.#cursor.startOfSpanWith(penalty)
-        return this.#buffer.tokens.filter(({ to }) => to > from).map(({ id }) => id)
-      },
-      held,
-      // Where the append may end, any other token ends it. Free text is the exception: a control token or a stray
-      // byte is masked there, so that only an end token cuts it short.
-      masked: !mayEnd || this.#cursor.isFree(),
-      sampling: { ...this.#request.sampling, ...this.#cursor.sampling() },
-      mask: (): Uint32Array => {
-        this.#mask.set(maskAfter(held, state, tokenizer))
-        if (held.length > 0) return this.#mask
-        const controls = parse.nextControls().map((token) => tokenizer.controlId(token)!)
-        return allowTokens(this.#mask, mayEnd || parse.closable() ? [...controls, ...tokenizer.endTokens] : controls)
-      },
+  async #next(): Promise<Draw> {
+    const { replayed } = this.#sampler
+    if (replayed?.option !== undefined) return this.#beginOption(replayed.option)
+    const { cursor } = this.#state
+    const select = replayed || cursor.committed ? undefined : cursor.openSelect({ whole: true })
+    if (!select) return this.#draw()
+    if (select.hasRivals) {
+      // One token says whether the model wants the `select` at all.
+      const draw = await this.#draw()
+      if (!this.#enters(select, draw)) return draw
+      this.#sampler.takeBack()
+      this.#buffer.tokenize()
     }
+    const sequences = Array.from(select.options.values(), (rest) => this.#buffer.idsWith(rest))
+    const sampling = { ...this.#request.sampling, ...cursor.sampling() }
+    const chosen = await this.#sampler.drawOption(sequences, this.#buffer.ids, sampling)
+    return this.#beginOption([...select.options.keys()][chosen])
   }
 
-  /** False if the token ends the append. */
-  #take(draw: Draw): boolean {
-    const { tokenizer } = this.#backend
-    const { parse } = this.#cursor
-    const symbols = symbolsOf(draw.id, tokenizer)
-    const isEnd = tokenizer.endTokens.includes(draw.id) && !parse.nextControls().includes(symbols[0] as string)
-    if (isEnd || !draw.allowed) {
-      this.#buffer.drop(draw, isEnd ? "end" : "mismatch")
-      if (parse.accepted()) return false
-      this.#cursor.closeInnermost()
-    } else {
-      this.#buffer.addDraw(draw)
-      this.#cursor.consumeToken(symbols.slice(draw.held.length), Math.max(0, draw.held.length - symbols.length))
-    }
-    return true
+  #draw(): Promise<Draw> {
+    const choice = this.#sampler.timed(() => this.#state.choice())
+    return this.#sampler.draw({ ...choice, sampling: { ...this.#request.sampling, ...choice.sampling } })
+  }
+
+  async #beginOption(option: string): Promise<Draw> {
+    this.#state.cursor.commit(option)
+    return { ...(await this.#draw()), option }
+  }
+
+  #enters({ options }: OpenSelect, { id, allowed, held }: Draw): boolean {
+    const bytes = this.#backend.tokenizer.bytes(id).subarray(held.length)
+    const fits = (rest: Uint8Array): boolean => sharedLength(rest, bytes) === Math.min(rest.length, bytes.length)
+    return allowed && bytes.length > 0 && [...options.values()].some((rest) => rest.length > 0 && fits(rest))
   }
 
   #send(): void {
@@ -149,7 +131,7 @@ export class LocalAppend {
       kind: "append",
       ...(role && { role }),
       grammar: this.#grammar,
-      ...this.#recorder.record(this.#cursor.spans(outcome), this.#start),
+      ...this.#recorder.record(this.#state.cursor.spans(outcome), this.#state.start),
       stats: { ...stats, ms: this.#elapsed(), matcherMs: rounded(stats.matcherMs, 2) },
     }
   }

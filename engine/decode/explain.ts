@@ -1,8 +1,10 @@
-// Why the grammar masked a candidate. The append is read again from its trace, which needs no tokenizer or model.
+// What the grammar allowed at a token, and why it masked a candidate. The append is read again from its trace, which
+// needs no tokenizer or model.
+import { EspalierError } from "../errors.ts"
 import type { GrammarNode } from "../grammar/nodes.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { Parse } from "../matcher/parser/parse.ts"
-import { openSpans } from "../matcher/parser/threads.ts"
+import { openSpans, type OpenSpan } from "../matcher/parser/threads.ts"
 import type { Appended, Candidate, Token } from "../program/trace.ts"
 import { bytesOf, characterLength, fromHex, displayBytes, characterBoundary, type InputSymbol } from "./symbols.ts"
 import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
@@ -52,7 +54,7 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
     })
   }
 
-  let parse = readUpTo(segment, token.draw)
+  let { parse } = cursorAt(segment, token.draw)
   let whole = { at: held.length, parse }
   for (let at = held.length; at < bytes.length; at++) {
     const next = parse.read(bytes[at])
@@ -63,23 +65,56 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
   return refuse(whole.at, { expected: describeNext(whole.parse), sources: sourcesOf(whole.parse) })
 }
 
-function readUpTo(segment: Appended, draw: number): Parse {
+/** A `select` that a token was sampled in. */
+export interface Choice {
+  /** Those of fixed text. */
+  options: string[]
+  /** The first token that was sampled in it. A branch to another option starts there. */
+  first: Token
+  /** Where it starts, in the segment's text. */
+  from: number
+  whole: boolean
+}
+
+/** The `select` that was open when a token of the segment was sampled, if one was. */
+export function choiceAt(segment: Appended, { draw }: Token): Choice | undefined {
+  const firsts = new Map<OpenSpan, Pick<Choice, "options" | "first">>()
+  for (const [cursor, token] of reread(segment)) {
+    const { span, options } = cursor.openSelect() ?? {}
+    if (span && !firsts.has(span)) firsts.set(span, { options: [...options!.keys()], first: token })
+    if (token.draw !== draw) continue
+    if (span?.rule.node.kind !== "select") break
+    const from = splitOpening(segment.grammar)[0].length + cursor.textUpTo(span.from.length).length
+    return { ...firsts.get(span)!, from, whole: span.rule.node.whole === true }
+  }
+  return undefined
+}
+
+function cursorAt(segment: Appended, draw: number): GrammarCursor {
+  for (const [cursor, token] of reread(segment)) if (token.draw === draw) return cursor
+  throw new EspalierError("invalid-argument", "This token was not sampled in this append.")
+}
+
+/** Each sampled token in turn, with the cursor as it stood before it. */
+function* reread(segment: Appended): Generator<[GrammarCursor, Token]> {
   const cursor = new GrammarCursor(splitOpening(segment.grammar)[1], () => true)
   const endTokens = new Set(segment.dropped.filter(({ why }) => why === "end").map(({ token }) => token))
-  const earlier = [...segment.tokens, ...segment.dropped.map(({ token }) => token)]
-    .filter((token) => token.draw !== undefined && token.draw < draw)
+  const sampled = [...segment.tokens, ...segment.dropped.map(({ token }) => token)]
+    .filter((token) => token.draw !== undefined)
     .sort((a, b) => a.draw! - b.draw!)
-  cursor.advance()
-  for (const token of earlier) {
+  for (const [index, token] of sampled.entries()) {
+    cursor.advance()
+    yield [cursor, token]
+    if (index === sampled.length - 1) return
+    if (token.option !== undefined) cursor.commit(token.option)
+    if (cursor.committed?.length === 0) continue
     const healed = token.healed ?? 0
     const symbols: Iterable<InputSymbol> = token.control
       ? [token.raw ?? token.text]
       : tokenBytes(token).subarray(healed)
     if (endTokens.has(token)) cursor.closeInnermost()
     else cursor.consumeToken(symbols, token.heldBack ? fromHex(token.heldBack).length - healed : 0)
-    cursor.advance()
   }
-  return cursor.parse
 }
 
 function tokenBytes({ bytes, raw, text }: Token): Uint8Array {

@@ -8,7 +8,7 @@ import type { SpanRule } from "../matcher/parser/steps.ts"
 import { findStop } from "../matcher/parser/stops.ts"
 import { closedSpans, openSpans, type OpenSpan, type Thread } from "../matcher/parser/threads.ts"
 import type { Finish, Origin } from "../program/trace.ts"
-import { textOf, characterBoundary, type InputSymbol } from "./symbols.ts"
+import { bytesOf, characterBoundary, sharedLength, textOf, type InputSymbol } from "./symbols.ts"
 
 /** The most bytes that grammars may force in one append. The append's own literals do not count. */
 export const MAX_FORCED_BYTES = 250_000
@@ -28,6 +28,15 @@ export interface MatchedSpan extends Ending {
   to: number
 }
 
+/** A `select` whose option is yet to be settled. */
+export interface OpenSelect {
+  span: OpenSpan
+  /** The options of fixed text that the span can still become, each with the bytes that it lacks. */
+  options: Map<string, Uint8Array>
+  /** The grammar could also go on without it, as with a `select` in an `optional`. */
+  hasRivals: boolean
+}
+
 interface Ending {
   finish: Finish
   stopText: string
@@ -42,27 +51,50 @@ interface Ending {
 export class GrammarCursor {
   parse: Parse
   readonly #sink?: SymbolSink
-  readonly #symbols: InputSymbol[] = []
+  #symbols: InputSymbol[] = []
   /** The parse where the last whole character ended. */
   #whole: Parse
   /** The parser's clock, which counts the symbols read, at the end of each sampled token. */
-  readonly #drawEnds: number[] = []
-  readonly #endings = new Map<OpenSpan, Ending>()
+  #drawEnds: number[] = []
+  #endings = new Map<OpenSpan, Ending>()
+  /** The `select` that is committed to an option, and the bytes that it lacks. */
+  #committed?: { span: OpenSpan; rest: Uint8Array }
   #forcedBytes = 0
   #longest = 0
   #idleSteps = 0
 
-  constructor(grammar: GrammarNode, isControl: (token: string) => boolean, sink?: SymbolSink) {
-    this.parse = this.#whole = Parse.of(compile(grammar, isControl))
+  constructor(grammar: GrammarNode | Parse, isControl: (token: string) => boolean, sink?: SymbolSink) {
+    this.parse = this.#whole = grammar instanceof Parse ? grammar : Parse.of(compile(grammar, isControl))
     this.#sink = sink
+  }
+
+  /** A cursor that goes on from here by itself. */
+  fork(sink: SymbolSink): GrammarCursor {
+    const fork = new GrammarCursor(this.parse, () => true, sink)
+    fork.#symbols = [...this.#symbols]
+    fork.#whole = this.#whole
+    fork.#drawEnds = [...this.#drawEnds]
+    fork.#endings = new Map(this.#endings)
+    fork.#committed = this.#committed
+    fork.#forcedBytes = this.#forcedBytes
+    fork.#longest = this.#longest
+    fork.#idleSteps = this.#idleSteps
+    return fork
   }
 
   /** Goes on to the model's next choice, if one is left: writes forced text and closes spans that are out of tokens. */
   advance(): boolean {
+    if (this.#committed) {
+      const { span, rest } = this.#committed
+      if (rest.length > 0) return true
+      this.#committed = undefined
+      const closing = this.parse.closable((open) => open === span)
+      if (closing) this.#close(closing, { repeats: false })
+    }
     for (;;) {
       const symbols = [...listBytes(this.parse.nextBytes()), ...this.parse.nextControls()]
       if (symbols.length === 0) return false
-      if (symbols.length === 1 && !this.parse.accepted()) this.#force(symbols[0])
+      if (symbols.length === 1 && !this.parse.accepted() && !this.#mayEndWholeSelect()) this.#force(symbols[0])
       else if (!this.#enforceBudgets()) return true
     }
   }
@@ -74,8 +106,42 @@ export class GrammarCursor {
     this.#checkProgress()
   }
 
+  /** The first `select` that the model is choosing in, of all or of those that are `whole`. */
+  openSelect({ whole } = { whole: false }): OpenSelect | undefined {
+    const { threads } = this.parse
+    for (const { scope } of threads) {
+      const span = scope.spans
+      if (span?.rule.node.kind !== "select" || (whole && !span.rule.node.whole)) continue
+      const written = this.#symbols.slice(span.from.length)
+      const options = new Map<string, Uint8Array>()
+      for (const option of span.rule.node.options) {
+        if (option.kind !== "literal") continue
+        const bytes = bytesOf(option.text)
+        if (sharedLength(bytes, written) === written.length) options.set(option.text, bytes.subarray(written.length))
+      }
+      const isRival = (thread: Thread): boolean =>
+        thread.scope.spans !== span && !closedSpans(thread.scope).some((closed) => closed.span === span)
+      return { span, options, hasRivals: threads.some(isRival) }
+    }
+    return undefined
+  }
+
+  /** Settles the open `select`. None of the option is forced from here on, so that each of its tokens gets a score. */
+  commit(option: string): OpenSelect {
+    const select = [this.openSelect({ whole: true }), this.openSelect()].find((open) => open?.options.has(option))
+    if (!select) throw new EspalierError("invalid-argument", "The chosen option does not fit the grammar.")
+    this.#committed = { span: select.span, rest: select.options.get(option)! }
+    return select
+  }
+
+  /** The bytes that the committed option lacks. A token that departs from them ends the commitment. */
+  get committed(): Uint8Array | undefined {
+    return this.#committed?.rest
+  }
+
   /** The model gave an end token where the whole append may not end. */
   closeInnermost(finish: Finish = "end"): void {
+    this.#committed = undefined
     const closing = this.parse.closable()!
     for (const span of openSpans(closing.thread.scope)) {
       if (span === closing.span || span.rule.node.kind === "repeat") this.#end(span, finish)
@@ -95,6 +161,10 @@ export class GrammarCursor {
   /** How many symbols come before the innermost open span that sets this option. 0 if none does. */
   startOfSpanWith(option: keyof Sampling): number {
     return this.#openSpans().find(({ rule }) => rule.node[option] !== undefined)?.from.length ?? 0
+  }
+
+  textUpTo(length: number): string {
+    return textOf(this.#symbols.slice(0, length))
   }
 
   heals(): boolean {
@@ -130,6 +200,12 @@ export class GrammarCursor {
     return scope ? [...openSpans(scope)] : []
   }
 
+  /** Text that could belong to a longer option, or follow a shorter one, is not forced until the option is chosen. */
+  #mayEndWholeSelect(): boolean {
+    const select = this.openSelect({ whole: true })
+    return select !== undefined && [...select.options.values()].some((rest) => rest.length === 0)
+  }
+
   #force(symbol: InputSymbol): void {
     const { step } = this.parse.threads[0]
     const given = "given" in step && step.given
@@ -140,6 +216,11 @@ export class GrammarCursor {
   }
 
   #read(symbol: InputSymbol, origin: Origin): "read" | "stopped" {
+    if (this.#committed?.rest[0] === symbol) {
+      const { span, rest } = this.#committed
+      this.parse = this.parse.filter(({ scope }) => scope.spans === span)
+      this.#committed = { span, rest: rest.subarray(1) }
+    } else this.#committed = undefined
     const next = this.parse.read(symbol)
     if (!next) throw new EspalierError("invalid-argument", "These tokens do not fit the grammar.")
     this.#symbols.push(symbol)

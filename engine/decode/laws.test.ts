@@ -5,24 +5,13 @@ import { gen, sequence, start } from "../index.ts"
 import { randomGrammar, slowCaptures, slowMatch } from "../matcher/testing/slow-grammar.ts"
 import { emptyState } from "../program/index.ts"
 import { spellIds, toyTokenizer } from "../testing/scripted.ts"
+import { whimsicalModel } from "../testing/whimsical.ts"
 import { localRunner } from "./local-runner.ts"
-import { randomAt } from "./sampler.ts"
 
 const tokenizer = toyTokenizer(["ab", "ba", "aa", "abé", "é", "bb", [0xa9, 0x61], [0x62, 0xc3], "\na", "a.", ".b"])
 const LIKED = [0x61, 0x62, 0x2e, 0xa8, 0xa9, 0xc3, ...Array.from({ length: 11 }, (_, index) => 256 + index)]
 
-/** Its scores are a hash of the context. */
-function whimsical(seed) {
-  const calls = []
-  async function logits(context) {
-    calls.push(context)
-    const key = context.reduce((hash, id) => Math.floor(randomAt(hash, id) * 2 ** 32), seed)
-    const scores = new Float32Array(tokenizer.size).fill(-9)
-    for (const id of [...LIKED, ...tokenizer.endTokens]) scores[id] = randomAt(key, id)
-    return scores
-  }
-  return { tokenizer, contextLength: 60, logits, calls }
-}
+const whimsical = (seed) => whimsicalModel(tokenizer, LIKED, seed)
 
 /** A model may go on for ever. So may its end tokens, in a rule that has itself for an option. */
 const unlessEndless = (pending) =>

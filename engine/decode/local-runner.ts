@@ -2,6 +2,7 @@ import { isOnlyText } from "../grammar/nodes.ts"
 import type { Backend } from "../models/backend.ts"
 import type { Runner } from "../program/runner.ts"
 import { LocalAppend } from "./append.ts"
+import { beamSearch } from "./beam-search.ts"
 import { JobQueue } from "./job-queue.ts"
 import { scoreOptions } from "./score-options.ts"
 
@@ -19,6 +20,7 @@ export function localRunner(backend: Backend): Runner {
       return isOnlyText(request.grammar) ? Promise.resolve().then(run) : queue.add(run)
     },
     score: (request, options) => queue.add(() => scoreOptions(backend, request, options?.signal)),
+    best: (request, options) => queue.add(() => beamSearch(backend, request, options?.signal)),
     contextLength: () => Promise.resolve(backend.contextLength),
   }
 }

@@ -7,7 +7,7 @@ import type { BufferedToken, TokenBuffer } from "./token-buffer.ts"
 
 type AppendRecord = Pick<Appended, "text" | "retract" | "tokens" | "spans" | "dropped" | "loose">
 
-/** A token whose bytes have several origins takes the first of these that it has. */
+/** A token that was not sampled, and whose bytes have several origins, takes the first of these that it has. */
 const ORIGINS: Origin[] = ["generated", "forced"]
 
 /** Turns a buffer into the trace: deltas while the append runs, and its record at the end. */
@@ -86,7 +86,7 @@ export class TraceRecorder {
     const { text: raw, ...rest } = this.#display(id)
     return {
       text,
-      origin: ORIGINS.find((origin) => own.includes(origin)) ?? "given",
+      origin: draw ? "generated" : (ORIGINS.find((origin) => own.includes(origin)) ?? "given"),
       id,
       ...(raw !== text && { raw }),
       ...rest,
@@ -103,11 +103,12 @@ export class TraceRecorder {
     return control === undefined ? displayBytes(this.#tokenizer.bytes(id)) : { text: control, control: true }
   }
 
-  #drawn({ id, index, held, figures }: Draw): Partial<Token> {
+  #drawn({ id, index, held, option, figures }: Draw): Partial<Token> {
     const healed = Math.min(held.length, this.#tokenizer.bytes(id).length)
     return {
       ...figures,
       draw: index,
+      ...(option !== undefined && { option }),
       ...(healed > 0 && { healed }),
       ...(healed < held.length && { heldBack: toHex(held) }),
     }

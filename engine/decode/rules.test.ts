@@ -57,7 +57,7 @@ describe("budgets", () => {
 
   test("a token that only spells held-back text does not count", async () => {
     const lm = await start(scripted(toyTokenizer(["ab"]), ["a", "x", "y"])).add("a", gen({ maxTokens: 1 }))
-    expect(lm.tokens).toMatchObject([{ text: "a", origin: "given", healed: 1 }, { text: "x" }])
+    expect(lm.tokens).toMatchObject([{ text: "a", origin: "generated", healed: 1 }, { text: "x" }])
   })
 
   test("a full context throws, with what there was", async () => {

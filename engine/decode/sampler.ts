@@ -2,10 +2,12 @@ import { EspalierError, throwIfAborted } from "../errors.ts"
 import type { Sampling } from "../grammar/nodes.ts"
 import { isAllowed } from "../matcher/matcher.ts"
 import type { Backend, LogitsOptions } from "../models/backend.ts"
+import type { Tokenizer } from "../models/tokenizer.ts"
 import type { AppendStats, Candidate, Token } from "../program/trace.ts"
 import { displayBytes } from "./symbols.ts"
 import { penalize, type History } from "./penalties.ts"
-import { pick, score } from "./sample.ts"
+import { pick, score, type Scores } from "./sample.ts"
+import { nextTokensOf, pickOption, scoreSequences } from "./score-sequences.ts"
 
 /** What the model may choose from at one step. */
 export interface TokenChoice extends History {
@@ -16,6 +18,8 @@ export interface TokenChoice extends History {
   /** If false, the model picks from all tokens, and the mask only says whether it picked an allowed one. */
   masked: boolean
   sampling: Sampling
+  /** The token that a chosen option needs here. The model is asked only for its figures. */
+  settled?: number
 }
 
 /** A sampled token. */
@@ -25,6 +29,8 @@ export interface Draw {
   index: number
   allowed: boolean
   held: number[]
+  /** The option of a `select` that was chosen with it. */
+  option?: string
   figures: Pick<Token, "logProb" | "candidates" | "runnersUp" | "logMass" | "entropy" | "ms">
 }
 
@@ -48,10 +54,27 @@ export class Sampler {
 
   async draw(choice: TokenChoice): Promise<Draw> {
     throwIfAborted(this.#signal)
-    const index = this.#draws++
-    const replayed = this.#replay.at(index)
-    const draw = replayed ? this.#repeat(replayed, choice) : await this.#sample(choice)
-    return { ...draw, index, held: choice.held }
+    const { replayed } = this
+    const isRecorded = replayed && (replayed.id !== undefined || replayed.option === undefined)
+    const draw = isRecorded ? this.#repeat(replayed, choice) : await this.#sample(choice)
+    return { ...draw, index: this.#draws++, held: choice.held }
+  }
+
+  /** What stands in for the next draw. */
+  get replayed(): Token | undefined {
+    return this.#replay.at(this.#draws)
+  }
+
+  /** The last draw is not used. */
+  takeBack(): void {
+    this.#draws--
+  }
+
+  /** Draws one of several options, each given as the ids of the context with it, by their whole probabilities. */
+  async drawOption(options: number[][], context: number[], sampling: Sampling): Promise<number> {
+    const read = (ids: number[]): Promise<Float32Array> => this.#read(ids)
+    const logProbs = await scoreSequences(context, options, nextTokensOf(read, this.#backend.tokenizer.size))
+    return pickOption(logProbs, sampling, this.#random(sampling, context))
   }
 
   /** Runs work that counts as the matcher's. */
@@ -75,38 +98,29 @@ export class Sampler {
   async #sample(choice: TokenChoice): Promise<Pick<Draw, "id" | "allowed" | "figures">> {
     const started = performance.now()
     const { logits, mask } = await this.#forward(choice)
-    const { size } = this.#backend.tokenizer
+    const { tokenizer } = this.#backend
+    const { size } = tokenizer
     const applied = choice.masked ? mask : null
     const scores = score(logits, size, applied)
-    const random = randomAt(choice.sampling.seed ?? this.#fallbackSeed, choice.context.length)
+    const random = this.#random(choice.sampling, choice.context)
     const steered = penalize(logits, size, choice.sampling, choice)
-    const id = pick(
-      steered,
-      size,
-      applied,
-      steered === logits ? scores : score(steered, size, applied),
-      choice.sampling,
-      random,
-    )
+    const id =
+      choice.settled ??
+      pick(steered, size, applied, steered === logits ? scores : score(steered, size, applied), choice.sampling, random)
     if (id < 0)
       throw new EspalierError("unspellable", "The model has no token for any text that the grammar allows here.")
 
-    const logProbOf = (token: number): number => rounded(logits[token] - scores.logTotal, 6)
-    const candidate = (token: number): Candidate => ({
-      ...this.#display(token),
-      id: token,
-      logProb: logProbOf(token),
-      allowed: isAllowed(mask, token),
-    })
+    const ms = rounded(performance.now() - started, 1)
     const figures = {
-      logProb: logProbOf(id),
-      candidates: scores.best.map(candidate),
-      ...(scores.runnersUp.length > 0 && { runnersUp: scores.runnersUp.map(candidate) }),
-      logMass: rounded(scores.logMass, 6),
-      entropy: rounded(scores.entropy, 4),
-      ms: rounded(performance.now() - started, 1),
+      logProb: rounded(logits[id] - scores.logTotal, 6),
+      ...figuresOf(logits, mask, scores, tokenizer),
+      ms,
     }
     return { id, allowed: isAllowed(mask, id), figures }
+  }
+
+  #random({ seed = this.#fallbackSeed }: Sampling, context: readonly number[]): number {
+    return randomAt(seed, context.length)
   }
 
   async #forward(choice: TokenChoice): Promise<{ logits: Float32Array; mask: Uint32Array }> {
@@ -116,22 +130,44 @@ export class Sampler {
       mask ??= new Promise((resolve) => resolve(this.timed(() => choice.mask())))
       mask.catch(() => {})
     }
-    const isFirst = this.stats.forwardPasses++ === 0
-    const logits = await readLogits(this.#backend, choice.context, {
-      signal: this.#signal,
-      onSubmitted: computeMask,
-      onRead: (tokens) => {
-        if (isFirst) this.stats.cachedTokens = Math.max(0, choice.context.length - tokens)
-      },
-    })
+    const logits = await this.#read(choice.context, computeMask)
     computeMask()
     return { logits, mask: await mask! }
   }
 
-  #display(id: number): Pick<Candidate, "text" | "bytes"> {
-    const { tokenizer } = this.#backend
+  #read(context: readonly number[], onSubmitted?: () => void): Promise<Float32Array> {
+    const isFirst = this.stats.forwardPasses++ === 0
+    return readLogits(this.#backend, context, {
+      signal: this.#signal,
+      onSubmitted,
+      onRead: (tokens) => {
+        if (isFirst) this.stats.cachedTokens = Math.max(0, context.length - tokens)
+      },
+    })
+  }
+}
+
+/** The figures of one step that are the same whichever token is drawn. */
+export function figuresOf(
+  logits: Float32Array,
+  mask: Uint32Array,
+  scores: Scores,
+  tokenizer: Tokenizer,
+): Draw["figures"] {
+  function candidate(id: number): Candidate {
     const control = tokenizer.controlName(id)
-    return control === undefined ? displayBytes(tokenizer.bytes(id)) : { text: control, bytes: "" }
+    return {
+      ...(control === undefined ? displayBytes(tokenizer.bytes(id)) : { text: control, bytes: "" }),
+      id,
+      logProb: rounded(logits[id] - scores.logTotal, 6),
+      allowed: isAllowed(mask, id),
+    }
+  }
+  return {
+    candidates: scores.best.map(candidate),
+    ...(scores.runnersUp.length > 0 && { runnersUp: scores.runnersUp.map(candidate) }),
+    logMass: rounded(scores.logMass, 6),
+    entropy: rounded(scores.entropy, 4),
   }
 }
 

@@ -109,3 +109,10 @@ export function symbolsOf(id: number, tokenizer: Tokenizer): InputSymbol[] {
   const control = tokenizer.controlName(id)
   return control === undefined ? Array.from(tokenizer.bytes(id)) : [control]
 }
+
+/** How many items two lists start with alike. */
+export function sharedLength<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): number {
+  let length = 0
+  while (length < a.length && length < b.length && a[length] === b[length]) length++
+  return length
+}

@@ -3,7 +3,15 @@ import type { MatchState } from "../matcher/match-state.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { Context } from "../program/runner.ts"
 import type { Dropped, LooseBytes } from "../program/trace.ts"
-import { bytesOf, isContinuation, characterBoundary, symbolsOf, tokenize, type InputSymbol } from "./symbols.ts"
+import {
+  bytesOf,
+  isContinuation,
+  characterBoundary,
+  sharedLength,
+  symbolsOf,
+  tokenize,
+  type InputSymbol,
+} from "./symbols.ts"
 import type { SymbolSink } from "./grammar-cursor.ts"
 import type { Draw } from "./sampler.ts"
 
@@ -30,20 +38,20 @@ export interface BufferedToken {
  * buffer starts with the end of the parent's loose text.
  */
 export class TokenBuffer implements SymbolSink {
-  readonly symbols: InputSymbol[] = []
-  readonly origins: LooseBytes["origin"][] = []
-  readonly tokens: BufferedToken[] = []
+  symbols: InputSymbol[] = []
+  origins: LooseBytes["origin"][] = []
+  tokens: BufferedToken[] = []
   /** The context: the parent's ids before the buffer, then those of `tokens`. */
-  readonly ids: number[]
+  ids: number[]
   /** Sampled tokens that were left out or cut. `at` counts symbols. */
-  readonly dropped: { draw: Draw; why: Dropped["why"]; at: number }[] = []
+  dropped: { draw: Draw; why: Dropped["why"]; at: number }[] = []
   /** Called before tokens are removed, with the number that stay. */
   onRetract?: (kept: number) => void
   readonly #tokenizer: Tokenizer
   /** By the symbol at which each begins. */
-  readonly #cutDraws = new Map<number, Draw>()
+  #cutDraws = new Map<number, Draw>()
   /** The parent's loose bytes that are too far back to change, and so were not taken over. */
-  readonly #settled: LooseBytes[]
+  #settled: LooseBytes[]
 
   constructor({ ids, loose }: Context, tokenizer: Tokenizer) {
     this.#tokenizer = tokenizer
@@ -60,6 +68,19 @@ export class TokenBuffer implements SymbolSink {
     }
     this.symbols.reverse()
     this.origins.reverse()
+  }
+
+  /** A buffer that goes on from here by itself. The two share the tokens that they have so far. */
+  fork(): TokenBuffer {
+    const fork = new TokenBuffer({ turns: [], ids: [], loose: [] }, this.#tokenizer)
+    fork.symbols = [...this.symbols]
+    fork.origins = [...this.origins]
+    fork.tokens = [...this.tokens]
+    fork.ids = [...this.ids]
+    fork.dropped = [...this.dropped]
+    fork.#cutDraws = new Map(this.#cutDraws)
+    fork.#settled = this.#settled
+    return fork
   }
 
   write(symbol: InputSymbol, origin: LooseBytes["origin"]): void {
@@ -81,7 +102,7 @@ export class TokenBuffer implements SymbolSink {
   /** Tokenizes the loose symbols. Tokens that come out the same stay. */
   tokenize(): void {
     let index = this.#firstLoose()
-    const ids = tokenize(this.symbols.slice(this.tokens[index - 1]?.to ?? 0), this.#tokenizer)
+    const ids = tokenize(this.#after(index), this.#tokenizer)
     for (const id of ids) {
       if (this.tokens[index]?.id !== id) {
         this.#keep(index)
@@ -93,9 +114,24 @@ export class TokenBuffer implements SymbolSink {
     this.#keep(index)
   }
 
+  /** The ids that the context would have with these bytes after it. */
+  idsWith(bytes: Iterable<number>): number[] {
+    const index = this.#firstLoose()
+    const loose = tokenize([...this.#after(index), ...bytes], this.#tokenizer)
+    return [...this.ids.slice(0, this.ids.length - (this.tokens.length - index)), ...loose]
+  }
+
+  /** Takes back the tokens that stand in the way of these bytes' own. Gives their bytes, and the first token to come. */
+  holdBackFor(bytes: Iterable<number>): { held: number[]; id: number } {
+    const ids = this.idsWith(bytes)
+    const shared = sharedLength(ids, this.ids)
+    this.#keep(this.tokens.length - (this.ids.length - shared))
+    return { held: this.#after(this.tokens.length) as number[], id: ids[shared] }
+  }
+
   /** Takes back the last loose tokens if a longer legal one could span the boundary. Gives their bytes. */
   holdBack(state: MatchState, { healing }: { healing: boolean }): number[] {
-    const pending = (index: number): number[] => this.symbols.slice(this.tokens[index - 1]?.to ?? 0) as number[]
+    const pending = (index: number): number[] => this.#after(index) as number[]
     // Text that a stop left of a sampled token is not healed: the model would pick the same token and stop again.
     const reach = healing && this.origins.at(-1) !== "generated" ? HEALED_TOKENS : 0
     for (let index = this.#firstLoose(reach); index < this.tokens.length; index++) {
@@ -148,6 +184,11 @@ export class TokenBuffer implements SymbolSink {
       else runs.push({ origin, length: 1 })
     }
     return runs
+  }
+
+  /** The symbols that follow the first `count` tokens. */
+  #after(count: number): InputSymbol[] {
+    return this.symbols.slice(this.tokens[count - 1]?.to ?? 0)
   }
 
   #firstLoose(reach = Infinity): number {

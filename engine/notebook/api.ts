@@ -1,5 +1,6 @@
 // The names that every cell starts with.
 import * as z from "zod"
+import { classifier } from "../classifier/index.ts"
 import { EspalierError } from "../errors.ts"
 import type { NotebookFile } from "../files/file.ts"
 import {
@@ -72,6 +73,7 @@ export const LIBRARY = {
   think,
   zeroOrMore,
   calculator,
+  classifier,
   react,
   searchTool,
   tool,

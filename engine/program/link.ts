@@ -2,10 +2,10 @@
 import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import type { GrammarNode } from "../grammar/nodes.ts"
 import { contextFor, EMPTY, fold, type Snapshot } from "./fold.ts"
-import { AppendError, type Runner } from "./runner.ts"
+import { AppendError, type Runner, type RunOptions } from "./runner.ts"
 import type { Seeds } from "./seeds.ts"
 import { emptyAppend } from "./trace.ts"
-import type { Appended, Role, Segment, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
+import type { Appended, Role, Segment, Token, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
 
 /** Read afresh at each step, so its owner may swap the signal and the listener between runs. */
 export interface Environment {
@@ -38,11 +38,12 @@ export function extend(parent: Link, segment: Segment): Link {
   return attach(parent, newId(), segment, parent.environment.seeds?.nextPath(parent))
 }
 
-/** Runs an append. One that fails still has a link, with as much as it had made. */
+/** Runs an append, whose first draws `replay` may settle. One that fails still has a link, with as much as it had made. */
 export async function append(
   parent: Link,
   role: Role | undefined,
   grammar: GrammarNode,
+  replay?: Token[],
 ): Promise<{ link: Link; error?: EspalierError }> {
   const { signal, seeds, onEvent } = parent.environment
   throwIfAborted(signal)
@@ -50,7 +51,8 @@ export async function append(
   const path = seeds?.nextPath(parent) ?? 0
   const opens = role && { role }
   const context = contextFor(parent.snapshot, { role, grammar })
-  const request = { context, grammar, ...opens, ...(seeds && { sampling: { seed: seeds.seedAt(path) } }) }
+  const sampling = seeds && { sampling: { seed: seeds.seedAt(path) } }
+  const request = { context, grammar, ...opens, ...sampling, ...(replay && { replay }) }
   const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id, ...delta }, parent))
   onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...opens }, parent)
 
@@ -65,8 +67,17 @@ export async function append(
   return { link: attach(parent, id, segment, path), error }
 }
 
-/** The runner to ask about a state. */
-export function runnerAt(link: Link, node?: string): Runner {
+/** Asks the model about a state, without making a new one. */
+export async function ask<Result>(
+  link: Link,
+  question: (runner: Runner, options: RunOptions) => Promise<Result>,
+): Promise<Result> {
+  const { signal } = link.environment
+  throwIfAborted(signal)
+  return question(runnerAt(link), { signal }).catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
+}
+
+function runnerAt(link: Link, node?: string): Runner {
   return link.environment.runnerAt?.(link, node) ?? link.environment.runner
 }
 
@@ -79,7 +90,7 @@ function attach(parent: Link, id: string, segment: Segment, path = 0): Link {
 }
 
 /** Always a new error: a runner may fail many appends with one, and each has a `partial` of its own. */
-export function asRunnerError(cause: unknown, signal: AbortSignal | undefined): EspalierError {
+function asRunnerError(cause: unknown, signal: AbortSignal | undefined): EspalierError {
   if (cause instanceof EspalierError) return new EspalierError(cause.code, cause.message, { cause })
   return signal?.aborted
     ? new EspalierError("aborted", "Stopped.", { cause })

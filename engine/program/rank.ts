@@ -1,47 +1,55 @@
-import { EspalierError, throwIfAborted } from "../errors.ts"
-import { checkSettings, TEXT } from "../grammar/options.ts"
+import { EspalierError } from "../errors.ts"
+import { logSum } from "../log-sum.ts"
 import { contextOf } from "./fold.ts"
-import { asRunnerError, runnerAt, type Link } from "./link.ts"
+import { ask, type Link } from "./link.ts"
 
-export interface RankOptions {
+export interface Scoring {
   /** Text that must follow an option, such as `"."`. It is scored with the option. */
   suffix?: string
+  /** With `false`, an option is read only as far as it takes to tell it from the others, which is often one token. */
+  whole?: boolean
 }
 
 export interface Ranked<Option = string> {
   option: Option
-  /** Its share among the options: these sum to 1. */
+  /** Its share among the options, after any division by the baseline: these sum to 1. */
   probability: number
-  /** The log of the model's own probability for it, whatever the other options are worth. */
+  /** The log of the model's own probability for it, whatever the other options and the baseline are worth. */
   logProb: number
 }
+
+/** A baseline counts as no less than this, so that an option that it rules out is not divided by zero. */
+const LEAST_BASELINE = -1000
 
 export async function rank<Option extends string | number>(
   link: Link,
   options: readonly Option[],
-  settings: RankOptions = {},
+  { suffix = "", whole = true }: Scoring,
+  baseline?: Link,
 ): Promise<Ranked<Option>[]> {
-  checkSettings("rank", settings, { suffix: TEXT })
-  const { suffix = "" } = settings
   const distinct = checkOptions(options)
-  const { signal } = link.environment
-  throwIfAborted(signal)
-  const logProbs = await runnerAt(link)
-    .score({ context: contextOf(link.snapshot), options: [...distinct.keys()], suffix }, { signal })
-    .catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
+  const request = { options: [...distinct.keys()], suffix, ...(!whole && { briefly: true as const }) }
+  const scoreAt = (at: Link): Promise<number[]> =>
+    ask(at, (runner, call) => runner.score({ context: contextOf(at.snapshot), ...request }, call))
 
+  const logProbs = await scoreAt(link)
   if (logSum(logProbs) === -Infinity) {
     throw new EspalierError("model", "The model gives none of the options any probability.")
   }
-  return ranked([...distinct.values()], logProbs)
+  return ranked([...distinct.values()], logProbs, baseline && (await scoreAt(baseline)))
 }
 
 /** The options with their shares, best first. */
-export function ranked<Option>(options: Option[], logProbs: number[]): Ranked<Option>[] {
-  const total = logSum(logProbs)
-  return options
-    .map((option, index) => ({ option, probability: Math.exp(logProbs[index] - total), logProb: logProbs[index] }))
-    .sort((a, b) => b.logProb - a.logProb || 0)
+export function ranked<Option>(options: Option[], logProbs: number[], baseline?: number[]): Ranked<Option>[] {
+  const scores = logProbs.map((logProb, index) => logProb - Math.max(baseline?.[index] ?? 0, LEAST_BASELINE))
+  const total = logSum(scores)
+  return [...options.keys()]
+    .sort((a, b) => scores[b] - scores[a] || 0)
+    .map((index) => ({
+      option: options[index],
+      probability: Math.exp(scores[index] - total),
+      logProb: logProbs[index],
+    }))
 }
 
 /** The options by their text, each once. */
@@ -51,9 +59,4 @@ function checkOptions<Option>(options: readonly Option[]): Map<string, Option> {
     throw new EspalierError("invalid-argument", "rank takes a list of one or more strings or numbers.")
   }
   return new Map(options.map((option: Option) => [String(option), option]))
-}
-
-function logSum(logs: number[]): number {
-  const best = logs.reduce((a, b) => Math.max(a, b), -Infinity)
-  return best === -Infinity ? best : best + Math.log(logs.reduce((sum, log) => sum + Math.exp(log - best), 0))
 }

@@ -1,7 +1,7 @@
 // The seam between a program and whatever generates.
 import * as v from "valibot"
 import { EspalierError, messageOf } from "../errors.ts"
-import { count, counts, logProb, number, text } from "../schema.ts"
+import { count, counts, flag, logProb, number, text } from "../schema.ts"
 import { appended, grammar, looseBytes, role, token, type Appended, type TokenDelta } from "./trace.ts"
 
 /** What a runner needs to know of a state. */
@@ -16,6 +16,10 @@ const context = v.object({
   /** As the last append left it. */
   loose: v.array(looseBytes),
 })
+
+/** A stretch of one turn's content, in UTF-16 units, or without `to` the turn itself. */
+export interface TurnPart extends v.InferOutput<typeof turnPart> {}
+const turnPart = v.object({ turn: count, from: count, to: v.optional(count) })
 
 /**
  * All that a runner can be asked. This table gives `Runner` its type, checks the requests that cross a port, and makes
@@ -35,7 +39,10 @@ export const RUNNER_CALLS = {
       grammar,
       /** For the spans that say nothing of their own. */
       sampling: v.optional(v.object({ seed: v.optional(count), temperature: v.optional(number) })),
-      /** Stand in for the first sampled tokens, in the order of `draw`, without asking the model: a branch. */
+      /**
+       * Stand in for the first sampled tokens, in the order of `draw`, without asking the model: a branch. One with an
+       * `option` and no id has the model spell that option.
+       */
       replay: v.optional(v.array(token)),
     }),
     result: appended,
@@ -44,7 +51,23 @@ export const RUNNER_CALLS = {
    * The log probability of each option, and then `suffix`, following the context. With no suffix, an option that starts
    * another is scored net of it: only the runner knows whose tokens extend whose.
    */
-  score: { request: v.object({ context, options: v.array(text), suffix: text }), result: v.array(logProb) },
+  score: {
+    request: v.object({
+      context,
+      options: v.array(text),
+      suffix: text,
+      /** Scores each option only as far as it takes to tell it from the others. */
+      briefly: flag,
+      /** Tokenizes the context's turns afresh, less this part, and ignores its ids. */
+      without: v.optional(turnPart),
+    }),
+    result: v.array(logProb),
+  },
+  /** The likeliest texts of a grammar, best first, each as the `replay` of an append that writes it. */
+  best: {
+    request: v.object({ context, grammar, beam: count, count }),
+    result: v.array(v.object({ replay: v.array(token), logProb })),
+  },
   /** How many tokens the context holds. It may have to load the model to find out. */
   contextLength: { request: v.void(), result: count },
 } satisfies CallTable
@@ -64,6 +87,7 @@ export type CallsOf<Table extends CallTable> = {
 export type Runner = CallsOf<typeof RUNNER_CALLS>
 export type AppendRequest = Parameters<Runner["append"]>[0]
 export type ScoreRequest = Parameters<Runner["score"]>[0]
+export type BestRequest = Parameters<Runner["best"]>[0]
 
 export interface RunOptions {
   signal?: AbortSignal

@@ -1,11 +1,13 @@
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
-import { checkSettings, FLAG, TEXT } from "../grammar/options.ts"
+import { checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
+import { explain, type Effect, type ExplainOptions } from "./attribution.ts"
+import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
 import { textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
 import { withoutBigInts } from "./json-text.ts"
 import { append, extend, type Environment, type Link } from "./link.ts"
-import { rank, type Ranked, type RankOptions } from "./rank.ts"
+import { rank, type Ranked, type Scoring } from "./rank.ts"
 import type { Role, SpanInfo, Token } from "./trace.ts"
 
 /** What a family of states runs on. */
@@ -25,6 +27,18 @@ export interface BlockOptions {
   hidden?: boolean
 }
 
+export interface RankOptions extends Scoring {
+  /** Each option's probability is divided by its probability after this state, such as the prompt with an empty input. */
+  baseline?: State | PendingState
+}
+
+/** One of the likeliest texts of a grammar. */
+export interface Completion {
+  state: State
+  /** Of the whole text, forced tokens included. */
+  logProb: number
+}
+
 export interface Message {
   role: Role
   content: string
@@ -35,6 +49,8 @@ export type Step<Args extends unknown[] = []> = (lm: State, ...args: Args) => St
 
 /** Text, numbers and grammars: as arguments, or as a tagged template. */
 type Parts = [text: TemplateStringsArray, ...parts: Part[]] | Part[]
+
+const A_STATE: Rule = ["a state", (value) => value instanceof Chainable]
 
 /** What can be done to a state whether it is ready or pending. Nothing here changes the state that it is called on. */
 abstract class Chainable {
@@ -113,10 +129,41 @@ abstract class Chainable {
    */
   async rank<Option extends string | number>(
     options: readonly Option[],
-    settings?: RankOptions,
+    settings: RankOptions = {},
   ): Promise<Ranked<Option>[]> {
+    return this.#read(async (link) => {
+      checkSettings("rank", settings, { suffix: TEXT, whole: FLAG, baseline: A_STATE })
+      return rank(link, options, settings, settings.baseline && linkOf(await settings.baseline))
+    })
+  }
+
+  /**
+   * Searches for the likeliest texts of a grammar, where `add` would take the likeliest token at each step. Best first.
+   * @example const [{ state, logProb }] = await lm.best(gen({ name: "city", stop: "." }), { beam: 8, count: 3 })
+   */
+  async best(grammar: Part, options?: BestOptions): Promise<Completion[]> {
+    const found = await this.#read((link) => best(link, toSequence([grammar]), options))
+    return found.map(({ link, logProb }) => ({ state: new State(link), logProb }))
+  }
+
+  /**
+   * Says what in the prompt led to a capture: each part before it is left out in turn, and the capture is scored again.
+   * @example const effects = await lm.explain("label", { by: "line" })
+   */
+  explain(name: string, options?: ExplainOptions): Promise<Effect[]> {
+    return this.#read((link, state) => {
+      state.info(name)
+      return explain(link, name, options)
+    })
+  }
+
+  async #read<Result>(read: (link: Link, state: State) => Promise<Result>): Promise<Result> {
     const state = await settle(this)
-    return rank(linkOf(state), options, settings).catch((error: unknown) => Promise.reject(withPartial(error, state)))
+    try {
+      return await read(linkOf(state), state)
+    } catch (error) {
+      throw withPartial(error, state)
+    }
   }
 
   #append(role: Role | undefined, parts: Parts): PendingState {
@@ -187,7 +234,7 @@ export class State extends Chainable {
     return variableOf(this.#link.snapshot, name) !== undefined
   }
 
-  /** How a capture ended, how many tokens it took and how likely they were. Of a list, this is about the last item. */
+  /** How a capture ended, how many tokens it took and how likely the sampled ones were. Of a list, this is about the last item. */
   info(name: string): SpanInfo {
     const { info } = this.#variable(name)
     if (info) return { ...info }

@@ -57,6 +57,8 @@ const tokenFields = v.object({
   heldBack: v.optional(text),
   /** Its place among the tokens that its append sampled, counting the dropped ones. */
   draw: v.optional(count),
+  /** The option of a `select` that was chosen here as a whole. This token and the next ones spell it. */
+  option: v.optional(text),
 })
 export const token: v.GenericSchema<unknown, Token> = tokenFields
 
@@ -83,7 +85,10 @@ const spanInfo = v.object({
   /** The text of the stop that matched, or "". */
   stopText: text,
   tokenCount: count,
-  /** The sum over its generated tokens, before masking. */
+  /**
+   * The sum over its generated tokens, before masking. Forced tokens are not scored, so this may be far above the log
+   * probability of the whole text, which `rank` gives.
+   */
   logProb,
 })
 

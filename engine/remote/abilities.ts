@@ -84,6 +84,6 @@ function hasEffect(option: keyof Sampling, sampling: Sampling): boolean {
   return Boolean(sampling[option]) && !(option === "repetitionPenalty" && sampling[option] === 1)
 }
 
-function descendants(node: GrammarNode): GrammarNode[] {
+export function descendants(node: GrammarNode): GrammarNode[] {
   return [node, ...childrenOf(node).flatMap(descendants)]
 }

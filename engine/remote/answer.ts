@@ -1,5 +1,5 @@
 import { bytesOf, textOf, characterBoundary } from "../decode/symbols.ts"
-import { GrammarCursor, splitOpening } from "../decode/grammar-cursor.ts"
+import { GrammarCursor, splitOpening, type OpenSelect } from "../decode/grammar-cursor.ts"
 import { TraceRecorder } from "../decode/recorder.ts"
 import { rounded, type Draw } from "../decode/sampler.ts"
 import { TokenBuffer } from "../decode/token-buffer.ts"
@@ -45,6 +45,12 @@ export class StreamedAnswer {
     return this.cursor.parse.threads.map(({ scope }) => [...openSpans(scope)].at(-1)).find(Boolean)
   }
 
+  /** The `select` with `whole` whose option is to be chosen now. The server decides whether one with rivals is entered. */
+  get wholeSelect(): OpenSelect | undefined {
+    const select = this.cursor.openSelect({ whole: true })
+    return select?.hasRivals ? undefined : select
+  }
+
   /** Starts a request, whose prompt has the text up to `length` symbols, or up to the token that holds that place. */
   promptUpTo(length: number): string {
     const { symbols, tokens } = this.buffer
@@ -68,13 +74,30 @@ export class StreamedAnswer {
   }
 
   /** Takes a token that fits. */
-  take(token: ServerToken): void {
-    const draw = this.#draw(token)
+  take(token: ServerToken, option?: string): void {
+    const draw = { ...this.#draw(token), option }
     const bytes = this.#tokenizer.bytes(draw.id)
     this.buffer.untokenize(this.#onServer)
     this.buffer.addDraw(draw)
     this.cursor.consumeToken(bytes.subarray(draw.held.length), Math.max(0, draw.held.length - bytes.length))
     this.#onServer += bytes.length
+    this.#advance()
+  }
+
+  /** Starts a request about the open `select`. Gives its prompt, and the text that would follow for each option. */
+  promptUpToSelect({ span, options }: OpenSelect): { prompt: string; endings: string[] } {
+    const prompt = this.promptUpTo(this.start + span.from.length)
+    return { prompt, endings: Array.from(options.values(), (rest) => textOf([...this.held, ...rest])) }
+  }
+
+  /** Writes an option of the open `select`, as one token. */
+  takeOption(option: string, logProb?: number): void {
+    const { span } = this.cursor.commit(option)
+    this.promptUpTo(this.start + span.from.length)
+    const rest = this.cursor.committed!
+    if (rest.length > 0) return this.take({ text: textOf([...this.held, ...rest]), logProb }, option)
+    this.#onServer = this.buffer.symbols.length
+    this.buffer.drop({ ...this.#draw({ text: "" }), option }, "end")
     this.#advance()
   }
 

@@ -1,4 +1,6 @@
-import { rounded } from "../decode/sampler.ts"
+import type { OpenSelect } from "../decode/grammar-cursor.ts"
+import { randomAt, rounded } from "../decode/sampler.ts"
+import { pickOption } from "../decode/score-sequences.ts"
 import { bytesOf, fromHex, textOf } from "../decode/symbols.ts"
 import { EspalierError } from "../errors.ts"
 import { checkGrammar } from "../grammar/check.ts"
@@ -6,17 +8,19 @@ import type { Sampling } from "../grammar/nodes.ts"
 import { ParseAutomaton } from "../matcher/parser/parse-state.ts"
 import { AppendError, type AppendRequest, type Context, type RunOptions } from "../program/runner.ts"
 import type { Appended, Token } from "../program/trace.ts"
-import { abilitiesOf, checkAbilities, type ServerAbilities } from "./abilities.ts"
+import { abilitiesOf, checkAbilities, descendants, type ServerAbilities } from "./abilities.ts"
 import { StreamedAnswer } from "./answer.ts"
 import type { TokenBudget } from "./budget.ts"
 import { complete, NoRoomToReason, skipWhitespace } from "./completion.ts"
 import { toGbnf } from "./gbnf.ts"
 import type { RequestQueue } from "./queue.ts"
+import { scoreOnServer, scorerOf } from "./score.ts"
 import type { CompletionRequest, Server, ServerFinish, ServerToken } from "./server.ts"
 import { structuredOutput, type StructuredOutput } from "./structured-output.ts"
 
 /** The most that one request asks for where its grammar sets no bound. */
 const MAX_TOKENS_PER_REQUEST = 4096
+const WHOLE = "select() with whole"
 
 /** One append on a server, in as many requests as its grammar takes. */
 export class RemoteAppend {
@@ -46,6 +50,7 @@ export class RemoteAppend {
     this.#turns =
       role || context.turns.length === 0 ? [...context.turns, { role: role ?? null, content: "" }] : context.turns
     checkAbilities(this.#can, this.#turns, checkGrammar(grammar), sampling)
+    if (descendants(grammar).some((node) => node.kind === "select" && node.whole)) scorerOf(server, this.#turns, WHOLE)
     this.#answer = new StreamedAnswer(grammar)
   }
 
@@ -67,13 +72,31 @@ export class RemoteAppend {
     this.#signal = signal
     this.#started = performance.now()
     for (let healing = true; this.#answer.hasChoice;) {
-      const { draws } = this.#answer
+      const { draws, wholeSelect } = this.#answer
+      if (wholeSelect) {
+        await this.#chooseWhole(wholeSelect, queue)
+        continue
+      }
       const request = (): Promise<string> => this.#requestNext(healing)
       const rejected = await queue.retry(request, signal, () => this.#prepareRetry())
       // A server that takes no grammar may not write the bytes that were held back. It gets one more try without.
       if (this.#answer.draws === draws && !healing) throw leftGrammar(rejected)
       healing = this.#answer.draws > draws
     }
+  }
+
+  async #chooseWhole(select: OpenSelect, queue: RequestQueue): Promise<void> {
+    const { prompt, endings } = this.#answer.promptUpToSelect(select)
+    const { role, content } = this.#turns.at(-1)!
+    const turns = this.#turns.with(-1, { role, content: content + prompt })
+    const { contextLength } = this.#server
+    const scoring = { scorer: scorerOf(this.#server, turns, WHOLE), contextLength, queue, budget: this.#budget }
+    const logProbs = await scoreOnServer(scoring, turns, { options: endings, suffix: "" }, this.#signal)
+    const sampling = this.#sampling()
+    const random = sampling.seed === undefined ? Math.random() : randomAt(sampling.seed, this.#answer.draws)
+    const chosen = pickOption(logProbs, sampling, random)
+    this.#answer.takeOption([...select.options.keys()][chosen], logProbs[chosen])
+    this.#showTokens()
   }
 
   /** Makes one request. Gives the text of the server's that did not fit, if there was any. */
@@ -98,8 +121,9 @@ export class RemoteAppend {
     this.#answer = new StreamedAnswer(this.#request.grammar)
   }
 
-  #replay({ text, raw, control, logProb, candidates, healed = 0, heldBack }: Token): void {
+  #replay({ text, raw, control, logProb, candidates, healed = 0, heldBack, option }: Token): void {
     const answer = this.#answer
+    if (option !== undefined) return answer.takeOption(option, logProb)
     const best = candidates?.map((each) => ({ text: each.bytes === "" ? "" : each.text, logProb: each.logProb }))
     const token = { text: raw ?? text, logProb, best }
     if (control) return void answer.end("end")
@@ -137,7 +161,7 @@ export class RemoteAppend {
       answer.take(event)
       this.#showTokens()
       const hasMovedOn = JSON.stringify(this.#sampling()) !== sampling || (!this.#can.grammars && answer.item !== item)
-      if (!answer.hasChoice || buffer.dropped.length > dropped || hasMovedOn) break
+      if (!answer.hasChoice || buffer.dropped.length > dropped || hasMovedOn || answer.wholeSelect) break
     }
     return ""
   }

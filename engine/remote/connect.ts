@@ -7,7 +7,7 @@ import { chatOnlyFields, openaiApi } from "./openai.ts"
 import { DEFAULT_RETRIES, MAX_CONCURRENCY, RequestQueue } from "./queue.ts"
 import { hasStatus } from "./server-error.ts"
 import { SERVER_KINDS, type Server, type ServerKind } from "./server.ts"
-import { vllmFields } from "./vllm.ts"
+import { vllmFields, vllmScorer } from "./vllm.ts"
 
 export interface ServerSettings extends ApiAccess {
   /** May be left out where the server has only one. */
@@ -68,7 +68,10 @@ async function identify(settings: ServerSettings, signal?: AbortSignal): Promise
   const usesLlamaCpp = ["llama.cpp", "ollama"].includes(kindOf(listed))
   const apis: Record<ServerKind, () => Promise<Pick<Server, "generate"> & Partial<Server & ServerSettings>>> = {
     openai: async () => ({ generate: openaiApi(settings, model, chatOnlyFields(usesLlamaCpp)) }),
-    vllm: async () => ({ generate: openaiApi(settings, model, vllmFields(settings, model, contextLength)) }),
+    vllm: async () => ({
+      generate: openaiApi(settings, model, vllmFields(settings, model, contextLength)),
+      scorer: vllmScorer(settings, model),
+    }),
     ollama: async () => ({ ...(await connectOllama(settings, model, signal)), concurrency: OLLAMA_CONCURRENCY }),
     "llama.cpp": () => connectLlamaCpp(settings, model, signal),
   }

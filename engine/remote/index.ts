@@ -1,11 +1,13 @@
 import { EspalierError } from "../errors.ts"
 import { emptyState, type State } from "../program/index.ts"
+import { turnsWithout } from "../program/prompt-parts.ts"
 import type { Runner } from "../program/runner.ts"
 import { runTemplate } from "../template/index.ts"
 import { RemoteAppend } from "./append.ts"
 import { TokenBudget } from "./budget.ts"
 import { connect, type ServerSettings } from "./connect.ts"
 import { RequestQueue } from "./queue.ts"
+import { scoreOnServer, scorerOf } from "./score.ts"
 import type { Server } from "./server.ts"
 
 export { connect, type ServerSettings } from "./connect.ts"
@@ -25,13 +27,15 @@ export function remoteRunner(server: Server, budget?: number): Runner {
   const { queue = new RequestQueue() } = server
   return {
     append: async (request, options = {}) => new RemoteAppend(server, left, request, options).run(queue),
-    score: () =>
-      Promise.reject(
-        new EspalierError(
-          "unsupported",
-          "A server cannot score the options of rank(). Use a local model, or select().",
-        ),
-      ),
+    async score({ context, without, ...request }, { signal } = {}) {
+      const given = without ? turnsWithout(context.turns, without) : context.turns
+      const turns = given.length > 0 ? given : [{ role: null, content: "" }]
+      const scorer = scorerOf(server, turns, "rank() and explain()")
+      const scoring = { scorer, contextLength: server.contextLength, queue, budget: left }
+      return queue.run((signal) => scoreOnServer(scoring, turns, request, signal), signal)
+    },
+    best: () =>
+      Promise.reject(new EspalierError("unsupported", "A server cannot run the search of best(). Use a local model.")),
     contextLength: () => Promise.resolve(server.contextLength),
   }
 }

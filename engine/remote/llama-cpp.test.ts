@@ -2,7 +2,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest"
 import { z } from "zod"
 import { explain } from "../decode/explain.ts"
-import { gen, json, recursive, regex, repeat, select, sequence, substring } from "../index.ts"
+import { gen, json, recursive, regex, repeat, select, sequence, start, substring } from "../index.ts"
+import { loadCpuModel } from "../models/cpu/index.ts"
+import { startMirror } from "../models/testing/mirror.ts"
+import { TEST_MODEL } from "../models/testing/test-model.ts"
 import { nodesOf } from "../program/index.ts"
 import { startOnServer } from "./index.ts"
 import { startLlamaServer } from "./testing/real-servers.ts"
@@ -29,6 +32,21 @@ test("it continues a half-written turn, heals a space, stops, and reports candid
   const choice = segment.tokens.findLast(({ origin }) => origin === "generated")
   const masked = choice.candidates.find(({ allowed, text }) => !allowed && /^ [a-z]/.test(text))
   expect(explain(segment, choice, masked).expected).toEqual(['"Asia"', '"Europe"'])
+})
+
+test("it scores options as the CPU back end does, however unlikely they are", async () => {
+  const mirror = await startMirror()
+  const local = start(await loadCpuModel(TEST_MODEL, { mirror: mirror.url, threads: 1 }).finally(() => mirror.close()))
+  const options = ["Norway", "Sweden", "the Bahamas", "the Netherlands", "zqx 🦀", "<|im_end|>"]
+  for (const ask of [(lm) => lm.add("Oslo is the capital of "), (lm) => lm.user("Where is Oslo?").assistant("In ")]) {
+    const [theirs, ours] = [await ask(model).rank(options), await ask(local).rank(options)]
+    for (const { option, logProb } of ours) {
+      const error = Math.abs(theirs.find((each) => each.option === option).logProb - logProb)
+      expect(error, option).toBeLessThan(0.1 + 0.02 * -logProb)
+    }
+    const lm = await ask(model).add`${select(options.toReversed(), { name: "where", whole: true })}.`
+    expect([lm.get("where"), lm.info("where").logProb]).toEqual(["Norway", expect.closeTo(theirs[0].logProb, 1)])
+  }
 })
 
 test("it completes plain text, and a token that does not fit ends the append", async () => {

@@ -2,7 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import { fetchEvents, fetchJson, type ApiAccess } from "./api-client.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
-import type { CompletionRequest, Server } from "./server.ts"
+import type { CompletionRequest, Server, TokenScorer } from "./server.ts"
 
 interface LlamaCppChunk {
   content?: string
@@ -11,6 +11,20 @@ interface LlamaCppChunk {
   stop_type?: string
   truncated?: boolean
 }
+
+interface ScoredToken {
+  id: number
+  logprob: number | null
+  top_logprobs?: ScoredToken[]
+}
+
+/** Text, in which the server reads special tokens, and ids. */
+type Prompt = (string | number)[]
+
+/** How many of the likeliest tokens a request for one token's score reports beside it. */
+const SCORED_TOKENS = 200
+/** More than any two logits differ by. */
+const FORCING_BIAS = 1000
 
 interface LlamaCppProps {
   default_generation_settings?: { n_ctx?: number }
@@ -21,36 +35,20 @@ export async function connectLlamaCpp(
   access: ApiAccess,
   model: string,
   signal?: AbortSignal,
-): Promise<Pick<Server, "generate"> & { contextLength?: number; concurrency?: number }> {
+): Promise<Pick<Server, "generate" | "scorer"> & { contextLength?: number; concurrency?: number }> {
   const props = await fetchJson<LlamaCppProps>(access, `../props?model=${encodeURIComponent(model)}`, undefined, signal)
   const contextLength = props.default_generation_settings?.n_ctx
-  return { generate: llamaCppApi(access, model, contextLength), contextLength, concurrency: props.total_slots }
+  return {
+    generate: llamaCppApi(access, model, contextLength),
+    scorer: llamaCppScorer(access, model),
+    contextLength,
+    concurrency: props.total_slots,
+  }
 }
 
 function llamaCppApi(access: ApiAccess, model: string, contextLength?: number): Server["generate"] {
-  /** The server's template is rendered around placeholders, so that no content passes through it. */
-  async function promptFor(turns: CompletionRequest["turns"], signal?: AbortSignal): Promise<(string | number)[]> {
-    const encode = async (content: string): Promise<(string | number)[]> => {
-      // In a string the server would read special tokens, whose names all have brackets.
-      if (!/[<[]/.test(content)) return [content]
-      const body = { model, content, parse_special: false }
-      return (await fetchJson<{ tokens: number[] }>(access, "../tokenize", body, signal)).tokens
-    }
-    if (turns.at(-1)!.role === null) return joinStrings(["", ...(await encode(turns[0].content))])
-
-    const messages = turns.slice(0, -1).map(({ role }, index) => ({ role, content: `\uE000${index}\uE000` }))
-    const body = { model, messages, chat_template_kwargs: { enable_thinking: false } }
-    const { prompt } = await fetchJson<{ prompt: string }>(access, "../apply-template", body, signal)
-    const pieces = [...prompt.split("\uE000"), String(messages.length)]
-    const parts: (string | number)[][] = []
-    for (const [index, piece] of pieces.entries()) {
-      parts.push(index % 2 ? await encode(turns[Number(piece)].content) : [piece])
-    }
-    return joinStrings(parts.flat())
-  }
-
   return async function* generate({ turns, gbnf, maxTokens, sampling }, signal) {
-    const parts = await promptFor(turns, signal)
+    const [parts] = await promptsFor(access, model, turns, [""], signal)
     const body = {
       model,
       prompt: parts.length === 1 ? parts[0] : parts,
@@ -79,9 +77,68 @@ function llamaCppApi(access: ApiAccess, model: string, contextLength?: number): 
   }
 }
 
+/** The server's log probabilities are the model's own, taken before the bias applies. */
+function llamaCppScorer(access: ApiAccess, model: string): TokenScorer {
+  return {
+    async tokenize(turns, endings, signal) {
+      const sequences: number[][] = []
+      for (const content of await promptsFor(access, model, turns, endings, signal)) {
+        const body = { model, content, add_special: true }
+        sequences.push((await fetchJson<{ tokens: number[] }>(access, "../tokenize", body, signal)).tokens)
+      }
+      return sequences
+    },
+    async force(prompt, id, signal) {
+      const body = {
+        model,
+        prompt,
+        n_predict: 1,
+        n_probs: SCORED_TOKENS,
+        temperature: 0,
+        logit_bias: [[id, FORCING_BIAS]],
+      }
+      const reply = await fetchJson<{ completion_probabilities?: ScoredToken[] }>(access, "../completion", body, signal)
+      const scored = reply.completion_probabilities?.flatMap((token) => [token, ...(token.top_logprobs ?? [])]) ?? []
+      return scored.map((token) => [token.id, token.logprob ?? -Infinity])
+    },
+  }
+}
+
+/**
+ * The prompt for each way to go on in the last turn. The server's template is rendered around placeholders, so that no
+ * content passes through it.
+ */
+async function promptsFor(
+  access: ApiAccess,
+  model: string,
+  turns: CompletionRequest["turns"],
+  endings: string[],
+  signal?: AbortSignal,
+): Promise<Prompt[]> {
+  const encode = async (content: string): Promise<Prompt> => {
+    // In a string the server would read special tokens, whose names all have brackets.
+    if (!/[<[]/.test(content)) return [content]
+    const body = { model, content, parse_special: false }
+    return (await fetchJson<{ tokens: number[] }>(access, "../tokenize", body, signal)).tokens
+  }
+  const start: Prompt[] = [[""]]
+  const { role, content } = turns.at(-1)!
+  if (role !== null) {
+    const messages = turns.slice(0, -1).map(({ role }, index) => ({ role, content: `\uE000${index}\uE000` }))
+    const body = { model, messages, chat_template_kwargs: { enable_thinking: false } }
+    const { prompt } = await fetchJson<{ prompt: string }>(access, "../apply-template", body, signal)
+    for (const [index, piece] of prompt.split("\uE000").entries()) {
+      start.push(index % 2 ? await encode(turns[Number(piece)].content) : [piece])
+    }
+  }
+  const prompts: Prompt[] = []
+  for (const ending of endings) prompts.push(joinStrings([...start.flat(), ...(await encode(content + ending))]))
+  return prompts
+}
+
 /** Neighbouring strings are tokenized as one. */
-function joinStrings(parts: (string | number)[]): (string | number)[] {
-  const joined: (string | number)[] = []
+function joinStrings(parts: Prompt): Prompt {
+  const joined: Prompt = []
   for (const part of parts) {
     const last = joined.at(-1)
     if (typeof part === "string" && typeof last === "string") joined[joined.length - 1] = last + part

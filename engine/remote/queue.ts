@@ -26,11 +26,12 @@ export class RequestQueue {
   }
 
   /** Runs `task` in its turn. It must make one request at a time. */
-  async run(task: (signal?: AbortSignal) => Promise<void>, shared?: AbortSignal): Promise<void> {
+  async run<Result>(task: (signal?: AbortSignal) => Promise<Result>, shared?: AbortSignal): Promise<Result> {
     // Node warns of a leak when the waiting rows of a batch all listen to one signal.
     const signal = shared && AbortSignal.any([shared])
-    await this.#queue.add(() => task(signal), { signal }).finally(() => throwIfAborted(signal))
+    const result = await this.#queue.add(() => task(signal), { signal }).finally(() => throwIfAborted(signal))
     this.#setBound(this.#bound + 1 / this.#bound)
+    return result
   }
 
   /** Calls `request` until it succeeds, fails for good or runs out of tries. `onRetry` comes before each new try. */

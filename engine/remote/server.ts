@@ -19,6 +19,15 @@ export interface Server {
   reasons?: boolean
   /** Streams tokens, and then one `ServerFinish` unless it is cut short. */
   generate(request: CompletionRequest, signal?: AbortSignal): AsyncIterable<CompletionEvent>
+  /** Absent where the server cannot say how likely a given token is. */
+  scorer?: TokenScorer
+}
+
+export interface TokenScorer {
+  /** The ids of the whole prompt, for each way to go on in its last turn. */
+  tokenize(turns: Context["turns"], endings: string[], signal?: AbortSignal): Promise<number[][]>
+  /** Has the model write token `id` next. Gives ids with their own log probabilities: that one, and the likeliest. */
+  force(context: number[], id: number, signal?: AbortSignal): Promise<[id: number, logProb: number][]>
 }
 
 export interface CompletionRequest {
