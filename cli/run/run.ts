@@ -1,7 +1,7 @@
 import { State } from "../../engine/program/index.ts"
 import { toJsonText } from "../../engine/program/json-text.ts"
 import { TextStream } from "../../engine/program/text-stream.ts"
-import type { CellRun, OutputBody } from "../../engine/run/record.ts"
+import type { CellRun, OutputBody, OutputOf } from "../../engine/run/record.ts"
 import type { SearchRecord } from "../../engine/search/index.ts"
 import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
@@ -10,11 +10,12 @@ import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
 import { diskSearch } from "../search.ts"
-import { inert, painter, type Terminal } from "../terminal.ts"
+import { inert, painter, type Screen, type Terminal } from "../terminal.ts"
 import { blamingCells } from "../uncaught.ts"
 import { lineAsker } from "./ask.ts"
 import { EXPORT_OPTIONS, openExports } from "./exports.ts"
 import { Printer } from "./printer.ts"
+import { tableText } from "./table.ts"
 
 export const RUN_OPTIONS = {
   input: { value: "NAME=VALUE", help: "A value for input(NAME) or for a template's {{NAME}}; may be repeated" },
@@ -47,9 +48,9 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
 
   function onOutput(output: OutputBody): void {
     if (output.type === "input") unread.delete(output.name)
-    else if (output.type === "value") printer?.line("plain", output.text)
-    else if (output.type === "log" && output.level === "log" && printer) printer.line("plain", output.text)
-    else if (output.type === "log") remark(output.text)
+    else if (output.type === "value") printer?.line("plain", textOf(output, stdout))
+    else if (output.type === "log" && output.level === "log" && printer) printer.line("plain", textOf(output, stdout))
+    else if (output.type === "log") remark(textOf(output, stderr))
     else if (output.type === "search" && output.record && !output.record.error && printer)
       remark(summarize(output.record))
     if (output.type === "log" && output.assertion) failedAssertions++
@@ -85,6 +86,10 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   if (!args.has("strict")) return strays.forEach(remark)
   if (strays.length > 0) throw new UsageError(strays.join(" "))
   if (failedAssertions > 0) throw new Error(`${failedAssertions} of the notebook's assertions failed.`)
+}
+
+function textOf({ text, table }: OutputOf<"value" | "log">, screen: Screen): string {
+  return table ? tableText(table, screen) : text
 }
 
 function summarize({ provider, query, results, cached }: SearchRecord): string {

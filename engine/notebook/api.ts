@@ -42,7 +42,7 @@ export interface HostApi {
    * @example const [first] = await search("espalier", { count: 3 })
    */
   search: Search
-  console: Pick<Console, "log" | "info" | "debug" | "warn" | "error" | "assert">
+  console: Pick<Console, "log" | "info" | "debug" | "warn" | "error" | "assert" | "table">
 }
 
 /**

@@ -162,7 +162,8 @@ export class Kernel {
       (...values: unknown[]) =>
         this.#turn?.reporter.log({ level }, values)
     const log = logger("log")
-    const logs = { log, info: log, debug: log, dir: log, table: log, warn: logger("warn"), error: logger("error") }
+    const table = (value?: unknown, columns?: unknown): void => this.#turn?.reporter.logTable(value, columns)
+    const logs = { log, info: log, debug: log, dir: log, table, warn: logger("warn"), error: logger("error") }
     const assert = (holds?: unknown, ...values: unknown[]): void => {
       const heading = values.length > 0 ? "Assertion failed:" : "Assertion failed"
       if (!holds) this.#turn?.reporter.log({ level: "error", assertion: true }, [heading, ...values])

@@ -7,8 +7,9 @@ import type { Segment, TraceEvent, TraceNode } from "../program/trace.ts"
 import type { CellEvent, OutputOf } from "../run/record.ts"
 import { TemplateError } from "../template/syntax.ts"
 import type { Position } from "./compile.ts"
-import { asPlainJson, describe, FOR_DISPLAY, IN_FULL } from "./describe.ts"
+import { asPlainJson, describe, FOR_DISPLAY, IN_FULL, type Extent } from "./describe.ts"
 import { InputError } from "./input.ts"
+import { consoleTableOf, tableOf } from "./table.ts"
 
 export const MAX_LOGS = 2000
 export const MAX_LOGGED_LENGTH = 2_000_000
@@ -84,10 +85,13 @@ export class Reporter {
     this.#options.emit({ type: "output", output })
   }
 
-  log(kind: Pick<OutputOf<"log">, "level" | "assertion">, values: unknown[]): void {
+  log(kind: Pick<OutputOf<"log">, "level" | "assertion" | "table">, values: unknown[]): void {
     if (this.#logs > MAX_LOGS) return
     const states = values.filter((value) => value instanceof State).slice(0, MAX_STATES_IN_VALUE)
-    const text = this.#describe(values.filter((value) => !(value instanceof State)))
+    const text = describe(
+      values.filter((value) => !(value instanceof State)),
+      this.#extent,
+    )
     if (!this.#options.unlimited) {
       this.#logs += Math.max(1, states.length)
       this.#loggedLength += text.length
@@ -100,6 +104,14 @@ export class Reporter {
     for (const state of states) this.#showState(state)
   }
 
+  /** What is no table is logged as it is. */
+  logTable(value: unknown, columns?: unknown): void {
+    if (this.#logs > MAX_LOGS) return
+    const table = consoleTableOf(value, this.#extent, columns)
+    if (!this.#options.unlimited) this.#loggedLength += table?.rows.join().length ?? 0
+    this.log({ level: "log", ...(table && { table }) }, [value])
+  }
+
   /** Shows a cell's last expression. */
   show(value: unknown): void {
     if (value === undefined) return
@@ -109,7 +121,9 @@ export class Reporter {
     for (const [label, state] of states) this.#showState(state, label)
     if (states.length > 0 && states.length === entries.length) return
     const json = asPlainJson(value)
-    this.output({ type: "value", text: this.#describe([value]), ...(json !== undefined && { json }) })
+    const table = tableOf(value, this.#extent)
+    const text = describe([value], this.#extent)
+    this.output({ type: "value", text, ...(json !== undefined && { json }), ...(table && { table }) })
   }
 
   fail(error: unknown, position: Position | undefined): void {
@@ -122,8 +136,8 @@ export class Reporter {
     this.output({ type: "state", node: this.refer(linkOf(state)), ...(label !== undefined && { label }) })
   }
 
-  #describe(values: unknown[]): string {
-    return describe(values, this.#options.unlimited ? IN_FULL : FOR_DISPLAY)
+  get #extent(): Extent {
+    return this.#options.unlimited ? IN_FULL : FOR_DISPLAY
   }
 }
 

@@ -13,5 +13,6 @@ export { fieldsOf, inputValue, isWaiting, outputsOf, runFields, withStates } fro
 export type { CellRun, InputValue, Output, OutputOf, Outputs, RunStatus } from "./record.ts"
 export { formatRecording, fromRecording, toRecording } from "./recording.ts"
 export type { BranchPoint } from "./replay.ts"
+export { numericColumns, type Table } from "./table.ts"
 export { chainOf, threadsOf, type Thread } from "./threads.ts"
 export { formatTrace, readTrace } from "./trace-file.ts"

@@ -5,6 +5,7 @@ import { fileStamp } from "../files/attachment.ts"
 import { traceNode, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
+import { table } from "./table.ts"
 
 export type InputValue = v.InferOutput<typeof inputValue>
 export const inputValue = v.union([text, number, v.boolean()])
@@ -32,6 +33,8 @@ const cellOutput = v.variant("type", [
     text,
     /** It reports a failed `console.assert`. */
     assertion: flag,
+    /** From `console.table`. */
+    table: v.optional(table),
   }),
   // The cell's last expression, unless that is `undefined`, a state, or nothing but states.
   v.object({
@@ -40,6 +43,8 @@ const cellOutput = v.variant("type", [
     text,
     /** The value itself, where it is small, plain JSON. */
     json: v.optional(json),
+    /** Where it is an array of objects. */
+    table: v.optional(table),
   }),
   // A state that was logged, or was or stood in the last expression.
   v.object({

@@ -3,6 +3,7 @@ import type { ReactNode } from "react"
 import { renderToStaticMarkup } from "react-dom/server"
 import type { Cell } from "../../../engine/notebook/index.ts"
 import { countsOf, fieldsOf, type CellRun } from "../../../engine/run/index.ts"
+import tableStyles from "../../ui/data-table.css?inline"
 import tokenStyles from "../../ui/tokens.css?inline"
 import uiStyles from "../../ui/ui.css?inline"
 import editorStyles from "../editor/editor.css?inline"
@@ -25,6 +26,7 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; ba
 const STYLES = [
   tokenStyles,
   uiStyles,
+  tableStyles,
   editorStyles,
   markdownStyles,
   searchStyles,

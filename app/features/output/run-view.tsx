@@ -9,6 +9,7 @@ import {
 } from "../../../engine/run/index.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
+import { DataTable } from "../../ui/data-table.tsx"
 import { formatCount } from "../../ui/format.ts"
 import { SearchView } from "../search/search-view.tsx"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
@@ -83,7 +84,7 @@ function itemsOf(run: CellRun, threads: Thread[], { raw }: View): RunItem[] {
     const output = "output" in item ? item.output : undefined
     const last = items.at(-1)
     if (output?.type === "state" || output?.type === "input" || (output && inTranscripts.has(output))) continue
-    if (output?.type !== "log") items.push(item)
+    if (output?.type !== "log" || output.table) items.push(item)
     else if (last && "logs" in last) last.logs.push(output)
     else items.push({ key: item.key, after: item.after, logs: [output] })
   }
@@ -98,6 +99,8 @@ function OutputView({ run, output, onAnswer }: Pick<RunViewProps, "run" | "onAns
   switch (output.type) {
     case "value":
       return <Value output={output} />
+    case "log":
+      return output.table && <DataTable table={output.table} label="Log" />
     case "error":
       return output.code === "aborted" ? (
         <p className="output-remark">Stopped.</p>

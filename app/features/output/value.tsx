@@ -2,11 +2,13 @@ import type { ReactNode } from "react"
 import type { Ranked } from "../../../engine/index.ts"
 import type { OutputOf } from "../../../engine/run/index.ts"
 import { Bar } from "../../ui/bar.tsx"
+import { DataTable } from "../../ui/data-table.tsx"
 import { formatPercent } from "../../ui/format.ts"
 import { visible } from "../transcript/spelling.ts"
 
-export function Value({ output: { text, json } }: { output: OutputOf<"value"> }): ReactNode {
+export function Value({ output: { text, json, table } }: { output: OutputOf<"value"> }): ReactNode {
   if (isRanking(json)) return <Ranking ranking={json} />
+  if (table) return <DataTable table={table} label="Value" />
   return (
     <Printed className="output-value" label="Value" text={text}>
       {text === "" ? <span className="muted">(empty text)</span> : text}
