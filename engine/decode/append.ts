@@ -2,6 +2,7 @@ import { EspalierError, throwIfAborted } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "../grammar/nodes.ts"
 import type { Backend } from "../models/backend.ts"
 import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
+import { toolUseIn } from "../program/tool-use.ts"
 import type { Appended } from "../program/trace.ts"
 import { DecodeState } from "./decode-state.ts"
 import { splitOpening, type OpenSelect } from "./grammar-cursor.ts"
@@ -9,6 +10,7 @@ import { TraceRecorder } from "./recorder.ts"
 import { checkRoom, rounded, Sampler, type Draw } from "./sampler.ts"
 import { TokenBuffer } from "./token-buffer.ts"
 import { sharedLength } from "./symbols.ts"
+import { hasToolUse, openToolTurn, withCalls, withoutCaptures } from "./tool-turns.ts"
 import { openTurn, rewriteAsHistory } from "./turns.ts"
 
 /** No vocabulary has tokens this long, so text beyond it cannot fit and need not be tokenized to find that out. */
@@ -30,7 +32,9 @@ export class LocalAppend {
   constructor(backend: Backend, request: AppendRequest, options: RunOptions) {
     throwIfAborted(options.signal)
     const { tokenizer } = backend
-    const { marker, grammar } = openTurn(request.context, request.role, request.grammar, tokenizer)
+    const { marker, grammar } = hasToolUse(request)
+      ? openToolTurn(request, tokenizer)
+      : openTurn(request.context, request.role, request.grammar, tokenizer)
     const [opening, rest] = splitOpening(grammar)
     this.#backend = backend
     this.#request = request
@@ -66,12 +70,14 @@ export class LocalAppend {
         this.#sampler.stats.firstTokenMs ??= this.#elapsed()
         hasChoice = this.#sampler.timed(() => this.#state.take(draw)) && this.#fastForward()
       }
-      return this.#segment({ failed: false })
+      const segment = this.#segment({ failed: false })
+      return segment.choice ? withCalls(segment, this.#request.context, this.#backend.tokenizer) : segment
     } catch (error) {
       this.#buffer.cutToWholeCharacter()
+      const partial = this.#segment({ failed: true })
       throw new AppendError(
         this.#options.signal?.aborted ? new EspalierError("aborted", "Stopped.") : error,
-        this.#segment({ failed: true }),
+        partial.choice ? withoutCaptures(partial) : partial,
       )
     }
   }
@@ -130,6 +136,7 @@ export class LocalAppend {
     return {
       kind: "append",
       ...(role && { role }),
+      ...toolUseIn(this.#request),
       grammar: this.#grammar,
       ...this.#recorder.record(this.#state.cursor.spans(outcome), this.#state.start),
       stats: { ...stats, ms: this.#elapsed(), matcherMs: rounded(stats.matcherMs, 2) },

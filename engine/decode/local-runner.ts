@@ -5,6 +5,7 @@ import { LocalAppend } from "./append.ts"
 import { beamSearch } from "./beam-search.ts"
 import { JobQueue } from "./job-queue.ts"
 import { scoreOptions } from "./score-options.ts"
+import { listTools } from "./tool-turns.ts"
 
 /** Runners on one back end share its queue. */
 const queues = new WeakMap<Backend, JobQueue>()
@@ -15,6 +16,8 @@ export function localRunner(backend: Backend): Runner {
   queues.set(backend, queue)
   return {
     append(request, options = {}) {
+      const { context, tools } = request
+      if (tools) return Promise.resolve().then(() => listTools(context, tools, backend))
       const run = (): ReturnType<LocalAppend["run"]> => new LocalAppend(backend, request, options).run()
       // Text is only tokenized, so it need not wait for the model.
       return isOnlyText(request.grammar) ? Promise.resolve().then(run) : queue.add(run)

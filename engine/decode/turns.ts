@@ -1,7 +1,8 @@
 // What the chat format puts before an append: role markers, and a thought or the sign that there is none.
 import { EspalierError } from "../errors.ts"
-import { childrenOf, isBareSequence, type GrammarNode, type Role } from "../grammar/nodes.ts"
+import { childrenOf, isBareSequence, type GrammarNode } from "../grammar/nodes.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
+import type { ChatRole, Role } from "../program/messages.ts"
 import type { Context } from "../program/runner.ts"
 import { bytesOf, symbolsOf, textOf, type InputSymbol } from "./symbols.ts"
 
@@ -11,8 +12,8 @@ export function openTurn(
   role: Role | undefined,
   grammar: GrammarNode,
   tokenizer: Tokenizer,
+  marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : [],
 ): { marker: Marker; grammar: GrammarNode } {
-  let marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : []
   if (childrenOf(grammar).length === 0) return { marker, grammar }
   const thinking = tokenizer.chat?.thinking
   const [first, ...rest] = withFirstUnwrapped(childrenOf(grammar))
@@ -92,11 +93,12 @@ function withFirstUnwrapped(items: GrammarNode[]): GrammarNode[] {
   return [head, { kind: "sequence", items: tail }, ...rest]
 }
 
+/** The markers beside a tool's turn come from the tool format. */
 function roleMarker({ turns, ids }: Context, role: Role, { chat, startTokens }: Tokenizer): Marker {
   if (!chat) {
     throw new EspalierError("unsupported", `This model has no chat template, so it has no ${role} role. Use add().`)
   }
-  const marker = chat.between(turns.at(-1)?.role ?? null, role)
+  const marker = chat.between((turns.at(-1)?.role as ChatRole | undefined) ?? null, role as ChatRole)
   // After plain text, the beginning-of-text token is there already.
   const isRepeated = ids.length > 0 && !turns.at(-1)?.role && startTokens.every((id, index) => marker[index] === id)
   return isRepeated ? marker.slice(startTokens.length) : marker

@@ -1,7 +1,5 @@
 // Grammars as plain JSON, so that they can cross a port and be stored with a trace.
 
-export type Role = "system" | "user" | "assistant"
-
 export interface Sampling {
   /** 0, the default, always takes the likeliest token. */
   temperature?: number

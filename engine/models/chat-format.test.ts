@@ -1,6 +1,6 @@
 import { Template } from "@huggingface/jinja"
 import { expect, test } from "vitest"
-import type { Role } from "../grammar/nodes.ts"
+import type { ChatRole } from "../program/messages.ts"
 import { createTokenizer } from "./create-tokenizer.ts"
 import { realTokenizer, tokenizerFiles } from "./testing/real-tokenizers.ts"
 import type { Marker, Tokenizer } from "./tokenizer.ts"
@@ -9,7 +9,7 @@ const show = (tokenizer: Tokenizer, marker: Marker) =>
   marker.map((piece) => (typeof piece === "string" ? piece : tokenizer.controlName(piece))).join("")
 
 /** The conversation with each turn's number as its content. */
-const write = (tokenizer: Tokenizer, ...roles: Role[]) =>
+const write = (tokenizer: Tokenizer, ...roles: ChatRole[]) =>
   roles.map((role, index) => show(tokenizer, tokenizer.chat!.between(roles[index - 1] ?? null, role)) + index).join("")
 
 const withTemplate = (chat_template: unknown) =>
@@ -20,8 +20,8 @@ const withTemplate = (chat_template: unknown) =>
 
 test.each(["qwen3", "llama3", "gemma3"] as const)("%s's conversations are spelled as its template has them", (name) => {
   const [, config] = tokenizerFiles(name)
-  const exchange: Role[] = ["user", "assistant", "user"]
-  for (const roles of [exchange, ["system", ...exchange] as Role[]]) {
+  const exchange: ChatRole[] = ["user", "assistant", "user"]
+  for (const roles of [exchange, ["system", ...exchange] as ChatRole[]]) {
     const messages = roles.map((role, index) => ({ role, content: String(index) }))
     const prompt = new Template(config.chat_template).render({ ...config, messages, add_generation_prompt: true })
     expect(write(realTokenizer(name), ...roles, "assistant")).toBe(prompt + roles.length)

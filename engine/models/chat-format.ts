@@ -2,8 +2,10 @@
 // conversations, and what it puts between the samples' contents becomes the format.
 import { Template } from "@huggingface/jinja"
 import { EspalierError, messageOf } from "../errors.ts"
-import type { Role } from "../grammar/nodes.ts"
+import { escapeRegex } from "../escape-regex.ts"
+import type { ChatRole } from "../program/messages.ts"
 import type { ChatFormat, Marker } from "./tokenizer.ts"
+import { attempt, deriveToolFormat, type ToolFormat } from "./tool-format.ts"
 import type { NamedTokens } from "./vocabulary/files.ts"
 import type { TokenSpacing } from "./vocabulary/spacing.ts"
 
@@ -15,20 +17,27 @@ export interface DerivedChat {
 
 /** A template that cannot be understood still allows plain completion: the error waits for the first role. */
 export function deriveChatFormat(
-  source: string,
+  sources: { chat: string; tools: string },
   named: NamedTokens,
   controlIds: ReadonlyMap<string, number>,
   spacing: TokenSpacing,
 ): DerivedChat {
   try {
-    const render = sampleRenderer(new Template(source), named)
+    const render = sampleRenderer(new Template(sources.chat), named)
     const parse = markerParser(controlIds)
     const toMarker = (text: string, isAtStart = false): Marker => spacing.apply(parse(text), isAtStart)
     const tags = THOUGHT_TAGS.find((pair) => pair.every((tag) => typeof parse(tag)[0] === "number"))
     const { opener, thinking } = deriveAnswer(render, tags)
     const between = deriveBetween(render, parse, opener, named.bos_token)
     const markers = new Map<string, Marker>()
+    const turnCloser = toMarker(between("assistant", "user")).find((piece) => typeof piece === "number")
+    const closers = [...controlIds].flatMap(([name, id]) => (id === turnCloser || name === named.eos_token ? name : []))
+    const model = { named, parse, toMarker, controlIds, closers }
+    let derived: { tools?: ToolFormat } | undefined
     const format: ChatFormat = {
+      get tools() {
+        return (derived ??= { tools: attempt(() => deriveToolFormat(new Template(sources.tools), model)) }).tools
+      },
       between(previous, next) {
         const key = `${previous} ${next}`
         if (!markers.has(key)) markers.set(key, toMarker(between(previous, next), previous === null))
@@ -41,7 +50,7 @@ export function deriveChatFormat(
         ...(thinking.past !== thinking.off && { past: toMarker(thinking.past) }),
       },
     }
-    return { format, turnCloser: format.between("assistant", "user").find((piece) => typeof piece === "number") }
+    return { format, turnCloser }
   } catch (cause) {
     const between = (): never => {
       throw new EspalierError("model", `This model's chat template cannot be used: ${messageOf(cause)}`, { cause })
@@ -51,7 +60,7 @@ export function deriveChatFormat(
 }
 
 /** What the template writes before, between and after the contents of turns with these roles. */
-type Render = (roles: Role[], variables?: Record<string, boolean>) => string[]
+type Render = (roles: ChatRole[], variables?: Record<string, boolean>) => string[]
 type ParseMarker = (text: string) => Marker
 
 const PARAGRAPH = "\n\n"
@@ -123,12 +132,12 @@ function deriveBetween(
   parse: ParseMarker,
   userToAssistant: string,
   bos: string,
-): (previous: Role | null, next: Role) => string {
+): (previous: ChatRole | null, next: ChatRole) => string {
   const [startUser, historyOpener, afterAssistant] = render(["user", "assistant", "user"])
   const [startSystem, afterSystem] = attempt(() => render(["system", "user"])) ?? [startUser, PARAGRAPH]
 
   // Where a template refuses, drops or moves turns in an unusual order, they are put together from closers and openers.
-  const split = (gap: string, roles: Role[]): [closer: string, opener: string] => {
+  const split = (gap: string, roles: ChatRole[]): [closer: string, opener: string] => {
     const ending = attempt(() => render(roles).at(-1))
     const clear = ending !== undefined && ending !== gap && gap.startsWith(ending)
     const length = clear ? ending.length : closerLength(gap, parse)
@@ -150,9 +159,9 @@ function deriveBetween(
   const closeSystem = ownTurn ? split(afterSystem, ["system"])[0] : afterSystem.trimEnd() + closeUser
 
   /** What the template itself writes between such turns, if it allows them. */
-  function sampled(previous: Role | null, next: Role): string | undefined {
-    const system: Role[] = ownTurn ? ["system"] : []
-    const leads: Record<Role, Role[]> = {
+  function sampled(previous: ChatRole | null, next: ChatRole): string | undefined {
+    const system: ChatRole[] = ownTurn ? ["system"] : []
+    const leads: Record<ChatRole, ChatRole[]> = {
       system: ["system"],
       user: [...system, "user"],
       assistant: [...system, "user", "assistant"],
@@ -190,18 +199,7 @@ function closerLength(gap: string, parse: ParseMarker): number {
 
 function markerParser(controlIds: ReadonlyMap<string, number>): ParseMarker {
   const names = [...controlIds.keys()].filter(Boolean).sort((a, b) => b.length - a.length)
-  return function parse(text): Marker {
-    const name = names.find((name) => text.includes(name))
-    if (name === undefined) return text ? [text] : []
-    const start = text.indexOf(name)
-    return [...parse(text.slice(0, start)), controlIds.get(name)!, ...parse(text.slice(start + name.length))]
-  }
-}
-
-function attempt<T>(compute: () => T): T | undefined {
-  try {
-    return compute()
-  } catch {
-    return undefined
-  }
+  const pattern = new RegExp(`(${names.map(escapeRegex).join("|") || "(?!)"})`)
+  return (text) =>
+    text.split(pattern).flatMap((piece, index): Marker => (index % 2 ? [controlIds.get(piece)!] : piece ? [piece] : []))
 }

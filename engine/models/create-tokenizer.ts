@@ -27,7 +27,8 @@ export function createTokenizer(json: object, config: object = {}, options: Toke
 
   // A matcher needs neither of these, and together they cost more than all the rest.
   const encoder = once(() => createEncoder(file, vocabulary))
-  const chat = once(() => (template === undefined ? undefined : deriveChatFormat(template, named, controlIds, spacing)))
+  const sources = template === undefined ? undefined : { chat: template, tools: chatTemplateOf(settings, "tool_use")! }
+  const chat = once(() => sources && deriveChatFormat(sources, named, controlIds, spacing))
   const endTokens = once(() => {
     const ends = [...givenEnds, controlIds.get(named.eos_token), chat()?.turnCloser]
     return [...new Set(ends.filter((id) => id !== undefined))]

@@ -1,4 +1,5 @@
-import type { Role } from "../grammar/nodes.ts"
+import type { ChatRole } from "../program/messages.ts"
+import type { ToolFormat } from "./tool-format.ts"
 
 export interface Tokenizer {
   /** One more than the highest id. A model may give more logits than this; the rest are never sampled. */
@@ -28,7 +29,9 @@ export interface ChatFormat {
    * Closes the turn of `previous`, or starts the conversation if that is null, and opens a turn of `next`.
    * It holds all that the template puts there, such as a beginning-of-text token or a default system turn.
    */
-  between(previous: Role | null, next: Role): Marker
+  between(previous: ChatRole | null, next: ChatRole): Marker
+  /** Absent if the template has no format for tools, or one that cannot be derived. */
+  readonly tools?: ToolFormat
   /** For a reasoning model: what follows the assistant's opener. */
   readonly thinking?: {
     /** Opens a thought. */

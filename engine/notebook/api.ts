@@ -19,7 +19,7 @@ import {
   think,
   zeroOrMore,
 } from "../grammar/index.ts"
-import { calculator, react, searchTool, type State, tool } from "../program/index.ts"
+import { calculator, callTools, react, searchTool, type State, tool } from "../program/index.ts"
 import type { Search } from "../search/index.ts"
 
 /** The names that depend on where the notebook runs. */
@@ -73,6 +73,7 @@ export const LIBRARY = {
   think,
   zeroOrMore,
   calculator,
+  callTools,
   classifier,
   react,
   searchTool,

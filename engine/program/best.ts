@@ -27,7 +27,7 @@ export async function best(
   const request = { context: contextOf(link.snapshot), grammar, beam, count }
   const results = []
   for (const { replay, logProb } of await ask(link, (runner, call) => runner.best(request, call))) {
-    const written = await append(link, undefined, grammar, replay)
+    const written = await append(link, { grammar, replay })
     if (written.error) throw written.error
     results.push({ link: written.link, logProb })
   }

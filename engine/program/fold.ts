@@ -4,7 +4,10 @@ import { parseCaptured } from "../grammar/exact-json.ts"
 import { isOnlyText, type GrammarNode } from "../grammar/nodes.ts"
 import { locateQuote } from "../grammar/quote.ts"
 import { copyPlain } from "./copy-plain.ts"
+import type { Message } from "./messages.ts"
 import type { AppendRequest, Context } from "./runner.ts"
+import type { ToolDefinition } from "./tool-use.ts"
+import { applyEdits } from "./trace.ts"
 import type { Appended, LooseBytes, Role, Segment, SpanInfo, Token } from "./trace.ts"
 
 export interface Snapshot {
@@ -17,11 +20,12 @@ export interface Snapshot {
 /** All that the model sees, and so all that a hidden block takes back. */
 interface Prompt {
   /** `role` opens a turn. */
-  readonly pieces: Stack<{ role?: Role; text: string }>
+  readonly pieces: Stack<{ role?: Role; text: string; message?: Message }>
   /** That of the open turn. */
   readonly role: Role | null
   readonly tokens: Stack<Token>
   readonly loose: LooseBytes[]
+  readonly tools?: ToolDefinition[]
 }
 
 /** A change to a variable. `read` makes a fresh value each time, so no caller can alter a state through it. */
@@ -63,11 +67,20 @@ export function textOf({ transcript }: Snapshot): string {
 
 export function turnsOf({ transcript }: Snapshot): Context["turns"] {
   const turns: Context["turns"] = []
-  for (const { role, text } of itemsOf(transcript.pieces)) {
-    if (role || turns.length === 0) turns.push({ role: role ?? null, content: text })
-    else turns[turns.length - 1].content += text
+  for (const { role, text, message } of itemsOf(transcript.pieces)) {
+    const last = turns.at(-1)
+    if (role || !last) turns.push({ role: role ?? null, content: text, ...(message && { message }) })
+    else {
+      last.content += text
+      if (last.message) last.message = { ...last.message, content: last.message.content + text }
+    }
   }
   return turns
+}
+
+/** Text from before any role is in no message. */
+export function messagesOf(turns: Context["turns"]): Message[] {
+  return turns.flatMap(({ role, content, message }) => message ?? (role ? { role, content } : []))
 }
 
 export function tokensOf({ transcript }: Snapshot): Token[] {
@@ -90,11 +103,15 @@ const MAX_TOKENS_PER_UTF16_UNIT = 3
  * The context for one append. Fixed text needs only the end of it, so that building a prompt line by line takes linear
  * time: the last tokens and the last text of the open turn, or all of that turn if the append closes it.
  */
-export function contextFor(snapshot: Snapshot, { role, grammar }: Pick<AppendRequest, "role" | "grammar">): Context {
+export function contextFor(snapshot: Snapshot, request: Omit<AppendRequest, "context">): Context {
+  const { role, grammar, tools, choice, message } = request
   const { transcript } = snapshot
-  if (!isOnlyText(grammar) || sizeOf(transcript.tokens) <= LAST_TOKENS) return contextOf(snapshot)
+  if (tools) return { ...contextOf(snapshot), tokens: tokensOf(snapshot).map(({ text, origin }) => ({ text, origin })) }
+  if (choice) return { ...contextOf(snapshot), tools: transcript.tools }
+  if (message || !isOnlyText(grammar) || sizeOf(transcript.tokens) <= LAST_TOKENS) return contextOf(snapshot)
   let content = ""
   for (let pieces = transcript.pieces; pieces && (role || !content); pieces = pieces.top.role ? null : pieces.rest) {
+    if (pieces.top.message) return contextOf(snapshot)
     content = pieces.top.text + content
   }
   const count = LAST_TOKENS + (role ? MAX_TOKENS_PER_UTF16_UNIT * content.length : 0)
@@ -127,8 +144,10 @@ export function variableOf(snapshot: Snapshot, name: string): { read(): unknown;
 function foldAppend(snapshot: Snapshot, segment: Appended): Snapshot {
   let { pieces, tokens } = snapshot.transcript
   if (segment.role || segment.text || segment.tokens.length > 0) {
-    pieces = push(pieces, { role: segment.role, text: segment.text })
+    pieces = push(pieces, { role: segment.role, text: segment.text, message: segment.message })
   }
+  if (segment.edits?.length)
+    tokens = applyEdits(itemsOf(tokens), segment.edits, (token) => token).reduce(push<Token>, null)
   for (let count = segment.retract; count > 0 && tokens; count--) tokens = tokens.rest
   for (const token of segment.tokens) tokens = push(tokens, token)
 
@@ -139,11 +158,8 @@ function foldAppend(snapshot: Snapshot, segment: Appended): Snapshot {
     const read = (): unknown => captureOf(kind, text, name, segment.grammar)
     writes = push(writes, { name, read, listAppend, info: { finish, stopText, tokenCount, logProb } })
   }
-  return {
-    transcript: { pieces, role: segment.role ?? snapshot.transcript.role, tokens, loose: segment.loose },
-    writes,
-    blocks: snapshot.blocks,
-  }
+  const { role = snapshot.transcript.role, tools = snapshot.transcript.tools, loose } = segment
+  return { transcript: { pieces, role, tokens, loose, tools }, writes, blocks: snapshot.blocks }
 }
 
 function foldClose(snapshot: Snapshot): Snapshot {

@@ -1,11 +1,10 @@
 // The chain behind a state, and the steps that lengthen it. state.ts gives these their public face.
 import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
-import type { GrammarNode } from "../grammar/nodes.ts"
 import { contextFor, EMPTY, fold, type Snapshot } from "./fold.ts"
-import { AppendError, type Runner, type RunOptions } from "./runner.ts"
+import { AppendError, type AppendRequest, type Runner, type RunOptions } from "./runner.ts"
 import type { Seeds } from "./seeds.ts"
 import { emptyAppend } from "./trace.ts"
-import type { Appended, Role, Segment, Token, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
+import type { Appended, Segment, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
 
 /** Read afresh at each step, so its owner may swap the signal and the listener between runs. */
 export interface Environment {
@@ -38,23 +37,20 @@ export function extend(parent: Link, segment: Segment): Link {
   return attach(parent, newId(), segment, parent.environment.seeds?.nextPath(parent))
 }
 
-/** Runs an append, whose first draws `replay` may settle. One that fails still has a link, with as much as it had made. */
-export async function append(
-  parent: Link,
-  role: Role | undefined,
-  grammar: GrammarNode,
-  replay?: Token[],
-): Promise<{ link: Link; error?: EspalierError }> {
+/** What a program says of an append. The rest of the request follows from its state. */
+export type Addition = Omit<AppendRequest, "context" | "sampling">
+
+/** Runs an append. One that fails still has a link, with as much as it had made. */
+export async function append(parent: Link, addition: Addition): Promise<{ link: Link; error?: EspalierError }> {
   const { signal, seeds, onEvent } = parent.environment
   throwIfAborted(signal)
   const id = newId()
   const path = seeds?.nextPath(parent) ?? 0
-  const opens = role && { role }
-  const context = contextFor(parent.snapshot, { role, grammar })
-  const sampling = seeds && { sampling: { seed: seeds.seedAt(path) } }
-  const request = { context, grammar, ...opens, ...sampling, ...(replay && { replay }) }
+  const { role, grammar } = addition
+  const context = contextFor(parent.snapshot, addition)
+  const request = { context, ...addition, ...(seeds && { sampling: { seed: seeds.seedAt(path) } }) }
   const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id, ...delta }, parent))
-  onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...opens }, parent)
+  onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...(role && { role }) }, parent)
 
   let segment: Appended
   let error: EspalierError | undefined

@@ -2,19 +2,25 @@
 import * as v from "valibot"
 import { EspalierError, messageOf } from "../errors.ts"
 import { count, counts, flag, logProb, number, text } from "../schema.ts"
-import { appended, grammar, looseBytes, role, token, type Appended, type TokenDelta } from "./trace.ts"
+import { message } from "./messages.ts"
+import { toolDefinition, toolUse } from "./tool-use.ts"
+import { appended, grammar, looseBytes, origin, role, token, type Appended, type TokenDelta } from "./trace.ts"
 
 /** What a runner needs to know of a state. */
 export interface Context extends v.InferOutput<typeof context> {}
 const context = v.object({
-  /** The text by turn; the last is open. Text before any role has the role null. */
-  turns: v.array(v.object({ role: v.nullable(role), content: text })),
+  /** The text by turn; the last is open. Text before any role has the role null. Calls and results have a `message`. */
+  turns: v.array(v.object({ role: v.nullable(role), content: text, message: v.optional(message) })),
   /** The ids of the state's tokens. */
   ids: counts,
   /** How many ids are left out before `ids`, where the call does not need them. */
   omitted: v.optional(count),
   /** As the last append left it. */
   loose: v.array(looseBytes),
+  /** Those that were listed last, for an append with a `choice`. */
+  tools: v.optional(v.array(toolDefinition)),
+  /** One for each id, for an append that lists `tools`. */
+  tokens: v.optional(v.array(v.object({ text, origin }))),
 })
 
 /** A stretch of one turn's content, in UTF-16 units, or without `to` the turn itself. */
@@ -37,6 +43,7 @@ export const RUNNER_CALLS = {
       role: v.optional(role),
       /** A `sequence`, whose own literals are the given text. */
       grammar,
+      ...toolUse.entries,
       /** For the spans that say nothing of their own. */
       sampling: v.optional(v.object({ seed: v.optional(count), temperature: v.optional(number) })),
       /**

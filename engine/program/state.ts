@@ -4,9 +4,10 @@ import { checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
 import { explain, type Effect, type ExplainOptions } from "./attribution.ts"
 import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
-import { textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
+import { messagesOf, textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
 import { withoutBigInts } from "./json-text.ts"
-import { append, extend, type Environment, type Link } from "./link.ts"
+import { append, extend, type Addition, type Environment, type Link } from "./link.ts"
+import { readHistory, type HistoryMessage, type Message } from "./messages.ts"
 import { rank, type Ranked, type Scoring } from "./rank.ts"
 import type { Role, SpanInfo, Token } from "./trace.ts"
 
@@ -37,11 +38,6 @@ export interface Completion {
   state: State
   /** Of the whole text, forced tokens included. */
   logProb: number
-}
-
-export interface Message {
-  role: Role
-  content: string
 }
 
 /** A function from state to state, for `pipe` and `block`. */
@@ -78,6 +74,25 @@ abstract class Chainable {
    */
   assistant(...parts: Parts): PendingState {
     return this.#append("assistant", parts)
+  }
+
+  /**
+   * Appends messages as OpenAI's API has them. Tool calls and their results are written in the model's own format.
+   * @example lm = await model.history([{ role: "user", content: "Hi" }]).assistant(gen())
+   */
+  history(messages: readonly HistoryMessage[]): PendingState {
+    const given = copyPlain(messages)
+    return new PendingState(this, async (state) => {
+      for (const message of readHistory(given, state.messages)) {
+        const { role, content, tool_calls } = message
+        const hasToolUse = role === "tool" || tool_calls
+        state = await appendTo(
+          state,
+          hasToolUse ? { role, grammar: toSequence([]), message } : { role, grammar: toSequence([content]) },
+        )
+      }
+      return state
+    })
   }
 
   /**
@@ -167,16 +182,19 @@ abstract class Chainable {
   }
 
   #append(role: Role | undefined, parts: Parts): PendingState {
-    const grammar = toSequence(parts)
-    return new PendingState(this, async (state) => {
-      const { link, error } = await append(linkOf(state), role, grammar)
-      if (error) throw withPartial(error, new State(link))
-      return new State(link)
-    })
+    return appendTo(this, { ...(role && { role }), grammar: toSequence(parts) })
   }
 }
 
-/** For this folder only. */
+/** This and `linkOf` are for this folder only. */
+export function appendTo(parent: Chainable, addition: Addition): PendingState {
+  return new PendingState(parent, async (state) => {
+    const { link, error } = await append(linkOf(state), addition)
+    if (error) throw withPartial(error, new State(link))
+    return new State(link)
+  })
+}
+
 export let linkOf: (state: State) => Link
 
 /** A model's context and the variables captured so far. It never changes, so using it twice makes a fork. */
@@ -198,9 +216,9 @@ export class State extends Chainable {
     return textOf(this.#link.snapshot)
   }
 
-  /** The turns of the conversation. Text from before any role is in none of them. */
+  /** The turns of the conversation, as `history` takes them. Text from before any role is in none of them. */
   get messages(): Message[] {
-    return turnsOf(this.#link.snapshot).filter((turn): turn is Message => turn.role !== null)
+    return copyPlain(messagesOf(turnsOf(this.#link.snapshot)))
   }
 
   /** The trace: each token with its origin, and for a sampled one its probability and the model's best ten. A copy. */

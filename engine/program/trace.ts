@@ -1,18 +1,17 @@
 // What a program leaves behind, as plain JSON that displays without a tokenizer. Each type is derived from its schema.
 import * as v from "valibot"
 import type { ErrorCode } from "../errors.ts"
-import { checkGrammar } from "../grammar/check.ts"
-import type { GrammarNode, Role } from "../grammar/nodes.ts"
+import type { GrammarNode } from "../grammar/nodes.ts"
 import { count, flag, id, json, logProb, number, text } from "../schema.ts"
+import { role, type Role } from "./messages.ts"
+import { grammar, toolUse } from "./tool-use.ts"
 
-export type { Role }
-export const role = v.picklist<Role[]>(["system", "user", "assistant"])
-export const grammar: v.GenericSchema<unknown, GrammarNode> = v.pipe(v.unknown(), v.transform(checkGrammar))
+export { grammar, role, type Role }
 export const errorCode = v.custom<ErrorCode>((code) => typeof code === "string")
 
 /** `given` is the program's own text, `forced` the only way on in a grammar, `generated` the model's choice. */
 export type Origin = v.InferOutput<typeof origin>
-const origin = v.picklist(["given", "forced", "generated"])
+export const origin = v.picklist(["given", "forced", "generated"])
 
 export interface Candidate extends v.InferOutput<typeof candidate> {}
 const candidate = v.object({
@@ -110,6 +109,10 @@ const span = v.object({
 export interface LooseBytes extends v.InferOutput<typeof looseBytes> {}
 export const looseBytes = v.object({ origin: v.picklist([...origin.options, "marker"]), length: count })
 
+/** Replaces `remove` of a state's tokens, from the one at `at`, with others that have the same text. */
+export interface TokenEdit extends v.InferOutput<typeof tokenEdit> {}
+const tokenEdit = v.object({ at: count, remove: count, tokens: v.array(token) })
+
 export type AppendStats = Appended["stats"]
 
 /** What one append did. */
@@ -138,6 +141,13 @@ export const appended = v.object({
     firstTokenMs: v.optional(number),
     matcherMs: number,
   }),
+  ...toolUse.entries,
+  /** With `choice`: the grammar that was asked for, since `grammar` has the calls too. */
+  answer: v.optional(grammar),
+  /** With `tools`: what listing them changed in the parent's tokens, in order. */
+  edits: v.optional(v.array(tokenEdit)),
+  /** The calls in `message` that a server made although they do not fit, with the reason for the model. */
+  invalidCalls: v.optional(v.array(v.object({ index: count, problem: text }))),
   /** In a run's record: the model that made it, where that is not the notebook's own. */
   model: v.optional(text),
   /** In a run's record: why it did not finish. */
@@ -195,6 +205,17 @@ export function accumulate(sum: TokenDelta, delta: TokenDelta): void {
   sum.retract += Math.max(0, delta.retract - sum.tokens.length)
   sum.tokens.length = Math.max(0, sum.tokens.length - delta.retract)
   for (const each of delta.tokens) sum.tokens.push(each)
+}
+
+/** A list with one item for each token, after the `edits`. */
+export function applyEdits<Item>(items: Item[], edits: TokenEdit[], toItem: (token: Token) => Item): Item[] {
+  let from = 0
+  const edited = edits.flatMap(({ at, remove, tokens }) => {
+    const kept = items.slice(from, at)
+    from = Math.max(from, at + remove)
+    return [...kept, ...tokens.map(toItem)]
+  })
+  return edited.concat(items.slice(from))
 }
 
 /** An append that has made nothing yet. */

@@ -16,12 +16,14 @@ export interface ServerAbilities {
   trims: boolean
   /** It continues text outside any role. */
   completes: boolean
+  /** It takes `tools`, as far as is known. */
+  tools: boolean
   /** The sampling options that it has no field for. */
   lacks: (keyof Sampling)[]
 }
 
-const FULL = { grammars: true, continues: true, trims: false, completes: true, lacks: [] }
-const CHAT_ONLY = { grammars: false, continues: false, trims: false, completes: false }
+const FULL = { grammars: true, continues: true, trims: false, completes: true, tools: true, lacks: [] }
+const CHAT_ONLY = { grammars: false, continues: false, trims: false, completes: false, tools: true }
 
 export const ABILITIES: Record<ServerKind, ServerAbilities> = {
   "llama.cpp": { ...FULL, label: "llama.cpp's server" },

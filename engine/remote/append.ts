@@ -19,7 +19,7 @@ import type { CompletionRequest, Server, ServerFinish, ServerToken } from "./ser
 import { structuredOutput, type StructuredOutput } from "./structured-output.ts"
 
 /** The most that one request asks for where its grammar sets no bound. */
-const MAX_TOKENS_PER_REQUEST = 4096
+export const MAX_TOKENS_PER_REQUEST = 4096
 const WHOLE = "select() with whole"
 
 /** One append on a server, in as many requests as its grammar takes. */

@@ -37,7 +37,7 @@ export class TokenBudget {
 }
 
 /** At four characters a token. A request that is closed at a stop never reports its usage. */
-export function estimateTokens(turns: Context["turns"]): number {
+export function estimateTokens(turns: Pick<Context["turns"][number], "content">[]): number {
   return Math.ceil(turns.reduce((sum, { content }) => sum + content.length, 0) / 4)
 }
 

@@ -20,7 +20,7 @@ export async function* complete(
   request: CompletionRequest,
   signal?: AbortSignal,
 ): AnswerEvents {
-  const promptTokens = estimateTokens(request.turns)
+  const promptTokens = estimateTokens([...request.turns, { content: JSON.stringify(request.tools?.list) ?? "" }])
   if (promptTokens >= server.contextLength) throw contextFull(promptTokens, server.contextLength)
   const allowed = budget.spendOnPrompt(promptTokens)
   const hasRoomToReason = server.reasons
@@ -39,6 +39,10 @@ export async function* complete(
         budget.spend(1)
         yield event
       } else {
+        const called =
+          event.calls?.reduce((sum, call) => sum + call.function.name.length + call.function.arguments.length, 0) ?? 0
+        characters += called
+        budget.spend(Math.ceil(called / 4))
         const isAtLimit = event.finish === "length"
         if (isAtLimit && maxTokens === allowed) throw budget.exhausted()
         // Not every server reports reasoning. An answer with no text at its limit shows it too.

@@ -3,12 +3,12 @@ import { emptyState, type State } from "../program/index.ts"
 import { turnsWithout } from "../program/prompt-parts.ts"
 import type { Runner } from "../program/runner.ts"
 import { runTemplate } from "../template/index.ts"
-import { RemoteAppend } from "./append.ts"
 import { TokenBudget } from "./budget.ts"
 import { connect, type ServerSettings } from "./connect.ts"
 import { RequestQueue } from "./queue.ts"
 import { scoreOnServer, scorerOf } from "./score.ts"
 import type { Server } from "./server.ts"
+import { appendOnServer } from "./tool-turns.ts"
 
 export { connect, type ServerSettings } from "./connect.ts"
 export type { Server, ServerKind } from "./server.ts"
@@ -26,7 +26,7 @@ export function remoteRunner(server: Server, budget?: number): Runner {
   const left = new TokenBudget(budget)
   const { queue = new RequestQueue() } = server
   return {
-    append: async (request, options = {}) => new RemoteAppend(server, left, request, options).run(queue),
+    append: (request, options = {}) => appendOnServer({ server, budget: left, queue }, request, options),
     async score({ context, without, ...request }, { signal } = {}) {
       const given = without ? turnsWithout(context.turns, without) : context.turns
       const turns = given.length > 0 ? given : [{ role: null, content: "" }]

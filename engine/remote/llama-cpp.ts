@@ -2,6 +2,8 @@
 import { EspalierError } from "../errors.ts"
 import { fetchEvents, fetchJson, type ApiAccess } from "./api-client.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
+import { narrowedTools, toMessage } from "./messages.ts"
+import { openaiApi, type ExtraFields } from "./openai.ts"
 import type { CompletionRequest, Server, TokenScorer } from "./server.ts"
 
 interface LlamaCppChunk {
@@ -38,11 +40,47 @@ export async function connectLlamaCpp(
 ): Promise<Pick<Server, "generate" | "scorer"> & { contextLength?: number; concurrency?: number }> {
   const props = await fetchJson<LlamaCppProps>(access, `../props?model=${encodeURIComponent(model)}`, undefined, signal)
   const contextLength = props.default_generation_settings?.n_ctx
+  const [complete, chat] = [
+    llamaCppApi(access, model, contextLength),
+    openaiApi(access, model, toolFields(contextLength)),
+  ]
   return {
-    generate: llamaCppApi(access, model, contextLength),
+    generate: (request, signal) => (request.tools ? chat : complete)(request, signal),
     scorer: llamaCppScorer(access, model),
     contextLength,
     concurrency: props.total_slots,
+  }
+}
+
+/** Only the chat route takes tools. It knows no `tool_choice` that names one. */
+function toolFields(contextLength?: number): ExtraFields {
+  return ({ tools, maxTokens, sampling }) => ({
+    tools: narrowedTools(tools!),
+    tool_choice: typeof tools!.choice === "string" ? tools!.choice : "required",
+    parallel_tool_calls: typeof tools!.choice === "string" ? undefined : false,
+    chat_template_kwargs: { enable_thinking: false },
+    // It refuses these beside tools.
+    logprobs: undefined,
+    top_logprobs: undefined,
+    max_tokens: maxTokens,
+    ...samplingFields(sampling, contextLength),
+  })
+}
+
+function samplingFields(sampling: CompletionRequest["sampling"], contextLength?: number): object {
+  return {
+    temperature: sampling.temperature ?? 0,
+    // The server's own defaults would narrow the choice.
+    top_p: sampling.topP ?? 1,
+    top_k: sampling.topK ?? 0,
+    min_p: sampling.minP ?? 0,
+    repeat_penalty: sampling.repetitionPenalty ?? 1,
+    // By default it looks back only 64 tokens.
+    repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
+    presence_penalty: sampling.presencePenalty ?? 0,
+    frequency_penalty: sampling.frequencyPenalty ?? 0,
+    logit_bias: sampling.logitBias && Object.entries(sampling.logitBias).map(([id, bias]) => [Number(id), bias]),
+    seed: sampling.seed,
   }
 }
 
@@ -56,18 +94,7 @@ function llamaCppApi(access: ApiAccess, model: string, contextLength?: number): 
       stream: true,
       n_predict: maxTokens,
       n_probs: 10,
-      temperature: sampling.temperature ?? 0,
-      // The server's own defaults would narrow the choice.
-      top_p: sampling.topP ?? 1,
-      top_k: sampling.topK ?? 0,
-      min_p: sampling.minP ?? 0,
-      repeat_penalty: sampling.repetitionPenalty ?? 1,
-      // By default it looks back only 64 tokens.
-      repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
-      presence_penalty: sampling.presencePenalty ?? 0,
-      frequency_penalty: sampling.frequencyPenalty ?? 0,
-      logit_bias: sampling.logitBias && Object.entries(sampling.logitBias).map(([id, bias]) => [Number(id), bias]),
-      seed: sampling.seed,
+      ...samplingFields(sampling, contextLength),
     }
     for await (const chunk of fetchEvents<LlamaCppChunk>(access, "../completion", body, signal)) {
       if (chunk.truncated) throw new EspalierError("context-full", "The server's context is full.")
@@ -124,11 +151,15 @@ async function promptsFor(
   const start: Prompt[] = [[""]]
   const { role, content } = turns.at(-1)!
   if (role !== null) {
-    const messages = turns.slice(0, -1).map(({ role }, index) => ({ role, content: `\uE000${index}\uE000` }))
+    const messages = turns.slice(0, -1).map((turn, index) => {
+      const message = toMessage(turn)
+      // A template may test a turn of calls for having no words.
+      return message.tool_calls && !message.content ? message : { ...message, content: `\uE000${index}\uE000` }
+    })
     const body = { model, messages, chat_template_kwargs: { enable_thinking: false } }
     const { prompt } = await fetchJson<{ prompt: string }>(access, "../apply-template", body, signal)
-    for (const [index, piece] of prompt.split("\uE000").entries()) {
-      start.push(index % 2 ? await encode(turns[Number(piece)].content) : [piece])
+    for (const [index, piece] of prompt.split(/\uE000(\d+)\uE000/).entries()) {
+      start.push(index % 2 ? await encode(toMessage(turns[Number(piece)]).content) : [piece])
     }
   }
   const prompts: Prompt[] = []

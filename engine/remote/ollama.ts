@@ -1,10 +1,12 @@
 // Ollama. Its chat route closes a half-written turn on many models, trims it on others, and silently cuts a long
 // prompt. So where Ollama will show its rendered prompt, a turn is continued from that, on its own routes.
 import { EspalierError } from "../errors.ts"
+import { callsIn, type ToolCall } from "../program/messages.ts"
 import { ABILITIES } from "./abilities.ts"
 import { fetchIfOffered, fetchJson, fetchLines, type ApiAccess } from "./api-client.ts"
 import { forLlamaCpp } from "./llama-cpp-schema.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
+import { narrowedTools, toMessage } from "./messages.ts"
 import { llamaCppFormat, openaiApi, type ExtraFields } from "./openai.ts"
 import type { CompletionRequest, Server } from "./server.ts"
 
@@ -15,7 +17,7 @@ interface OllamaAccess extends ApiAccess {
 
 /** A line from /api/chat, which has `message`, or from /api/generate, which has `response`. */
 interface OllamaLine {
-  message?: { content?: string; thinking?: string }
+  message?: { content?: string; thinking?: string; tool_calls?: OllamaCall[] }
   response?: string
   logprobs?: LogprobEntry[]
   done?: boolean
@@ -24,8 +26,14 @@ interface OllamaLine {
   _debug_info?: { rendered_template?: string }
 }
 
+interface OllamaCall {
+  id?: string
+  function: { name: string; arguments?: object }
+}
+
 /** From /api/show. */
 interface OllamaModel {
+  capabilities?: string[]
   renderer?: string
   modelfile?: string
   template?: string
@@ -66,9 +74,10 @@ export async function connectOllama(
   const ignored = ignoresPenalties(version, details) ? PENALTIES : []
   const continues = leavesTurnOpen(model, details)
   const label = `Ollama with ${model}`
+  const tools = details?.capabilities?.includes("tools") ?? true
   const compatible = {
     generate: openaiApi(access, model, compatibleFields),
-    abilities: { label, continues, lacks: [...ABILITIES.ollama.lacks, ...ignored] },
+    abilities: { label, continues, tools, lacks: [...ABILITIES.ollama.lacks, ...ignored] },
   }
   if (!hasOwnRoutes) return compatible
   if (details?.remote_host) return { ...compatible, contextLength: trainedContext(details) }
@@ -83,7 +92,7 @@ export async function connectOllama(
   }
   return {
     generate: ollamaApi(access, model, contextLength),
-    abilities: { label, trims: false, completes: true, lacks: ["logitBias", ...ignored] },
+    abilities: { label, tools, trims: false, completes: true, lacks: ["logitBias", ...ignored] },
     contextLength,
   }
 }
@@ -94,21 +103,24 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
     if (role === null && content) return content
     // Ollama takes an empty prompt for a request to load the model.
     if (role === null) throw new EspalierError("unsupported", "Ollama cannot generate from no text at all.")
-    const body = { model, messages: turns.with(-1, { role, content: PLACEHOLDER }), ...renderOnly(access) }
+    const body = { model, messages: messagesOf(turns.with(-1, { role, content: PLACEHOLDER })), ...renderOnly(access) }
     const reply = await fetchJson<OllamaLine>(access, "../api/chat", body, signal)
     const rendered = reply._debug_info?.rendered_template ?? ""
     if (rendered.includes(PLACEHOLDER)) return rendered.slice(0, rendered.lastIndexOf(PLACEHOLDER)) + content
     throw new EspalierError("unsupported", `Ollama cannot continue a half-written turn: ${model}'s template drops it.`)
   }
 
-  return async function* generate({ turns, schema, maxTokens, sampling }, signal) {
+  return async function* generate({ turns, schema, tools, maxTokens, sampling }, signal) {
     const { content } = turns.at(-1)!
     // The chat route takes an empty list of messages for a request to load the model.
     const isNewTurn = turns.length > 1 && content === ""
     const body = {
       model,
-      ...(isNewTurn ? { messages: turns.slice(0, -1) } : { prompt: await promptFor(turns, signal), raw: true }),
+      ...(isNewTurn
+        ? { messages: messagesOf(turns.slice(0, -1)) }
+        : { prompt: await promptFor(turns, signal), raw: true }),
       ...EXACT,
+      tools: offeredTools(tools),
       format: schema && forLlamaCpp(schema.schema),
       logprobs: true,
       top_logprobs: 10,
@@ -127,6 +139,7 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
         seed: sampling.seed,
       },
     }
+    const calls: ToolCall[] = []
     for await (const line of fetchLines<OllamaLine>(
       access,
       `../api/${isNewTurn ? "chat" : "generate"}`,
@@ -135,16 +148,43 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
     )) {
       if (line.message?.thinking) yield { reasoningTokens: 1 }
       yield* tokensIn(line.message?.content ?? line.response ?? "", line.logprobs)
+      for (const { id = "", function: call } of line.message?.tool_calls ?? []) {
+        calls.push({
+          id,
+          type: "function",
+          function: { name: call.name, arguments: JSON.stringify(call.arguments ?? {}) },
+        })
+      }
       if (!line.done) continue
       if (line.done_reason === "length" && (line.eval_count ?? maxTokens) < maxTokens) {
         throw new EspalierError("context-full", "The server's context is full.")
       }
-      yield { finish: line.done_reason === "length" ? "length" : "end" }
+      yield { finish: line.done_reason === "length" ? "length" : "end", ...(calls.length > 0 && { calls }) }
     }
   }
 }
 
-const compatibleFields: ExtraFields = ({ maxTokens, schema }) => ({
+/** Its own route takes arguments as an object, and a result with its tool's name. */
+function messagesOf(turns: CompletionRequest["turns"]): object[] {
+  const messages = turns.map(toMessage)
+  const names = new Map(callsIn(messages).map((call) => [call.id, call.function.name]))
+  return messages.map(({ tool_calls, ...message }) => ({
+    ...message,
+    tool_name: names.get(message.tool_call_id!),
+    tool_calls: tool_calls?.map(({ id, function: call }) => ({
+      id,
+      function: { name: call.name, arguments: JSON.parse(call.arguments) as object },
+    })),
+  }))
+}
+
+/** Ollama ignores `tool_choice`, so it is shown only the tools that may be called. */
+function offeredTools(tools: CompletionRequest["tools"]): object[] | undefined {
+  return tools && tools.choice !== "none" ? narrowedTools(tools) : undefined
+}
+
+const compatibleFields: ExtraFields = ({ maxTokens, schema, tools }) => ({
+  tools: offeredTools(tools),
   max_tokens: maxTokens,
   reasoning_effort: "none",
   ...llamaCppFormat(schema),

@@ -1,19 +1,30 @@
 // OpenAI's completions API, as OpenAI, the gateways that copy it, vLLM and Ollama each serve it.
 import { EspalierError } from "../errors.ts"
+import type { ToolCall } from "../program/messages.ts"
+import type { ToolChoice } from "../program/tool-use.ts"
 import { fetchEvents, type ApiAccess } from "./api-client.ts"
 import { forLlamaCpp } from "./llama-cpp-schema.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
+import { defused, toMessage } from "./messages.ts"
 import { hasStatus, ServerError } from "./server-error.ts"
 import type { CompletionEvent, CompletionRequest, Server, ServerFinish } from "./server.ts"
 
 interface OpenAiChunk {
   choices?: {
-    delta?: Partial<Record<"content" | "refusal" | "reasoning" | "reasoning_content", string | null>>
+    delta?: Partial<Record<"content" | "refusal" | "reasoning" | "reasoning_content", string | null>> & {
+      tool_calls?: CallDelta[] | null
+    }
     text?: string
     logprobs?: { content?: LogprobEntry[] | null } | null
     finish_reason?: string | null
   }[]
   usage?: { completion_tokens_details?: { reasoning_tokens?: number } | null } | null
+}
+
+interface CallDelta {
+  index?: number
+  id?: string | null
+  function?: { name?: string | null; arguments?: string | null }
 }
 
 /** The fields that one kind of server adds to a request, or gives other values. */
@@ -100,11 +111,12 @@ function responseFormat(schema: CompletionRequest["schema"]): object {
 }
 
 function commonFields(request: CompletionRequest): object {
-  const { turns, schema, sampling } = request
+  const { turns, schema, sampling, tools } = request
   const { content } = turns.at(-1)!
   return {
+    ...(tools && { tools: defused(tools.list), tool_choice: toolChoiceField(tools.choice) }),
     ...(isChat(request)
-      ? { messages: content ? turns : turns.slice(0, -1), logprobs: true, top_logprobs: 10 }
+      ? { messages: (content ? turns : turns.slice(0, -1)).map(toMessage), logprobs: true, top_logprobs: 10 }
       : { prompt: content }),
     temperature: sampling.temperature ?? 0,
     top_p: sampling.topP,
@@ -116,10 +128,25 @@ function commonFields(request: CompletionRequest): object {
   }
 }
 
+function toolChoiceField(choice: ToolChoice): unknown {
+  return typeof choice === "string" ? choice : { type: "function", function: choice }
+}
+
+/** Where a server gives no index, a name starts a new call. */
+function addToCalls(calls: Map<number, ToolCall>, { index, id, function: part }: CallDelta): void {
+  const key = index ?? calls.size - (part?.name ? 0 : 1)
+  const call = calls.get(key) ?? { id: "", type: "function", function: { name: "", arguments: "" } }
+  call.id ||= id ?? ""
+  call.function.name ||= part?.name ?? ""
+  call.function.arguments += part?.arguments ?? ""
+  calls.set(key, call)
+}
+
 /** The finish is held until the stream ends, since the usage follows it. */
 async function* eventsIn(chunks: AsyncIterable<OpenAiChunk>): AsyncGenerator<CompletionEvent> {
   let finish: ServerFinish | undefined
   let reasoned = 0
+  const calls = new Map<number, ToolCall>()
   for await (const { choices, usage } of chunks) {
     const { delta, text, logprobs, finish_reason: reason } = choices?.[0] ?? {}
     if (delta?.refusal) throw new EspalierError("model", "The model refused to answer.")
@@ -128,10 +155,12 @@ async function* eventsIn(chunks: AsyncIterable<OpenAiChunk>): AsyncGenerator<Com
     reasoned += reasoningTokens
     if (reasoningTokens > 0) yield { reasoningTokens }
     yield* tokensIn(delta?.content ?? text ?? "", logprobs?.content)
-    if (reason === "stop" || reason === "length") finish = { finish: reason === "stop" ? "end" : "length" }
+    for (const part of delta?.tool_calls ?? []) addToCalls(calls, part)
+    if (reason === "length") finish = { finish: reason }
+    else if (reason === "stop" || reason === "tool_calls") finish = { finish: "end" }
     else if (reason) {
       throw new ServerError("model", `The server ended the answer early: ${reason}.`, { transient: reason === "error" })
     }
   }
-  if (finish) yield finish
+  if (finish) yield calls.size > 0 ? { ...finish, calls: [...calls.values()] } : finish
 }

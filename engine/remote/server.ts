@@ -1,6 +1,8 @@
 // What an append asks of a server, whichever kind it is.
 import type { Sampling } from "../grammar/nodes.ts"
+import type { ToolCall } from "../program/messages.ts"
 import type { Context } from "../program/runner.ts"
+import type { FunctionTool, ToolChoice } from "../program/tool-use.ts"
 import type { ServerAbilities } from "./abilities.ts"
 import type { RequestQueue } from "./queue.ts"
 
@@ -35,8 +37,14 @@ export interface CompletionRequest {
   turns: Context["turns"]
   gbnf?: string
   schema?: { schema: object; strict: boolean }
+  tools?: ToolOffer
   maxTokens: number
   sampling: Sampling
+}
+
+export interface ToolOffer {
+  list: FunctionTool[]
+  choice: ToolChoice
 }
 
 export type CompletionEvent = ServerToken | HiddenReasoning | ServerFinish
@@ -55,4 +63,6 @@ export interface HiddenReasoning {
 
 export interface ServerFinish {
   finish: "end" | "length"
+  /** As the server gave them, unchecked. */
+  calls?: ToolCall[]
 }

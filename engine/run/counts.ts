@@ -1,5 +1,5 @@
 // What a run cost.
-import { EMPTY, fold, type Snapshot } from "../program/fold.ts"
+import { EMPTY, fold, tokensOf, type Snapshot } from "../program/fold.ts"
 import type { Appended, Origin, Token } from "../program/trace.ts"
 import type { CellRun } from "./record.ts"
 import { nodesOf } from "./threads.ts"
@@ -52,6 +52,11 @@ export function countsOf(run: CellRun): RunCounts {
     let before = snapshots.get(parent ?? "")?.transcript.tokens
     for (let count = segment.retract; count > 0 && before; count--, before = before.rest) kept.delete(before.top)
     for (const token of segment.tokens) kept.add(token)
+    const edited = segment.edits ? tokensOf(snapshots.get(parent ?? "") ?? EMPTY) : []
+    for (const { at, remove, tokens } of segment.edits ?? []) {
+      for (const token of edited.slice(at, at + remove)) kept.delete(token)
+      for (const token of tokens) kept.add(token)
+    }
 
     const { stats, dropped } = segment
     counts.dropped += dropped.length

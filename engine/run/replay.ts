@@ -98,9 +98,9 @@ export class Replay {
   }
 
   /** `node` is the id of the new append. */
-  append(site: CallSite, node: string, { role, grammar }: AppendRequest): Recalled | undefined {
-    const candidates = this.#appends.get(this.#key(site, role)) ?? []
-    const exact = take(candidates, ({ segment }) => isMadeFrom(segment.grammar, grammar))
+  append(site: CallSite, node: string, request: AppendRequest): Recalled | undefined {
+    const candidates = this.#appends.get(this.#key(site, request.role)) ?? []
+    const exact = take(candidates, ({ segment }) => fulfils(segment, request))
     const found = exact ?? (this.#reuse.loosely ? candidates.shift() : undefined)
     if (!found) return undefined
     this.hasDiverged ||= !exact
@@ -115,7 +115,7 @@ export class Replay {
       const before = contexts.get(parent ?? "") ?? 0
       const step =
         segment.kind === "append"
-          ? [segment.role, segment.text, segment.tokens.map((token) => token.id)]
+          ? [segment.role, segment.text, segment.tools, segment.tokens.map((token) => token.id)]
           : (segment.kind === "open" || segment.kind === "close") && segment.kind
       contexts.set(id, step ? hash(JSON.stringify([before, step])) : before)
     }
@@ -123,10 +123,21 @@ export class Replay {
   }
 }
 
+/** With tools, the recorded grammar is in the model's format, and so says little of what was asked for. */
+function fulfils(segment: Appended, { grammar, tools, choice, message }: AppendRequest): boolean {
+  if (choice ?? segment.choice) return same([segment.choice, segment.answer], [choice, grammar])
+  if (tools ?? message ?? segment.tools ?? segment.message)
+    return same([segment.tools, segment.message], [tools, message])
+  return isMadeFrom(segment.grammar, grammar)
+}
+
+function same(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a, comparable) === JSON.stringify(b, comparable)
+}
+
 /** The record of an opening `think` has the model's markers around it, which the request lacks. */
 function isMadeFrom(recorded: GrammarNode, requested: GrammarNode): boolean {
   const [made, asked] = [itemsOf(recorded), itemsOf(requested)]
-  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a, comparable) === JSON.stringify(b, comparable)
   if (asked[0]?.kind !== "think") return same(made, asked)
   const restAt = made.length - (asked.length - 1)
   const isMarker = (item: GrammarNode): boolean =>

@@ -1,6 +1,6 @@
 import { EspalierError } from "../errors.ts"
 import type { Part } from "../grammar/index.ts"
-import type { Role } from "../grammar/nodes.ts"
+import type { ChatRole } from "../program/messages.ts"
 import type { BlockOptions, State } from "../program/index.ts"
 
 /** Gathers a template's text, and appends it to the state together with the next grammar. */
@@ -9,7 +9,7 @@ export class TemplateOutput {
   lm: State
   /** Whether whitespace outside role blocks is only layout. */
   usesRoles = false
-  #role?: Role
+  #role?: ChatRole
   #text = ""
   /** Whitespace outside role blocks, which counts only if text follows it there. */
   #gap = ""
@@ -54,7 +54,7 @@ export class TemplateOutput {
     return this.lm
   }
 
-  async turn(role: Role, body: () => Promise<void>): Promise<void> {
+  async turn(role: ChatRole, body: () => Promise<void>): Promise<void> {
     if (this.#inRole) throw new EspalierError("invalid-argument", "A role block cannot stand inside another.")
     await this.append()
     this.#role = role

@@ -1,6 +1,6 @@
 import { EspalierError, messageOf } from "../errors.ts"
 import { Grammar } from "../grammar/index.ts"
-import type { Role } from "../grammar/nodes.ts"
+import type { ChatRole } from "../program/messages.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
 import { analyze, ROLE_BLOCKS, unknownName } from "./analyze.ts"
@@ -32,7 +32,7 @@ interface Shared extends TemplateContext {
 }
 
 const ROLES = new Map(
-  Object.entries<Role>({ system: "system", user: "user", assistant: "assistant", function: "user" }),
+  Object.entries<ChatRole>({ system: "system", user: "user", assistant: "assistant", function: "user" }),
 )
 
 /** One source being run. */

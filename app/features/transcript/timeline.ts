@@ -1,7 +1,7 @@
 // An append may take back its parent's last tokens and spell their text anew, so tokens do not belong neatly to
 // turns, blocks or captures. Text does. A timeline therefore keeps the tokens, and beside them marks in the text.
 import type { Role, Token } from "../../../engine/index.ts"
-import type { Appended, Dropped, Note, TraceNode } from "../../../engine/run/index.ts"
+import { applyEdits, type Appended, type Dropped, type Note, type TraceNode } from "../../../engine/run/index.ts"
 
 /** A token, and where it stands. */
 export interface Entry {
@@ -56,6 +56,7 @@ export function timelineOf(chain: TraceNode[], fresh?: string, searched?: Readon
     if (node === fresh && at > 0 && open.length === 0) marks.push({ type: "fresh", at, node })
 
     if (segment.kind === "append") {
+      if (segment.edits) entries = edited(entries, segment, node)
       entries.length = Math.max(0, entries.length - segment.retract)
       for (const token of segment.tokens) entries.push({ token, segment, node, at: endOf(entries), segmentAt: at })
       for (const mark of marksOf(segment, node, at)) marks.push(mark)
@@ -78,6 +79,18 @@ export function timelineOf(chain: TraceNode[], fresh?: string, searched?: Readon
     if (searched?.has(node)) marks.push({ type: "searches", at: endOf(entries), node })
   }
   return { entries, marks }
+}
+
+/** Edits leave the text as it is, and so the marks too. */
+function edited(entries: Entry[], segment: Appended, node: string): Entry[] {
+  let end = 0
+  return applyEdits(entries, segment.edits!, (token) => ({ token, segment, node, at: 0, segmentAt: 0 })).map(
+    (entry) => {
+      const at = end
+      end += entry.token.text.length
+      return { ...entry, at }
+    },
+  )
 }
 
 function marksOf(segment: Appended, node: string, segmentAt: number): Mark[] {

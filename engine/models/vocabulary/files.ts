@@ -68,9 +68,11 @@ export function namedTokens(config: TokenizerConfig): NamedTokens {
   }
 }
 
-export function chatTemplateOf({ chat_template: template }: TokenizerConfig): string | undefined {
+/** Some models have a second template, named `tool_use`. */
+export function chatTemplateOf({ chat_template: template }: TokenizerConfig, use = "default"): string | undefined {
   if (!Array.isArray(template)) return template || undefined
-  return (template.find(({ name }) => name === "default") ?? template[0])?.template
+  const named = (wanted: string): string | undefined => template.find(({ name }) => name === wanted)?.template
+  return named(use) ?? named("default") ?? template[0]?.template
 }
 
 export function stepsOf(step: PipelineStep | null | undefined): PipelineStep[] {

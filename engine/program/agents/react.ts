@@ -1,12 +1,10 @@
-import { EspalierError, messageOf } from "../../errors.ts"
-import { parseExact } from "../../grammar/exact-json.ts"
-import { gen, json, select } from "../../grammar/index.ts"
-import { ANY, checkSettings, COUNT, fail, TEXT } from "../../grammar/options.ts"
+import { EspalierError } from "../../errors.ts"
+import { gen, Grammar, select } from "../../grammar/index.ts"
+import { ANY, checkSettings, COUNT, TEXT } from "../../grammar/options.ts"
 import { addNote } from "../host.ts"
-import { toJsonText, withoutBigInts } from "../json-text.ts"
 import { linkOf, type PendingState, type State } from "../state.ts"
 import { fit, reply, tell } from "./conversation.ts"
-import { argumentsOf, describe, parametersOf, tool, type Tool } from "./tool.ts"
+import { checkTools, describe, grammarOf, noteOf, runTool, type Tool } from "./tool.ts"
 
 export interface ReactOptions {
   tools: readonly Tool[]
@@ -34,7 +32,7 @@ const FIXED_TOKENS = 160
  */
 export function react(lm: State | PendingState, options: ReactOptions): PendingState {
   checkSettings("react", options, { tools: ANY, maxSteps: COUNT, instructions: TEXT })
-  const tools = checkTools(options.tools)
+  const tools = checkTools("react", options.tools)
   const { maxSteps = 6, instructions = instructionsFor(tools) } = options
 
   return lm.pipe(async (state) => {
@@ -86,7 +84,7 @@ function answer(lm: State, budget: Budget): PendingState {
 async function act(lm: State, tool: Tool, budget: Budget, stepsLeft: number): Promise<State> {
   let called: State
   try {
-    called = await lm.add(json(parametersOf(tool), { maxTokens: budget.arguments }))
+    called = await lm.add(new Grammar({ maxTokens: budget.arguments, ...grammarOf(tool).node }))
   } catch (error) {
     if (!(error instanceof EspalierError && error.code === "max-tokens")) throw error
     const result = "Error: The arguments were too long."
@@ -94,26 +92,11 @@ async function act(lm: State, tool: Tool, budget: Budget, stepsLeft: number): Pr
     return tell(addNote(lm, { type: "tool", ...note }), `Observation: ${result}`)
   }
 
-  const args = addedText(lm, called)
-  const startedAt = performance.now()
-  const { text, failed } = await run(tool, args)
-  const ms = performance.now() - startedAt
+  const outcome = await runTool(tool, addedText(lm, called))
   // One long result must not starve the next few.
   const share = (budget.context - called.tokenCount - budget.answer - FIXED_TOKENS) / Math.min(stepsLeft, 3)
-  const { result, trimmed } = await fit(called, text, Math.floor(share))
-  const note = { name: tool.name, arguments: withoutBigInts(parseExact(args)), result, failed, trimmed, ms }
-  return tell(addNote(called, { type: "tool", ...note }), `Observation: ${result}`)
-}
-
-async function run(tool: Tool, args: string): Promise<{ text: string; failed: boolean }> {
-  try {
-    const value = await tool.run(await argumentsOf(tool, args))
-    const text = typeof value === "string" || typeof value === "bigint" ? String(value) : toJsonText(value)
-    return { text: text ?? "Done.", failed: false }
-  } catch (error) {
-    if (error instanceof EspalierError && error.code === "aborted") throw error
-    return { text: `Error: ${messageOf(error)}`, failed: true }
-  }
+  const shown = await fit(called, outcome.text, Math.floor(share))
+  return tell(addNote(called, noteOf(tool.name, outcome, shown)), `Observation: ${shown.result}`)
 }
 
 async function budgetFor(lm: State): Promise<Budget> {
@@ -129,12 +112,4 @@ function spareTokens(lm: State, budget: Budget): number {
 
 function addedText(before: State, after: State): string {
   return after.text.slice(before.text.length)
-}
-
-function checkTools(tools: readonly Tool[]): Tool[] {
-  if (!Array.isArray(tools) || tools.length === 0) fail("react() needs tools: a list of one or more.")
-  const checked = tools.map((definition: Tool) => tool(definition))
-  const twin = checked.find(({ name }, index) => checked.findIndex((other) => other.name === name) < index)
-  if (twin) fail(`react() has two tools named ${twin.name}.`)
-  return checked
 }

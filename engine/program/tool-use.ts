@@ -1,0 +1,78 @@
+// What a program tells a runner of its tools.
+import * as v from "valibot"
+import type { GrammarNode } from "../grammar/nodes.ts"
+import { checkGrammar } from "../grammar/check.ts"
+import { isPlainObject } from "../grammar/parts.ts"
+import { parseJson, text } from "../schema.ts"
+import { message } from "./messages.ts"
+
+export const grammar: v.GenericSchema<unknown, GrammarNode> = v.pipe(v.unknown(), v.transform(checkGrammar))
+
+/** A tool, less its function. */
+export interface ToolDefinition extends v.InferOutput<typeof toolDefinition> {}
+export const toolDefinition = v.object({ name: text, description: text, parameters: grammar })
+
+export type ToolChoice = NonNullable<ToolUse["choice"]>
+
+/** An append with one of these has to do with tools. Its segment keeps them. */
+export interface ToolUse extends v.InferOutput<typeof toolUse> {}
+export const toolUse = v.object({
+  /** Adds no text, but lists these tools wherever in the conversation the model expects them. */
+  tools: v.optional(v.array(toolDefinition)),
+  /** The model may call the listed tools, or must, instead of writing the append's grammar, which is one `gen`. */
+  choice: v.optional(v.union([v.picklist(["auto", "required", "none"]), v.object({ name: text })])),
+  /** The turn, if it has calls or is a result. Its text is this in the model's format. */
+  message: v.optional(message),
+})
+
+/** What the segment of such an append keeps of its request. */
+export function toolUseIn({
+  choice,
+  message,
+  grammar: answer,
+}: ToolUse & { grammar: GrammarNode }): ToolUse & { answer?: GrammarNode } {
+  return choice ? { choice, answer } : message ? { message } : {}
+}
+
+/** A tool as chat templates and servers take it. */
+export interface FunctionTool {
+  type: "function"
+  function: { name: string; description: string; parameters: object }
+}
+
+/** Every format wants the arguments as an object. Any other value, and a grammar's text, goes under this key. */
+export const INPUT_KEY = "input"
+/** The most calls in one turn. */
+export const MAX_CALLS = 16
+
+export function takesObject({ parameters }: ToolDefinition): boolean {
+  const { type = "object" } = schemaOf(parameters)
+  return type === "object"
+}
+
+export function asFunction(tool: ToolDefinition): FunctionTool {
+  const { name, description } = tool
+  const schema = schemaOf(tool.parameters)
+  const wrapped = { type: "object", properties: { [INPUT_KEY]: schema }, required: [INPUT_KEY] }
+  return { type: "function", function: { name, description, parameters: takesObject(tool) ? schema : wrapped } }
+}
+
+/** The tools that the model may call. */
+export function callable(tools: ToolDefinition[], choice: ToolChoice): ToolDefinition[] {
+  return choice === "none" ? [] : tools.filter(({ name }) => typeof choice === "string" || name === choice.name)
+}
+
+/** Of a grammar, as much as a schema can say. */
+function schemaOf(node: GrammarNode): Record<string, unknown> {
+  if (node.kind === "json") {
+    const schema = parseJson(node.schema)
+    if (!isPlainObject(schema)) return {}
+    // Zod's converter names its dialect, which tells a model nothing.
+    return node.doubles ? Object.fromEntries(Object.entries(schema).filter(([key]) => key !== "$schema")) : schema
+  }
+  const pattern = node.kind === "regex" || node.kind === "gen" ? node.pattern : undefined
+  if (pattern) return { type: "string", ...(pattern.flags === "" && { pattern: `^(?:${pattern.source})$` }) }
+  const words =
+    node.kind === "select" ? node.options.map((option) => option.kind === "literal" && option.text) : [false]
+  return { type: "string", ...(!words.includes(false) && { enum: words }) }
+}
