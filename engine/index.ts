@@ -5,6 +5,8 @@ import { runTemplate } from "./template/index.ts"
 
 export { classifier, type Classifier, type ClassifierOptions, type FittedClassifier } from "./classifier/index.ts"
 export { EspalierError, type ErrorCode } from "./errors.ts"
+export { evaluate, type EvaluateOptions, type Variant } from "./evaluation/evaluate.ts"
+export type { EvaluationReport, EvaluationResult } from "./evaluation/report.ts"
 export { capture, gen, json, oneOrMore, optional, recursive, regex, repeat, select } from "./grammar/index.ts"
 export { sequence, special, substring, think, zeroOrMore } from "./grammar/index.ts"
 export type { GenOptions, Grammar, JsonOptions, Part, RepeatOptions } from "./grammar/index.ts"

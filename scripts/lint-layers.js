@@ -7,7 +7,7 @@ const under = (parent, names) => names.split(" ").map((name) => `${parent}/${nam
 /** A folder imports only from itself and from those before it, so there can be no cycle between folders. */
 const ORDER = [
   ...under("engine", "* grammar http files search program classifier template models matcher decode remote"),
-  ...under("engine", "run notebook workspace index.ts diagnostics models/index.ts"),
+  ...under("engine", "run evaluation notebook workspace index.ts diagnostics models/index.ts"),
   "edge",
   "cli",
   "app/ui",

@@ -25,5 +25,6 @@ export function localRunner(backend: Backend): Runner {
     score: (request, options) => queue.add(() => scoreOptions(backend, request, options?.signal)),
     best: (request, options) => queue.add(() => beamSearch(backend, request, options?.signal)),
     contextLength: () => Promise.resolve(backend.contextLength),
+    concurrency: () => Promise.resolve(1),
   }
 }

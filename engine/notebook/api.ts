@@ -3,6 +3,7 @@ import * as z from "zod"
 import { classifier } from "../classifier/index.ts"
 import { EspalierError } from "../errors.ts"
 import type { NotebookFile } from "../files/file.ts"
+import { evaluate } from "../evaluation/evaluate.ts"
 import {
   capture,
   gen,
@@ -78,6 +79,7 @@ export const LIBRARY = {
   react,
   searchTool,
   tool,
+  evaluate,
   EspalierError,
   z,
 }

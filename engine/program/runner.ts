@@ -77,6 +77,8 @@ export const RUNNER_CALLS = {
   },
   /** How many tokens the context holds. It may have to load the model to find out. */
   contextLength: { request: v.void(), result: count },
+  /** How many calls it works on at once. */
+  concurrency: { request: v.void(), result: count },
 } satisfies CallTable
 
 /** Requests and results are plain JSON. */

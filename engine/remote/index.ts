@@ -37,5 +37,6 @@ export function remoteRunner(server: Server, budget?: number): Runner {
     best: () =>
       Promise.reject(new EspalierError("unsupported", "A server cannot run the search of best(). Use a local model.")),
     contextLength: () => Promise.resolve(server.contextLength),
+    concurrency: () => Promise.resolve(queue.concurrency),
   }
 }

@@ -14,13 +14,13 @@ const FIRST_RETRY_MS = 250
  * bound, and successes raise it again, so a batch also gets through a server that takes fewer.
  */
 export class RequestQueue {
+  readonly concurrency: number
   readonly #queue = new PQueue()
-  readonly #concurrency: number
   readonly #retries: number
   #bound = 1
 
   constructor(concurrency = DEFAULT_CONCURRENCY, retries = DEFAULT_RETRIES) {
-    this.#concurrency = concurrency
+    this.concurrency = concurrency
     this.#retries = retries
     this.#setBound(concurrency)
   }
@@ -51,7 +51,7 @@ export class RequestQueue {
   }
 
   #setBound(bound: number): void {
-    this.#bound = Math.max(1, Math.min(bound, this.#concurrency))
+    this.#bound = Math.max(1, Math.min(bound, this.concurrency))
     this.#queue.concurrency = Math.floor(this.#bound)
   }
 }

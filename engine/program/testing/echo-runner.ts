@@ -14,6 +14,7 @@ export function echoRunner(
   return {
     requests,
     contextLength: async () => 4096,
+    concurrency: async () => 1,
     score: async ({ options, suffix }) => options.map((option) => Math.log(probabilities[option + suffix])),
     async append(request, options) {
       requests.push(request)

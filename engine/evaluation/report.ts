@@ -1,0 +1,144 @@
+// What a grid comes to: a result for each column, and a verdict on each pair of them.
+import type { Column, Grid, Outcome } from "../run/grid.ts"
+import { observationsOf } from "./observations.ts"
+import { estimate, isShare, meanOf, pairedTest, sumOf, type Estimate, type PairedTest } from "./statistics.ts"
+
+/** Plain JSON. */
+export interface EvaluationReport {
+  /** Whether every mean reached `min`. */
+  passed: boolean
+  min?: number
+  /** One for each model and variant, in the order given. */
+  results: EvaluationResult[]
+  /** One for each pair of results. */
+  comparisons: Comparison[]
+}
+
+export interface EvaluationResult extends ColumnSummary {
+  /** In the order of the rows that were given. */
+  rows: (Outcome & { expected?: string })[]
+}
+
+/** `low` and `high` are a 95% interval of the mean. */
+export interface ColumnSummary extends Estimate {
+  model: string
+  variant: string
+  count: number
+  errors: number
+  /** The mean of each score, where a row has several. */
+  scores?: Record<string, number>
+  /** Of all its rows together, as is `ms`. */
+  tokens: number
+  ms: number
+  /** What stands out in its answers, in sentences. */
+  observations: string[]
+}
+
+export interface Comparison extends PairedTest {
+  /** Indexes among the results. */
+  first: number
+  second: number
+  verdict: string
+}
+
+/** A mean may be a rounding error short of what its rows add up to. */
+const TOLERANCE = 1e-9
+
+export function reportOf(grid: Grid): EvaluationReport {
+  const results = grid.columns.map((column) => ({
+    ...summaryOf(grid, column),
+    rows: column.outcomes.flatMap((outcome, index) => {
+      const { expected } = grid.rows[index]
+      return outcome ? { ...outcome, ...(expected !== undefined && { expected }) } : []
+    }),
+  }))
+  const { min } = grid
+  const passed = results.every(({ mean }) => reaches(mean, min))
+  return { passed, ...(min !== undefined && { min }), results, comparisons: comparisonsOf(grid) }
+}
+
+export function reaches(mean: number, min = -Infinity): boolean {
+  return mean >= min - TOLERANCE
+}
+
+/** Of the rows that have run. */
+export function summaryOf(grid: Grid, column: Column): ColumnSummary {
+  const outcomes = column.outcomes.filter((outcome) => outcome !== null)
+  const names = new Set(outcomes.flatMap(({ scores = {} }) => Object.keys(scores)))
+  const meanFor = (name: string): number =>
+    meanOf(outcomes.flatMap(({ scores, error }) => (error === undefined ? (scores?.[name] ?? []) : 0)))
+  return {
+    model: column.model,
+    variant: column.variant,
+    count: outcomes.length,
+    errors: outcomes.filter(({ error }) => error !== undefined).length,
+    ...estimate(outcomes.map(({ score }) => score)),
+    ...(names.size > 0 && { scores: Object.fromEntries([...names].map((name) => [name, meanFor(name)])) }),
+    tokens: sumOf(outcomes.map(({ tokens }) => tokens)),
+    ms: sumOf(outcomes.map(({ ms }) => ms)),
+    observations: observationsOf(grid, column),
+  }
+}
+
+/** Each pair of columns, on the rows that both have run. */
+export function comparisonsOf(grid: Grid): Comparison[] {
+  const { columns } = grid
+  const [titles, { format, unit }] = [titlesOf(grid), scaleOf(grid)]
+  return columns.flatMap((a, first) =>
+    columns.slice(first + 1).map((b, offset) => {
+      const second = first + 1 + offset
+      const pairs: [number, number][] = []
+      a.outcomes.forEach((one, row) => one && b.outcomes[row] && pairs.push([one.score, b.outcomes[row].score]))
+      const test = pairedTest(pairs)
+      const [better, worse] = test.difference > 0 ? [titles[second], titles[first]] : [titles[first], titles[second]]
+      const verdict = test.significant
+        ? `${better} is better than ${worse} by ${format(Math.abs(test.difference))} ± ${format(test.margin)}${unit}.`
+        : `${countOf(pairs.length, "row")} cannot tell ${titles[first]} and ${titles[second]} apart.`
+      return { first, second, ...test, verdict }
+    }),
+  )
+}
+
+/** What tells each column from the others: its variant, its model, or both. */
+export function titlesOf({ columns }: Pick<Grid, "columns">): string[] {
+  const varies = (field: "model" | "variant"): boolean => columns.some((each) => each[field] !== columns[0][field])
+  const short = (model: string): string => model.replace(/^.*[/\\](?=.)/, "")
+  const models = new Set(columns.map(({ model }) => model))
+  const isShortClear = new Set([...models].map(short)).size === models.size
+  return columns.map(({ model, variant }) => {
+    const name = isShortClear ? short(model) : model
+    return !varies("model") ? variant : varies("variant") ? `${variant} on ${name}` : name
+  })
+}
+
+/** How a grid's scores are read: as shares if all lie from 0 to 1, and otherwise as they are. */
+export interface Scale {
+  bottom: number
+  /** A row that scores less than this is wrong. */
+  top: number
+  /** A difference, without its `unit`. */
+  format(this: void, difference: number): string
+  unit: string
+  formatScore(this: void, score: number): string
+}
+
+export function scaleOf({ columns }: Pick<Grid, "columns">): Scale {
+  const scores = columns.flatMap(({ outcomes }) => outcomes.flatMap((outcome) => outcome?.score ?? []))
+  if (scores.every(isShare)) {
+    const format = (share: number): string => formatPoints(100 * share)
+    return { bottom: 0, top: 1, format, unit: " points", formatScore: (share) => `${format(share)}%` }
+  }
+  const format = (value: number): string => value.toLocaleString("en", { maximumSignificantDigits: 3 })
+  const [bottom, top] = [scores.reduce((a, b) => Math.min(a, b), 0), scores.reduce((a, b) => Math.max(a, b))]
+  return { bottom, top, format, unit: "", formatScore: format }
+}
+
+/** Whole points, but for near 0 and 100, which must not be taken for those. */
+function formatPoints(points: number): string {
+  const fromEnd = Math.min(Math.abs(points), Math.abs(100 - points))
+  return String(Number(points.toFixed(fromEnd >= 2 ? 0 : fromEnd >= 0.1 ? 1 : 3)))
+}
+
+function countOf(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`
+}
