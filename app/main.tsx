@@ -8,6 +8,7 @@ import { start } from "./shell/start.ts"
 import { suggestModel } from "./stores/models/store.ts"
 import { useNotebook } from "./stores/notebook/store.ts"
 import { isLink } from "./stores/storage/link.ts"
+import { guardDoubleClicks } from "./ui/pointer.ts"
 
 // Our fonts would add half again to what a newcomer loads to read a link. By the next visit they have been kept.
 const isFirstVisitByLink = isLink(location.hash.slice(1)) && !navigator.serviceWorker?.controller
@@ -15,6 +16,7 @@ document.documentElement.toggleAttribute("data-system-fonts", isFirstVisitByLink
 
 useNotebook.subscribe(({ notebook }) => suggestModel(notebook.model))
 bindKeys()
+guardDoubleClicks()
 void start().finally(keepForOffline)
 
 createRoot(document.getElementById("root")!).render(

@@ -54,6 +54,9 @@ test("a phone reads, edits and runs with no sideways scrolling", async ({ browse
   await page.goto("./")
   await expect(page.locator(".token").first()).toBeVisible()
   expect(await width()).toBe(360)
+  expect((await page.getByRole("button", { name: "View" }).first().boundingBox())!.height).toBeGreaterThanOrEqual(44)
+  const boxes = page.locator(".transcript-body")
+  expect(await boxes.evaluateAll((all) => all.filter((box) => box.scrollHeight > box.clientHeight).length)).toBe(0)
 
   await openCells(page, `const text = "${"wide".repeat(60)}"\ntext.length`)
   await cellAt(page, 0).locator(".code").tap()

@@ -90,11 +90,21 @@ test("the list makes, renames, duplicates, searches, deletes and undoes", async 
   library = await openLibrary(page)
   await library.getByRole("button", { name: "Undo" }).click()
   await expect(titlesIn(library)).toHaveCount(3)
+  await expect(titleOf(page), "it was open, and is again").toHaveValue("Plums")
 
   await library.getByLabel("Search notebooks").fill("conference")
   await expect(titlesIn(library)).toHaveText(["<b>Quinces</b>"])
   await library.getByRole("link").click()
   await expect(cellAt(page, 0)).toContainText("Conference")
+
+  library = await openLibrary(page)
+  await library.getByRole("button", { name: "Delete Plums", exact: true }).click()
+  await expect(titlesIn(library)).toHaveCount(2)
+  await page.keyboard.press("Escape")
+  await page.goBack()
+  await expect(page.locator(".toasts")).toContainText("“Plums” was deleted.")
+  await page.getByRole("button", { name: "Undo" }).click()
+  await expect(titleOf(page)).toHaveValue("Plums")
 })
 
 test("a second tab is read-only until it takes over, and gets the first tab's last words", async ({

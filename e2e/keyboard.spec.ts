@@ -93,3 +93,32 @@ test("the palette, the help sheet and the toolbar offer the same commands", asyn
   await page.getByRole("button", { name: "Undo" }).click()
   await expectSources(page, ["two", "one"])
 })
+
+test("Undo restores the cell that it was offered for, and goes with its notebook", async ({ page }) => {
+  await openCells(page, "'one'", "'two'", "'three'")
+  await selectCell(page, 0)
+  await press(page, "d", "d", "x")
+  await page.getByRole("button", { name: "Undo" }).click()
+  await expectSources(page, ["one", "three"])
+
+  await press(page, "d", "d")
+  await runCommand(page, "new notebook")
+  await expect(cellAt(page, 0)).toHaveAttribute("data-editing")
+  expect(await page.getByRole("button", { name: "Undo" }).count()).toBe(0)
+  await page.keyboard.type("42")
+  await expectSources(page, ["42"])
+})
+
+test("the palette knows the everyday words", async ({ page }) => {
+  await openCells(page, "'one'")
+  for (const [words, count] of [
+    ["add cell", 2],
+    ["new cell", 3],
+    ["remove", 2],
+    ["undo", 3],
+  ] as const) {
+    await runCommand(page, words)
+    await expect(cellsOf(page)).toHaveCount(count)
+  }
+  await expect(cellAt(page, 0)).toContainText("one")
+})

@@ -57,6 +57,28 @@ test("a hub name through a mirror is set by keyboard, kept, and runs from storag
   await runAll(page)
   await expect(picker(page)).toHaveAccessibleName("Model: tiny CPU, loaded")
   expect(mirror.requests).toEqual([])
+
+  await picker(page).click()
+  await page.getByText("Context length and").click()
+  await submit(page, "Mirror of the hub", `${mirror.url}/elsewhere`)
+  await page.keyboard.press("Escape")
+  await runAll(page)
+  await expect(picker(page), "another mirror needs no download").toHaveAccessibleName("Model: tiny CPU, loaded")
+  expect(mirror.requests).toEqual([])
+})
+
+test("a full context leads to its setting, which holds when the dialog is closed", async ({ page, mirror }) => {
+  await presetModels(page, { choice: { kind: "cpu", name: "orchard/tiny" }, mirror: mirror.url, contextLength: 256 })
+  await openCells(page, 'await model.add("7".repeat(300), regex(/\\d/))\n"fitted"')
+  await runAll(page)
+  await allowDownload(page)
+  await page.getByRole("button", { name: "Change the context length" }).click()
+  await expect(page.getByRole("textbox", { name: "Context length, in tokens" })).toBeFocused()
+  await page.keyboard.press("ControlOrMeta+a")
+  await page.keyboard.type("512")
+  await page.keyboard.press("Escape")
+  await runAll(page)
+  await expect(outputAt(page, 0).locator(".output-value")).toHaveText("fitted")
 })
 
 test("a model opens from a folder, and from an address", async ({ page, folder, mirror }) => {
@@ -95,6 +117,7 @@ test("a download that is cancelled or stopped leaves the output and its values a
     await runAll(page)
     await allowDownload(page)
     await expect(page.getByRole("region", { name: "Loading the model" })).toContainText("Downloading")
+    if (button === "Cancel") await expect(page.getByText(/Nothing has arrived for \d seconds/)).toBeVisible()
     await page.getByRole("banner").or(page.getByRole("region")).getByRole("button", { name: button }).click()
     await expect(page.locator(".toasts")).toContainText(message)
     await expect(outputAt(page, 0)).toContainText("42")

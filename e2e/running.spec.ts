@@ -63,8 +63,37 @@ test("a cell reads its inputs and waits for an answer", async ({ page }) => {
   await expect(cellAt(page, 0)).toHaveAttribute("data-status", "stale")
   await page.keyboard.press("Enter")
   await page.getByLabel("Word").fill("c")
-  await page.keyboard.press("Enter")
+  await page.keyboard.press("Shift+Enter")
   await expect(valueAt(page, 0)).toHaveText("ccc")
+})
+
+test("a field keeps the focus through its run, shows the default that it hides, and is reset", async ({ page }) => {
+  const city = page.getByRole("textbox", { name: "city" })
+  await openCells(page, "input('city', 'Oslo')")
+  await runAll(page)
+  await city.fill("Rom")
+  await page.keyboard.press("Enter")
+  await expect(valueAt(page, 0)).toHaveText("Rom")
+  await page.keyboard.type("e")
+  await expect(city).toHaveValue("Rome")
+
+  await replaceSource(page, 0, "input('city', 'Bern')")
+  await page.keyboard.press("Control+Enter")
+  await expect(outputAt(page, 0)).toContainText("default for city is Bern")
+  await page.getByRole("button", { name: "Reset city" }).click()
+  await expect(cellAt(page, 0)).toHaveAttribute("data-status", "stale")
+  await page.keyboard.press("Enter")
+  await expect(valueAt(page, 0)).toHaveText("Bern")
+})
+
+test("a double click on a run button runs, and does not stop", async ({ page }) => {
+  await openCells(page, "await ask('Word')")
+  for (const name of ["Run all", "Run cell"]) {
+    await page.getByRole("button", { name }).dblclick({ delay: 60 })
+    await page.getByLabel("Word").fill(name)
+    await page.keyboard.press("Enter")
+    await expect(valueAt(page, 0)).toHaveText(name)
+  }
 })
 
 test("cell code reaches no network, storage or key", async ({ page }) => {

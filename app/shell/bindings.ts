@@ -1,5 +1,5 @@
 import { isEnabled, runCommand } from "../features/commands/command.ts"
-import { spell } from "../features/commands/keys.ts"
+import { keyName } from "../features/commands/keys.ts"
 import { COMMANDS } from "./commands.ts"
 
 /** The longest pause between the keys of a pair such as "d d". */
@@ -16,7 +16,7 @@ export function bindKeys(): void {
 
 function isChord(event: KeyboardEvent): boolean {
   // Autofill sends `keydown` events that have no key.
-  return event.key !== undefined && spell(event).includes("+")
+  return event.key !== undefined && keyName(event).includes("+")
 }
 
 function dispatch(event: KeyboardEvent): void {
@@ -24,7 +24,9 @@ function dispatch(event: KeyboardEvent): void {
   if (!event.key || event.defaultPrevented || event.isComposing) return
   if (!(target instanceof Element) || target.closest("dialog, [role=menu]")) return
 
-  const key = spell(event)
+  const key = keyName(event)
+  // A field may claim chords for itself.
+  if (target.closest<HTMLElement>("[data-own-keys]")?.dataset.ownKeys!.split(" ").includes(key)) return
   const pair = !event.repeat && Date.now() - previous.at < PAIR_MS ? `${previous.key} ${key}` : key
   // With nothing focused the arrows scroll the page, and stray typing must not edit it.
   const onCell = target.matches("[data-cell]") || (target === document.body && key === "?")

@@ -18,20 +18,20 @@ const Settings = lazy(async () => ({ default: (await import("./settings.tsx")).S
 export const COMMANDS: Command[] = [
   ...CELL_COMMANDS,
 
-  { group: "Notebook", id: "new", title: "New notebook", icon: "plus", run: library.newNotebook },
-  { group: "Notebook", id: "notebooks", title: "Notebooks", icon: "file", keys: ["n"], run: library.showLibrary },
-  { group: "Notebook", id: "examples", title: "Examples", icon: "book", run: () => showDialog(Gallery) },
-  { group: "Notebook", id: "open-file", title: "Open a file", icon: "upload", run: library.chooseAndOpen },
-  { group: "Notebook", id: "save", title: "Keep in this browser", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
-  { group: "Notebook", id: "share", title: "Share a link", icon: "link", run: library.share },
-  { group: "Notebook", id: "download", title: "Download as a .ts file", icon: "download", run: library.downloadOpenNotebook },
+  { group: "Notebook", id: "new", title: "New notebook", synonyms: "create blank", icon: "plus", run: library.newNotebook },
+  { group: "Notebook", id: "notebooks", title: "Notebooks", synonyms: "open list rename remove delete import backup", icon: "file", keys: ["n"], run: library.showLibrary },
+  { group: "Notebook", id: "examples", title: "Examples", synonyms: "gallery tour", icon: "book", run: () => showDialog(Gallery) },
+  { group: "Notebook", id: "open-file", title: "Open a file", synonyms: "import upload load", icon: "upload", run: library.chooseAndOpen },
+  { group: "Notebook", id: "save", title: "Keep in this browser", synonyms: "save", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
+  { group: "Notebook", id: "share", title: "Share a link", synonyms: "url embed send", icon: "link", run: library.share },
+  { group: "Notebook", id: "download", title: "Download as a .ts file", synonyms: "export save", icon: "download", run: library.downloadOpenNotebook },
   { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../features/export/downloads.ts")).downloadPage() },
 
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },
-  { group: "View", id: "help", title: "Keyboard shortcuts", icon: "keyboard", keys: ["?", "h"], run: showHelp },
-  { group: "View", id: "theme", title: "Switch between light and dark", icon: "theme", run: () => setTheme(scheme() === "dark" ? "light" : "dark") },
-  { group: "View", id: "models", title: "Models", icon: "chip", run: showModelDialog },
-  { group: "View", id: "settings", title: "Settings", icon: "settings", run: () => showDialog(Settings) },
+  { group: "View", id: "help", title: "Keyboard shortcuts", synonyms: "help keys", icon: "keyboard", keys: ["?", "h"], run: showHelp },
+  { group: "View", id: "theme", title: "Switch between light and dark", synonyms: "theme mode", icon: "theme", run: () => setTheme(scheme() === "dark" ? "light" : "dark") },
+  { group: "View", id: "models", title: "Models", synonyms: "server gpu context mirror", icon: "chip", run: showModelDialog },
+  { group: "View", id: "settings", title: "Settings", synonyms: "preferences options", icon: "settings", run: () => showDialog(Settings) },
 ]
 
 function showPalette(): void {

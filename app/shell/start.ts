@@ -1,5 +1,6 @@
 // The address says what is open: `#nb1=…` a shared notebook, `#example=NAME`, `#notebook=ID` a kept one, or `#new`.
 import { loadExample, TOUR } from "../features/gallery/open-example.ts"
+import { offerBack } from "../features/library/actions.ts"
 import { acceptDrops } from "../features/library/commands.ts"
 import { BLANK, type Contents } from "../stores/notebook/contents.ts"
 import { useNotebook } from "../stores/notebook/store.ts"
@@ -52,7 +53,7 @@ async function open(fragment: string, isWanted: () => boolean): Promise<void> {
 
   const id = fields.has("example") ? undefined : (fields.get("notebook") ?? (await latestKept()))
   if (id === undefined) return show(await loadExample(fields.get("example") ?? TOUR), "original")
-  if (id !== useSession.getState().id) await openKept(id, isWanted)
+  if (id !== useSession.getState().id && !offerBack(id)) await openKept(id, isWanted)
 }
 
 /** Blocked storage is not reported until there is something to save. */

@@ -34,7 +34,8 @@ export function Dialog({ title, onClose, actions, wide, children }: DialogProps)
         event.preventDefault()
         onClose()
       }}
-      onMouseDown={(event) => event.target === event.currentTarget && onClose()}
+      // The rest of the double click that opened it must not close it.
+      onMouseDown={(event) => event.target === event.currentTarget && event.detail <= 1 && onClose()}
     >
       <div className="dialog-header">
         <h2 id={titleId}>{title}</h2>

@@ -16,14 +16,15 @@ const MAX_SHOWN = 3
 
 const useToasts = create<Toast[]>(() => [])
 
-/** Shows a passing message at the foot of the window, in place of any with the same words. */
-export function toast(message: string, options: Omit<Toast, "message"> = {}): void {
+/** Shows a passing message at the foot of the window, in place of any with the same words. Returns its remover. */
+export function toast(message: string, options: Omit<Toast, "message"> = {}): () => void {
   const added = { message, ...options }
   useToasts.setState(
     (toasts) => [...toasts.filter((other) => other.message !== message), added].slice(-MAX_SHOWN),
     true,
   )
   if (!added.sticky && added.tone !== "danger") setTimeout(() => dismiss(added), SHOWN_MS)
+  return () => dismiss(added)
 }
 
 function dismiss(dismissed: Toast): void {

@@ -82,6 +82,20 @@ export async function request(url: URL | string, init: RequestInit, options: Htt
   return { ok, status, headers, chunks, textChunks, text, discard: close }
 }
 
+/** Why no request to `url` can get through, where the browser is the cause. */
+export function browserObstacle(url: URL): string | undefined {
+  const { navigator, location } = globalThis as {
+    navigator?: { onLine?: boolean; userAgent?: string }
+    location?: { origin: string }
+  }
+  const isLoopback = ["localhost", "127.0.0.1"].includes(url.hostname)
+  if (!isLoopback) return navigator?.onLine === false ? "This device is offline." : undefined
+  // Chromium names WebKit too. On an iPhone every browser is WebKit, and none says "Chrome/".
+  const isWebKit = /AppleWebKit(?!.*Chrome\/)/.test(navigator?.userAgent ?? "")
+  if (!isWebKit || url.protocol !== "http:" || !location?.origin.startsWith("https:")) return undefined
+  return "Safari does not let an HTTPS page reach an http:// address, even on this machine. Give the server HTTPS, or use another browser."
+}
+
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 

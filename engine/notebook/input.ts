@@ -21,10 +21,12 @@ const BOOLEANS = new Map([
 /** The form field for a call of `input`. `given` is undefined where nobody gave a value. */
 export function fieldFor(name: unknown, fallback: unknown, given: unknown): Field {
   if (typeof name !== "string" || !name) throw new EspalierError("invalid-argument", "input needs a name, as a string.")
-  const kind = kindOf(fallback)
-  const value = given ?? fallback
-  if (value == null) return { type: "input", name, kind }
-  return { type: "input", name, kind, value: typeof value === "object" ? JSON.stringify(value) : (value as InputValue) }
+  return { type: "input", name, kind: kindOf(fallback), value: asShown(given ?? fallback), fallback: asShown(fallback) }
+}
+
+function asShown(value: unknown): InputValue | undefined {
+  if (value == null) return undefined
+  return typeof value === "object" ? JSON.stringify(value) : (value as InputValue)
 }
 
 /** What `input` returns: the given value in the fallback's type. */
@@ -43,7 +45,7 @@ const EMPTY = { condition: "", text: "", list: [], map: {} }
 
 /** The form field for a template's variable. */
 export function templateFieldFor(name: string, use: Use, given: unknown): Field {
-  return fieldFor(name, EMPTY[use], given)
+  return { ...fieldFor(name, EMPTY[use], given), fallback: undefined }
 }
 
 /** A template declares no types, so a value is converted only as far as its use calls for. */

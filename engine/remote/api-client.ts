@@ -2,7 +2,7 @@
 import { createParser } from "eventsource-parser"
 import { EspalierError } from "../errors.ts"
 import { parseJson, pick } from "../http/json.ts"
-import { request, retryAfterSeconds, type HttpFailure, type HttpResponse } from "../http/request.ts"
+import { browserObstacle, request, retryAfterSeconds, type HttpFailure, type HttpResponse } from "../http/request.ts"
 import { cutShort, errorFromReply, hasStatus, ServerError } from "./server-error.ts"
 
 const DEFAULT_TIMEOUT_MS = 120_000
@@ -95,7 +95,8 @@ async function send(access: ApiAccess, path: string, body?: object, signal?: Abo
     if (failure === "cut") return cutShort(cause)
     if (failure === "too-large") return new ServerError("limit", "The server's reply is too large.")
     if (failure === "timeout") return new ServerError("model", `The server was silent for ${timeoutMs / 1000} seconds.`)
-    const message = `${url.host} cannot be reached. In a browser, it must also allow this page (CORS).`
+    const why = browserObstacle(url) ?? "In a browser, it must also allow this page (CORS)."
+    const message = `${url.host} cannot be reached. ${why}`
     return new ServerError("model", message, { cause, transient: true })
   }
 

@@ -62,6 +62,8 @@ const cellOutput = v.variant("type", [
     kind: v.picklist(["string", "number", "boolean", "json"]),
     /** What the run used. Absent if it was required and missing. */
     value: v.optional(inputValue),
+    /** The default in the code. */
+    fallback: v.optional(inputValue),
   }),
   errorOutput,
 ])
@@ -184,6 +186,11 @@ export function isWaiting(run: Pick<CellRun, "status" | "unfinished" | "outputs"
 
 export function inputsUsedBy(run: CellRun): Record<string, unknown> {
   return Object.fromEntries(outputsOf(run, "input").map(({ name, value }) => [name, value]))
+}
+
+/** What a field holds now: what was typed in it, or else its default. */
+export function fieldValue(field: OutputOf<"input">, inputs: Record<string, InputValue>): InputValue | undefined {
+  return Object.hasOwn(inputs, field.name) ? inputs[field.name] : (field.fallback ?? field.value)
 }
 
 /** What is stored of a run, but for its nodes. One that is under way is stored as if it had stopped here. */

@@ -2,7 +2,7 @@
 import { createStore } from "zustand/vanilla"
 import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
-import type { CellRun, OutputOf, Outputs } from "../run/record.ts"
+import { outputsOf, type CellRun, type OutputOf, type Outputs } from "../run/record.ts"
 import { basesNow, findStale } from "./stale.ts"
 import type { WorkspaceState } from "./state.ts"
 
@@ -67,7 +67,13 @@ export class RunStore {
 
   /** Shows these runs and no others. */
   load(cells: Cell[], outputs: Outputs, files: Attachment[]): void {
-    this.update({ ...NO_RUNS, cells, files, runs: withBases(cells, outputs), inputs: outputs.inputs ?? {} })
+    this.update({
+      ...NO_RUNS,
+      cells,
+      files,
+      runs: withBases(cells, outputs),
+      inputs: outputs.inputs ?? typedIn(outputs),
+    })
   }
 
   /** Shows runs that were saved elsewhere, but for a cell that is running here. */
@@ -90,6 +96,13 @@ export class RunStore {
   #find(runId: string): [cellId: string, run: CellRun] | undefined {
     return Object.entries(this.state.runs).find(([, run]) => run.id === runId)
   }
+}
+
+/** What must have been typed for these runs, where that was not saved with them. */
+function typedIn({ runs }: Outputs): WorkspaceState["inputs"] {
+  const fields = Object.values(runs).flatMap((run) => outputsOf(run, "input"))
+  const typed = fields.filter(({ value, fallback }) => fallback !== undefined && String(value) !== String(fallback))
+  return Object.fromEntries(typed.map(({ name, value }) => [name, value!]))
 }
 
 function withBases(cells: Cell[], { runs, stale = {} }: Outputs): Record<string, CellRun> {

@@ -4,7 +4,7 @@ import { createId, hash } from "../ids.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
 import { randomSeed } from "../program/seeds.ts"
 import { carryKept } from "../run/kept.ts"
-import { inputsUsedBy, outputsOf, type CellRun, type InputValue } from "../run/record.ts"
+import { fieldValue, inputsUsedBy, outputsOf, type CellRun, type InputValue } from "../run/record.ts"
 import type { Replay, Reuse } from "../run/replay.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { CellJob, CellResult } from "./run-cell.ts"
@@ -216,9 +216,7 @@ export class Scheduler {
 
 /** The fields of a run, with what has been typed in them since. */
 function fieldsAfter(run: CellRun | undefined, inputs: Record<string, InputValue>): CellJob["fields"] {
-  return outputsOf(run, "input").map((field) =>
-    Object.hasOwn(inputs, field.name) ? { ...field, value: inputs[field.name] } : field,
-  )
+  return outputsOf(run, "input").map((field) => ({ ...field, value: fieldValue(field, inputs) }))
 }
 
 function answerCount(run: CellRun): number {

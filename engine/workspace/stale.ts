@@ -2,7 +2,7 @@
 import { findFile } from "../files/attachment.ts"
 import { hash } from "../ids.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
-import type { CellRun } from "../run/record.ts"
+import { fieldValue, type CellRun } from "../run/record.ts"
 import type { WorkspaceState } from "./state.ts"
 
 type CellsAndRuns = Pick<WorkspaceState, "cells" | "runs">
@@ -40,9 +40,6 @@ function hasOldFile(run: CellRun, files: WorkspaceState["files"]): boolean {
 
 function hasOldInput({ outputs }: CellRun, inputs: WorkspaceState["inputs"]): boolean {
   return outputs.some(
-    (output) =>
-      output.type === "input" &&
-      Object.hasOwn(inputs, output.name) &&
-      String(inputs[output.name]) !== String(output.value),
+    (output) => output.type === "input" && String(fieldValue(output, inputs)) !== String(output.value),
   )
 }

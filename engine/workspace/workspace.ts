@@ -21,7 +21,8 @@ export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "an
   setFiles: (files: Attachment[]) => void
   /** The notebook's model is known, or has been replaced, perhaps by one of the same name. */
   setModel: (name: string) => void
-  setInput: (name: string, value: InputValue) => void
+  /** Without a value, the default in the code holds again. */
+  setInput: (name: string, value: InputValue | undefined) => void
   /** Shows what another workspace on the same notebook has saved. What runs here goes on. */
   follow: (outputs: Outputs) => void
   /** Shows a run that has ended in such a workspace. */
@@ -52,7 +53,10 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
     },
     setFiles: (files) => runs.update({ files }),
     setModel: (name) => runs.setModel(name),
-    setInput: (name, value) => runs.update({ inputs: { ...runs.state.inputs, [name]: value } }),
+    setInput(name, value) {
+      const { [name]: _, ...others } = runs.state.inputs
+      runs.update({ inputs: value === undefined ? others : { ...others, [name]: value } })
+    },
     follow: (outputs) => runs.follow(outputs),
     adopt(cellId, run) {
       if (runs.state.runs[cellId]?.status !== "running") runs.show(cellId, run)

@@ -6,6 +6,8 @@ export interface Command {
   id: string
   title: string
   group: "Run" | "Cells" | "Navigate" | "Notebook" | "View"
+  /** Other words by which the palette finds it. */
+  synonyms?: string
   icon?: IconName
   /** Such as "Mod+Enter", or "d d" for one key after another. Mod is ⌘ on a Mac and Ctrl elsewhere. */
   keys?: string[]

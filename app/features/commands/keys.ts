@@ -1,11 +1,11 @@
-// The spelling of keys: as the table writes them, as events report them and as people read them.
+// The names of keys: as the table writes them, as events report them and as people read them.
 
 const IS_MAC = /Mac|iPhone|iPad/.test(globalThis.navigator?.userAgent ?? "")
 
 type Keystroke = Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">
 
-/** A keystroke as the table spells it, such as "Mod+Shift+Enter". */
-export function spell({ key, ctrlKey, metaKey, altKey, shiftKey }: Keystroke, isMac = IS_MAC): string {
+/** A keystroke as the table writes it, such as "Mod+Shift+Enter". */
+export function keyName({ key, ctrlKey, metaKey, altKey, shiftKey }: Keystroke, isMac = IS_MAC): string {
   // A sign such as "?" is itself, whether or not the keyboard needs Shift for it.
   const isSign = key.length === 1 && key.toLowerCase() === key.toUpperCase()
   const parts = [

@@ -6,6 +6,7 @@ import { Button } from "../../ui/button.tsx"
 import { Icon } from "../../ui/icon.tsx"
 import { Later } from "../../ui/later.tsx"
 import { toast } from "../../ui/toast.tsx"
+import { showContextSetting } from "../models/model-picker.tsx"
 import { RunView } from "../output/run-view.tsx"
 import type { Showing } from "../transcript/transcript.tsx"
 import { DEFAULT_VIEW, slowestMsOf } from "../transcript/view.ts"
@@ -43,7 +44,7 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
 
   const Opened = drawer && DRAWERS[drawer]
   const running = run.status === "running"
-  const lacksName = outputsOf(run, "error")[0]?.code === "unknown-variable"
+  const errorCode = outputsOf(run, "error")[0]?.code
   const hasStates =
     run.status === "failed"
       ? threadsOf(run).length > 0
@@ -65,10 +66,15 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
             onBranch={onBranch}
             onAnswer={workspace.answer}
           />
-          {lacksName && (
+          {errorCode === "unknown-variable" && (
             <RunAbove cellId={cellId} onDone={() => void workspace.runCells([cellId])}>
               Run the cells above, then this one
             </RunAbove>
+          )}
+          {errorCode === "context-full" && (
+            <Button className="output-remedy" size="small" icon="settings" onClick={showContextSetting}>
+              Change the context length
+            </Button>
           )}
           {run.unfinished && !isWaiting(run) && (
             <Button className="output-remedy" size="small" icon="play" onClick={() => void workspace.resume(run.id)}>

@@ -19,7 +19,7 @@ interface Obstacle {
 export async function startBranch(cellId: string, base: CellRun, entry: Entry, candidate: Candidate): Promise<void> {
   const { message, remedy } = changedCode(cellId, base) ?? otherModel(base) ?? unrunCells(cellId) ?? {}
   if (!message) return workspace.trials.branch(cellId, base, { node: entry.node, token: sampledAt(entry), candidate })
-  if (!remedy) return toast(message, { tone: "warning" })
+  if (!remedy) return void toast(message, { tone: "warning" })
   const run = async (): Promise<void> => {
     if (await remedy.apply()) await startBranch(cellId, base, entry, candidate)
   }

@@ -11,7 +11,14 @@ import { OwnModel } from "./own-model.tsx"
 import { ServerForm } from "./server-form.tsx"
 import { SettingsForm } from "./settings-form.tsx"
 
-export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
+interface ModelDialogProps {
+  /** Opens at the field for the context's length. */
+  atContext?: boolean
+  onClose: () => void
+}
+
+export function ModelDialog({ atContext, onClose }: ModelDialogProps): ReactNode {
+  const isServer = useModels((state) => state.settings.choice?.kind === "server")
   const gpu = useModels((state) => state.gpu)
   return (
     <Dialog title="Models" onClose={onClose} wide>
@@ -21,9 +28,9 @@ export function ModelDialog({ onClose }: { onClose: () => void }): ReactNode {
           <ModelList gpu={gpu} />
           {!gpu.obstacle && <OwnGpuModel />}
           <OwnModel />
-          <ServerForm />
+          <ServerForm atContext={atContext && isServer} />
           <DownloadList />
-          <SettingsForm />
+          <SettingsForm atContext={atContext && !isServer} />
           <MachineTest gpu={gpu} />
         </div>
       )}

@@ -12,6 +12,11 @@ export function showModelDialog(): void {
   showDialog(ModelDialog)
 }
 
+/** The remedy for a full context. */
+export function showContextSetting(): void {
+  showDialog(({ onClose }) => <ModelDialog atContext onClose={onClose} />)
+}
+
 /** Names the model and its back end, and opens the dialog that changes them. */
 export function ModelPicker(): ReactNode {
   const selection = useModels((state) => state.selection)

@@ -14,7 +14,7 @@ const KIND_LABELS: Record<ServerKind, string> = {
   openai: "Chat only, like OpenAI",
 }
 
-export function ServerForm(): ReactNode {
+export function ServerForm({ atContext }: { atContext?: boolean }): ReactNode {
   const server = useModels((state) => state.settings.server)
   const isChosen = useModels((state) => state.settings.choice?.kind === "server")
   const [isRefused, setRefused] = useState(false)
@@ -96,7 +96,14 @@ export function ServerForm(): ReactNode {
         </label>
         <label className="field">
           Context in tokens, if it does not say
-          <input className="input" name="context" type="number" min={1} defaultValue={server?.serverContext} />
+          <input
+            className="input"
+            name="context"
+            type="number"
+            min={1}
+            data-autofocus={atContext || undefined}
+            defaultValue={server?.serverContext}
+          />
         </label>
         <label className="field">
           Budget for one run of a cell, in tokens

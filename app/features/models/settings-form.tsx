@@ -3,15 +3,16 @@ import { ADDRESS_RULE, CONTEXT_LENGTH, isAddress, isContextLength } from "../../
 import { changeSettings, useModels } from "../../stores/models/store.ts"
 import { TextSetting } from "./text-setting.tsx"
 
-export function SettingsForm(): ReactNode {
+export function SettingsForm({ atContext }: { atContext?: boolean }): ReactNode {
   const settings = useModels((state) => state.settings)
   const hasF16 = useModels((state) => state.gpu?.f16)
   return (
-    <details className="model-section">
+    <details className="model-section" open={atContext}>
       <summary>Context length and mirrors</summary>
       <TextSetting
         label="Context length, in tokens"
         inputMode="numeric"
+        isWanted={atContext}
         value={String(settings.contextLength)}
         apply={applyContextLength}
       />
@@ -42,7 +43,7 @@ export function SettingsForm(): ReactNode {
 }
 
 function applyContextLength(text: string): string | void {
-  const contextLength = Number(text.replaceAll(",", ""))
+  const contextLength = Number(text.replace(/[,_\s]/g, ""))
   if (!isContextLength(contextLength)) return `Give a whole number from ${CONTEXT_LENGTH.min} to ${CONTEXT_LENGTH.max}.`
   changeSettings({ contextLength })
 }

@@ -1,6 +1,7 @@
 // What the commands do to the selected cell.
 import { createCell, type Cell, type CellKind } from "../../../engine/notebook/index.ts"
 import {
+  copyOf,
   deleteCell,
   indexOfCell,
   insertCell,
@@ -41,8 +42,15 @@ export const changeKind = (kind: CellKind): void =>
   })
 
 export function remove(): void {
-  withFocus(() => deleteCell(selectedCell().id))
-  toast("Cell deleted.", { action: { label: "Undo", run: restore } })
+  const { id } = selectedCell()
+  withFocus(() => deleteCell(id))
+  const dismiss = toast("Cell deleted.", { action: { label: "Undo", run: () => withFocus(() => restoreCell(id)) } })
+  // The offer goes once the cell is back, or its notebook is closed.
+  const unsubscribe = useNotebook.subscribe(({ deleted }) => {
+    if (deleted.some(({ cell }) => cell.id === id)) return
+    dismiss()
+    unsubscribe()
+  })
 }
 
 export const canRestore = (): boolean => !getState().readOnly && getState().deleted.length > 0
@@ -63,8 +71,7 @@ export function cut(): void {
 export const canPaste = (): boolean => !getState().readOnly && copied !== undefined
 
 export function paste(): void {
-  const { kind, source, name } = copied!
-  withFocus(() => insertCell(selectedIndex() + 1, createCell(kind, source, name)))
+  withFocus(() => insertCell(selectedIndex() + 1, copyOf(copied!)))
 }
 
 /** To run a Markdown cell is to show it. */

@@ -26,7 +26,13 @@ export function AskForm({ label, isLive, onAnswer }: AskProps): ReactNode {
           autoFocus={isLive}
           autoComplete="off"
           value={text}
+          data-own-keys="Shift+Enter Mod+Enter Ctrl+Enter"
           onChange={(event) => setText(event.target.value)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.nativeEvent.isComposing) return
+            event.preventDefault()
+            event.currentTarget.form?.requestSubmit()
+          }}
         />
       </label>
       <Button type="submit" variant="primary">

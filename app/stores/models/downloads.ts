@@ -17,6 +17,15 @@ export function downloadUrl(plan: Plan): string | undefined {
   return typeof source === "string" ? folderUrl(source, plan.mirror) : undefined
 }
 
+/** The plan, with the mirror from which its model is stored, if that is another. A change of mirror costs no download. */
+export async function withStoredCopy<Given extends Plan>(plan: Given): Promise<Given> {
+  const url = downloadUrl(plan)
+  const path = url?.match(/(\/[^/]+){2}\/resolve\/main\/$/)?.[0]
+  if (!url || !path || (await isStored(url))) return plan
+  const copies = (await listDownloads().catch(() => [])).filter((each) => each.complete && each.url.endsWith(path))
+  return copies.length > 0 ? { ...plan, mirror: copies[0].url.slice(0, -path.length) } : plan
+}
+
 export async function isStored(url: string): Promise<boolean> {
   return (await StoredModel.find(url, browserCache())) !== undefined
 }

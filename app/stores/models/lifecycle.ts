@@ -4,7 +4,7 @@ import type { MachineReport } from "../../../engine/models/index.ts"
 import { messageOf } from "../../../engine/run/index.ts"
 import { Declined, throwIfAborted, untilAborted, type Runner } from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
-import { deleteDownload, downloadUrl, isStored } from "./downloads.ts"
+import { deleteDownload, downloadUrl, isStored, withStoredCopy } from "./downloads.ts"
 import type { Plan } from "./selection.ts"
 import { changeSettings, currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { startModelWorker } from "./worker/client.ts"
@@ -61,7 +61,7 @@ export function unloadModel(message: string, status: ModelStatus = { phase: "idl
 /** Deletes a stored model, and lets go of it first if it is the one in use. */
 export async function removeModel(url: string): Promise<void> {
   const { selection } = useModels.getState()
-  if (selection && downloadUrl(selection.plan) === url) {
+  if (selection && downloadUrl(await withStoredCopy(selection.plan)) === url) {
     unloadModel("The model was removed during this run. Run again to download it, or choose another.")
   }
   await deleteDownload(url)
@@ -90,7 +90,8 @@ function startSession(plan: Plan): ModelSession {
       return served
     }
     await tidying
-    const url = downloadUrl(plan)
+    const stored = await withStoredCopy(plan)
+    const url = downloadUrl(stored)
     let expectsDownload = url !== undefined && !(await isStored(url))
     if (expectsDownload) {
       const download = await new Promise<boolean>((answer) => show({ phase: "asking", url: url!, answer }))
@@ -108,7 +109,7 @@ function startSession(plan: Plan): ModelSession {
     }
     const worker = startModelWorker({ signal, onProgress, onOverflow: offer32Bits, onBroken: fail })
     if (url) signal.addEventListener("abort", () => void (tidying = discardUnfinished(url)))
-    const loaded = await worker.load(plan)
+    const loaded = await worker.load(stored)
     show({ phase: "ready", ...loaded })
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })

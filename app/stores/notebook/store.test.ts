@@ -3,6 +3,7 @@ import { beforeEach, expect, test } from "vitest"
 import { createCell } from "../../../engine/notebook/notebook.ts"
 import {
   blankCell,
+  copyOf,
   deleteCell,
   insertCell,
   moveCell,
@@ -63,6 +64,15 @@ test("a new Handlebars cell takes a name that the notebook does not use", () => 
   updateCell(cells()[0].id, { source: "let lm = model" })
   setCellKind(cells()[1].id, "handlebars")
   expect([cells()[1].name, blankCell("handlebars").name]).toEqual(["lm2", "lm3"])
+})
+
+test("a Handlebars cell has its name again after a change of kind, and its copy has another", () => {
+  insertCell(0, createCell("handlebars", "Once", "story"))
+  for (const kind of ["markdown", "code", "handlebars"]) setCellKind(cells()[0].id, kind)
+  const [cell] = cells()
+  expect([cell.name, copyOf(cell).name]).toEqual(["story", "story2"])
+  deleteCell(cell.id)
+  expect(copyOf(cell).name).toBe("story")
 })
 
 test("a read-only notebook ignores every edit", () => {

@@ -14,6 +14,8 @@ export interface NotebookState {
   editing: boolean
   /** Deleted cells and where they stood, the latest last. */
   deleted: { cell: Cell; index: number }[]
+  /** By id, the name that a cell had when it was last a template. */
+  formerNames: Record<string, string | undefined>
 }
 
 export const useNotebook = create<NotebookState>(() => stateFor({ title: "", cells: [] }, 0))
@@ -55,8 +57,17 @@ export function updateCell(id: string, change: Partial<Omit<Cell, "id">>): void 
 }
 
 export function setCellKind(id: string, kind: CellKind): void {
-  if (get().notebook.cells[indexOfCell(id)].kind === kind) return
-  updateCell(id, { kind, name: blankCell(kind).name })
+  const { notebook, formerNames } = get()
+  const cell = notebook.cells[indexOfCell(id)]
+  if (cell.kind === kind) return
+  if (cell.kind === "handlebars") set({ formerNames: { ...formerNames, [id]: cell.name } })
+  updateCell(id, { kind, name: kind === "handlebars" ? (formerNames[id] ?? unusedName()) : undefined })
+}
+
+/** Another cell like this one. Where a cell here has its name, it gets a new one. */
+export function copyOf({ kind, source, name }: Cell): Cell {
+  const isTaken = name !== undefined && get().notebook.cells.some((cell) => cell.name === name)
+  return createCell(kind, source, isTaken ? unusedName(name.replace(/\d+$/, "")) : name)
 }
 
 export function blankCell(kind: CellKind): Cell {
@@ -82,13 +93,13 @@ export function deleteCell(id: string): void {
   edit({ cells }, { selectedId, editing: false, deleted: [...deleted, { cell: notebook.cells[index], index }] })
 }
 
-/** Puts back the cell that was deleted last. */
-export function restoreCell(): void {
+/** Puts back a deleted cell: by default, the last. */
+export function restoreCell(id = get().deleted.at(-1)?.cell.id): void {
   const { notebook, deleted } = get()
-  const last = deleted.at(-1)
-  if (!last) return
-  const cells = notebook.cells.toSpliced(last.index, 0, last.cell)
-  edit({ cells }, { selectedId: last.cell.id, editing: false, deleted: deleted.slice(0, -1) })
+  const found = deleted.find(({ cell }) => cell.id === id)
+  if (!found) return
+  const cells = notebook.cells.toSpliced(found.index, 0, found.cell)
+  edit({ cells }, { selectedId: id, editing: false, deleted: deleted.filter((each) => each !== found) })
 }
 
 export function selectedCell(): Cell {
@@ -100,11 +111,11 @@ export function indexOfCell(id: string): number {
 }
 
 /** `lm`, `lm2`, `lm3`: the first that no cell mentions, so that it hides nothing. */
-function unusedName(): string {
+function unusedName(stem = "lm"): string {
   const cells = get().notebook.cells.filter(({ kind }) => kind !== "markdown")
-  const used = new Set(cells.flatMap(({ name, source }) => [name, ...(source.match(/\blm\d*\b/g) ?? [])]))
-  let name = "lm"
-  for (let number = 2; used.has(name); number++) name = `lm${number}`
+  const used = new Set(cells.flatMap(({ name, source }) => [name, ...source.split(/[^\p{ID_Continue}$]+/u)]))
+  let name = stem
+  for (let number = 2; used.has(name); number++) name = `${stem}${number}`
   return name
 }
 
@@ -120,8 +131,10 @@ function stateFor(notebook: Notebook, opened: number): NotebookState {
     opened,
     readOnly: false,
     selectedId: cells[0].id,
-    editing: false,
+    // There is nothing to do in an empty notebook but to type.
+    editing: notebook.cells.length === 0 && opened > 0,
     deleted: [],
+    formerNames: {},
   }
 }
 

@@ -63,7 +63,8 @@ export async function listNotebooks(): Promise<{ notebooks: Stored[]; unreadable
 export async function readText(id: string): Promise<Stored> {
   const record: unknown = await get(textKey(id), store)
   if (record === undefined) {
-    throw new EspalierError("invalid-argument", "This browser has no such notebook. To send one elsewhere, use Share.")
+    const problem = "This browser has no such notebook: it was deleted, or is kept in another browser."
+    throw new EspalierError("invalid-argument", `${problem} To send one elsewhere, use Share.`)
   }
   const found = interpret(id, record)
   if ("problem" in found)

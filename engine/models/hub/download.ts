@@ -1,12 +1,13 @@
 import { EspalierError } from "../../errors.ts"
-import { request, type HttpFailure, type HttpResponse } from "../../http/request.ts"
+import { browserObstacle, request, type HttpFailure, type HttpResponse } from "../../http/request.ts"
 
 /** A mirror that fetches a file on first request can take a while. */
 export const SILENCE_MS = 120_000
 
 export class UnreachableError extends EspalierError {
   constructor(url: string, cause: unknown) {
-    super("model", `Could not reach ${new URL(url).host} to download the model. Check the connection.`, { cause })
+    const why = browserObstacle(new URL(url)) ?? "Check the connection."
+    super("model", `Could not reach ${new URL(url).host} to download the model. ${why}`, { cause })
   }
 }
 
