@@ -1,4 +1,6 @@
 // How processor time and memory grow from a usual size to ten times that. The model's own work is left out.
+import { Printer } from "../cli/run/printer.ts"
+import { TextStream } from "../engine/program/text-stream.ts"
 import { formatRecording, fromRecording } from "../engine/run/recording.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import type { Backend } from "../engine/models/backend.ts"
@@ -9,8 +11,15 @@ import { runNotebook } from "../engine/workspace/run-notebook.ts"
 
 interface Workload {
   usual: number
+  /** Runs as `espalier run` does: it prints the transcript, and keeps no record. */
+  inTerminal?: true
   /** A notebook's text. `salt` differs from run to run, so that no cache has seen it. */
   write(size: number, salt: number): string
+}
+
+interface Cost {
+  ms: string
+  mb: string
 }
 
 const times = (count: number, write: (index: number) => string): string =>
@@ -66,6 +75,21 @@ const WORKLOADS: Record<string, Workload> = {
       const row = (at) => model.pipe(step, "Row " + at * ${salt}).pipe(step, "Why?").pipe(step, "Sure?")
       void (await Promise.all(Array.from({ length: ${size} }, (_, at) => row(at))))`,
   },
+  "Tokens of one gen, in the terminal": {
+    usual: 1000,
+    inTerminal: true,
+    write: (size) => `await model.add("Go", gen({ maxTokens: ${size}, stop: "Never" }))`,
+  },
+  "Rows of a batch, in the terminal": {
+    usual: 5000,
+    inTerminal: true,
+    write: (size, salt) =>
+      `for (let at = 0; at < ${size}; at++) {
+        const lm = await model.add("Is " + at * ${salt} + " odd? ", select(["yes", "no"], { name: "odd" }))
+        console.log(lm.get("odd"))
+      }
+      console.warn("last row")`,
+  },
   "Turns of a conversation": {
     usual: 50,
     write: (size) =>
@@ -82,6 +106,7 @@ const runner = localRunner(backend)
 console.log("| What | Sizes | Time | Memory |\n| --- | --- | --- | --- |")
 for (const [name, workload] of Object.entries(WORKLOADS)) {
   if (process.argv[2] && !name.includes(process.argv[2])) continue
+  const measure = workload.inTerminal ? measureInTerminal : measureInPage
   await measure(workload.write(workload.usual, 3))
   const usual = await measure(workload.write(workload.usual, 5))
   const large = await measure(workload.write(10 * workload.usual, 7))
@@ -90,21 +115,43 @@ for (const [name, workload] of Object.entries(WORKLOADS)) {
 }
 
 /** Opens, runs, saves and reopens a notebook. The memory is what its runs, and the caches, hold afterwards. */
-async function measure(text: string): Promise<{ ms: string; mb: string }> {
+async function measureInPage(text: string): Promise<Cost> {
   const before = await memoryInUse()
   const started = process.cpuUsage()
   const notebook = parseNotebook(text)
   const runs: Record<string, CellRun> = {}
   await runNotebook(notebook, { runner, onRuns: (all) => Object.assign(runs, all) })
   fromRecording(JSON.parse(formatRecording(notebook.cells, { runs })), parseNotebook(formatNotebook(notebook)).cells)
-  const { user, system } = process.cpuUsage(started)
+  const time = process.cpuUsage(started)
   const held = (await memoryInUse()) - before
   for (const id in runs) delete runs[id]
-  return { ms: ((user + system) / 1000).toFixed(0), mb: (held / 1e6).toFixed(1) }
+  return costOf(time, held)
+}
+
+/** The memory is what is held when the notebook warns, as it does at its last row, or else afterwards. */
+async function measureInTerminal(text: string): Promise<Cost> {
+  const printer = new Printer({ write: () => true }, (_, printed) => printed)
+  const before = await memoryInUse()
+  const started = process.cpuUsage()
+  let during: number | undefined
+  await runNotebook(parseNotebook(text), {
+    runner,
+    onTrace: new TextStream((event) => printer.print(event)).hear,
+    onOutput: (output) => output.type === "log" && output.level === "warn" && (during = collected()),
+  })
+  return costOf(process.cpuUsage(started), (during ?? (await memoryInUse())) - before)
+}
+
+function costOf({ user, system }: NodeJS.CpuUsage, bytes: number): Cost {
+  return { ms: ((user + system) / 1000).toFixed(0), mb: (bytes / 1e6).toFixed(1) }
 }
 
 async function memoryInUse(): Promise<number> {
   await new Promise((resolve) => setTimeout(resolve))
+  return collected()
+}
+
+function collected(): number {
   gc!()
   const { heapUsed, arrayBuffers } = process.memoryUsage()
   return heapUsed + arrayBuffers
