@@ -12,8 +12,8 @@ const ORDER = [
   "cli",
   "app/ui",
   ...under("app/stores", "notebook models search sandbox workspace storage"),
-  ...under("app/features", "commands editor markdown search transcript output export inspector notebook"),
-  ...under("app/features", "models share gallery library"),
+  ...under("app/features", "commands models editor markdown search transcript output export inspector notebook"),
+  ...under("app/features", "share gallery library"),
   "app/shell",
   "app/main.tsx",
 ]
