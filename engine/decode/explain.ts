@@ -29,6 +29,8 @@ export interface RefusalSource {
   pattern?: string
   /** In a JSON Schema. */
   path?: string
+  /** The innermost named rule. */
+  rule?: string
 }
 
 /** Undefined if the candidate was allowed in the place of `token`, a sampled token of the segment. */
@@ -124,17 +126,19 @@ function tokenBytes({ bytes, raw, text }: Token): Uint8Array {
 function sourcesOf({ threads }: Parse): RefusalSource[] {
   const sources = threads
     .filter(({ step }) => step.op !== "accept")
-    .map(({ state, scope }): RefusalSource => {
+    .map(({ step, state, scope }): RefusalSource => {
       const nodes = Array.from(openSpans(scope), ({ rule }) => rule.node)
       const node = nodes.at(0)
       const name = nodes.find((outer) => outer.name)?.name
       const pattern = node && "pattern" in node ? node.pattern?.source : undefined
       const path = state?.path()
+      const rule = "ruleName" in step ? step.ruleName : undefined
       return {
         kind: node?.kind ?? "literal",
         ...(name && { name }),
         ...(pattern && { pattern }),
         ...(path && { path }),
+        ...(rule && { rule }),
       }
     })
   return [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()]

@@ -129,5 +129,5 @@ export class TraceRecorder {
 }
 
 function isWorthKeeping({ rule: { node } }: MatchedSpan): boolean {
-  return node.name !== undefined || !["sequence", "rule", "special"].includes(node.kind)
+  return node.name !== undefined || !["sequence", "rule", "rules", "special"].includes(node.kind)
 }

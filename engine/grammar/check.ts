@@ -48,7 +48,7 @@ const STOPS: Rule = ["a list of stops", (value) => Array.isArray(value) && Array
 const FIELDS: Record<GrammarNode["kind"], Rules> = {
   literal: { text: TEXT },
   gen: { pattern: maybe(PATTERN), stops: maybe(STOPS), healing: maybe(FLAG) },
-  regex: { pattern: PATTERN },
+  regex: { pattern: PATTERN, lazy: maybe(FLAG) },
   substring: { text: TEXT, chunk: CHUNK },
   quote: { passages: PASSAGES, chunk: QUOTE_CHUNK },
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, doubles: maybe(FLAG) },
@@ -58,6 +58,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   sequence: { items: LIST },
   repeat: { min: COUNT, max: maybe(COUNT), separator: maybe(shape({})) },
   rule: { rule: COUNT },
-  ref: { rule: COUNT },
+  rules: { start: TEXT, rules: shape({}), scope: maybe(COUNT) },
+  ref: { rule: ["a number or a name", (value) => COUNT[1](value) || TEXT[1](value)], scope: maybe(COUNT) },
 }
 const NODE = variants(FIELDS, Object.fromEntries(Object.entries(SPAN_RULES).map(([key, rule]) => [key, maybe(rule)])))

@@ -1,7 +1,7 @@
 // The grammars that are made of others.
 import { Grammar, type Part } from "./grammar.ts"
-import type { SpanOptions } from "./nodes.ts"
-import { ANY, check, checkOptions, COUNT, fail, FLAG } from "./options.ts"
+import { UNNAMED_RULE, type GrammarNode, type SpanOptions } from "./nodes.ts"
+import { ANY, check, checkOptions, COUNT, fail, FLAG, oneOf } from "./options.ts"
 import { isPlainObject, isTemplate, toNode, toSequence } from "./parts.ts"
 
 export interface SelectOptions extends SpanOptions {
@@ -112,5 +112,46 @@ export function recursive(define: (self: Grammar) => Part, options: SpanOptions 
     return new Grammar({ kind: "rule", rule, body, ...checkOptions("recursive", options) })
   } finally {
     openRules--
+  }
+}
+
+export interface RulesOptions<Name extends string = string> extends SpanOptions {
+  /** The rule that the whole text must match. The first by default. */
+  start?: Name
+}
+
+/** How many calls of `rules` are running, so that an inner one can refer to the rules of an outer. */
+let openScopes = 0
+
+/**
+ * Rules that refer to one another by name. Each is stored and compiled once, and left recursion is fine.
+ * @example rules({ sum: (r) => oneOrMore(r.term, { separator: "+" }), term: (r) => select([regex(/\d+/), sequence("(", r.sum, ")")]) })
+ */
+export function rules<Name extends string>(
+  definitions: Record<Name, Part | ((rules: Record<NoInfer<Name>, Grammar>) => Part)>,
+  options: RulesOptions<NoInfer<Name>> = {},
+): Grammar {
+  check(definitions, ["an object of rules by name", isPlainObject], "The first argument of rules()")
+  const names = Object.keys(definitions) as Name[]
+  if (names.length === 0) fail("rules() needs at least one rule.")
+  if (names.some((name) => name.startsWith(UNNAMED_RULE))) fail(`A rule's name cannot start with ${UNNAMED_RULE}.`)
+  const { start = names[0], ...span } = checkOptions("rules", options, { start: oneOf(...names) })
+
+  const scope = openScopes > 0 ? { scope: openScopes } : {}
+  const declared = Object.fromEntries(names.map((rule) => [rule, new Grammar({ kind: "ref", rule, ...scope })]))
+  const references = new Proxy(declared as Record<Name, Grammar>, {
+    get: (all, name: Name) =>
+      Object.hasOwn(all, name) ? all[name] : fail(`rules() has no rule "${String(name)}". It has ${names.join(", ")}.`),
+  })
+  function define(name: Name): [Name, GrammarNode] {
+    const definition = definitions[name]
+    return [name, toNode(typeof definition === "function" ? definition(references) : definition)]
+  }
+
+  openScopes++
+  try {
+    return new Grammar({ kind: "rules", start, rules: Object.fromEntries(names.map(define)), ...scope, ...span })
+  } finally {
+    openScopes--
   }
 }

@@ -1,5 +1,6 @@
 import { EspalierError } from "../errors.ts"
 import type { GrammarNode } from "./nodes.ts"
+import { shareParts } from "./share.ts"
 
 /** A set of texts that the model may write. Append it to a state, or nest it in another grammar. */
 export class Grammar {
@@ -7,7 +8,7 @@ export class Grammar {
   readonly node: GrammarNode
 
   constructor(node: GrammarNode) {
-    this.node = node
+    this.node = shareParts(node)
   }
 
   /** Throws, so that `"a" + gen()` cannot put `[object Object]` into a prompt. */

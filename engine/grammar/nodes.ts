@@ -61,7 +61,8 @@ export type GrammarNode = SpanOptions &
     | { kind: "literal"; text: string }
     /** `stops` is absent where none were named, and one may then be inferred. */
     | { kind: "gen"; pattern?: Pattern; stops?: Stop[]; healing?: boolean }
-    | { kind: "regex"; pattern: Pattern }
+    /** A `lazy` one ends at its first match, and with it every other reading of the text. */
+    | { kind: "regex"; pattern: Pattern; lazy?: boolean }
     | { kind: "substring"; text: string; chunk: "word" | "character" }
     | { kind: "quote"; passages: SourceText[]; chunk: QuoteChunk }
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
@@ -77,8 +78,13 @@ export type GrammarNode = SpanOptions &
     | { kind: "repeat"; item: GrammarNode; min: number; max?: number; separator?: GrammarNode }
     /** Inside `body`, a `ref` with the same number stands for the rule itself. */
     | { kind: "rule"; rule: number; body: GrammarNode }
-    | { kind: "ref"; rule: number }
+    /** A `ref` with a name stands for the rule of the nearest `rules` around it that has that name and its `scope`. */
+    | { kind: "rules"; start: string; rules: Record<string, GrammarNode>; scope?: number }
+    | { kind: "ref"; rule: number | string; scope?: number }
   )
+
+/** Starts the names of the rules that stand for a grammar's shared parts. */
+export const UNNAMED_RULE = "#"
 
 export type NodeOf<Kind extends GrammarNode["kind"]> = Extract<GrammarNode, { kind: Kind }>
 
@@ -92,6 +98,12 @@ export function isOnlyText(node: GrammarNode): boolean {
   return node.kind === "sequence" && node.items.every(({ kind }) => kind === "literal")
 }
 
+/** Whether `ref` stands for a rule of `node`, if no nearer one has it. */
+export function defines(node: NodeOf<"rule" | "rules">, ref: NodeOf<"ref">): boolean {
+  if (node.kind === "rule") return node.rule === ref.rule
+  return typeof ref.rule === "string" && node.scope === ref.scope && Object.hasOwn(node.rules, ref.rule)
+}
+
 export function childrenOf(node: GrammarNode): GrammarNode[] {
   switch (node.kind) {
     case "select":
@@ -102,7 +114,28 @@ export function childrenOf(node: GrammarNode): GrammarNode[] {
       return node.separator ? [node.item, node.separator] : [node.item]
     case "rule":
       return [node.body]
+    case "rules":
+      return Object.values(node.rules)
     default:
       return []
+  }
+}
+
+export function mapChildren(node: GrammarNode, change: (child: GrammarNode) => GrammarNode): GrammarNode {
+  switch (node.kind) {
+    case "select":
+      return { ...node, options: node.options.map(change) }
+    case "sequence":
+      return { ...node, items: node.items.map(change) }
+    case "repeat":
+      return { ...node, item: change(node.item), ...(node.separator && { separator: change(node.separator) }) }
+    case "rule":
+      return { ...node, body: change(node.body) }
+    case "rules": {
+      const rules = Object.entries(node.rules).map(([name, body]) => [name, change(body)] as const)
+      return { ...node, rules: Object.fromEntries(rules) }
+    }
+    default:
+      return node
   }
 }

@@ -1,5 +1,5 @@
 import { EspalierError } from "../errors.ts"
-import type { Sampling, SpanOptions } from "./nodes.ts"
+import type { GrammarNode, Sampling, SpanOptions } from "./nodes.ts"
 import { isPlainObject } from "./parts.ts"
 
 /** What a value must be, in words and as a test. */
@@ -47,6 +47,12 @@ export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
   listAppend: FLAG,
   maxTokens: COUNT,
   ...SAMPLING_RULES,
+}
+
+/** Whether a grammar has a name, a budget or a way of sampling. */
+export function hasOptions(node: GrammarNode): boolean {
+  for (const key in node) if (key in SPAN_RULES || key === "whole") return true
+  return false
 }
 
 /** Checks a grammar's options, and returns those that are set. */

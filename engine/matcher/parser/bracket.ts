@@ -1,10 +1,10 @@
 // The threads of a parse with large counts, between those of two with small ones or none: see Bracket.
 import type { Bracket } from "../match-state.ts"
-import { iteration, type Iteration, Readings, type Thread } from "./threads.ts"
+import { iteration, type Iteration, mayBeDropped, Readings, type Thread } from "./threads.ts"
 
 export function bracketOf(threads: readonly Thread[], rounds: number): Bracket<Thread[]> | undefined {
-  // A stop commits to one thread, so that with fewer threads a parse might allow more.
-  if (threads.some(({ scope }) => scope.loops?.hasStops)) return undefined
+  // A stop or a lazy match commits to one thread, so that with fewer threads a parse might allow more.
+  if (threads.some((thread) => thread.scope.loops?.hasStops || mayBeDropped(thread))) return undefined
   const states = threads.map(({ state }) => state?.bracket(rounds))
   if (!threads.some(({ scope }, index) => states[index] ?? isLong(scope.loops, rounds))) return undefined
 

@@ -61,6 +61,7 @@ class Expansion implements Closure {
 
     switch (step.op) {
       case "match":
+        if (step.lazy && state!.accepts) return this.#go(step.next, scope)
         if (state!.nextBytes().some(Boolean) || step.stopTokens) this.threads.push({ step, state, scope })
         if (state!.accepts && !step.stopTokens) this.#go(step.next, scope)
         return

@@ -1,6 +1,7 @@
 import { EspalierError } from "../../errors.ts"
 import { checkGrammar } from "../../grammar/check.ts"
-import { childrenOf, isBareSequence, type GrammarNode, type NodeOf, type Stop } from "../../grammar/nodes.ts"
+import { defines, isBareSequence, UNNAMED_RULE, type GrammarNode, type NodeOf, type Stop } from "../../grammar/nodes.ts"
+import { hasOptions } from "../../grammar/options.ts"
 import { jsonState } from "../json/index.ts"
 import type { MatchState } from "../match-state.ts"
 import { anyText, regexState } from "../regex/index.ts"
@@ -8,6 +9,7 @@ import { quoteState, substringState } from "../substring.ts"
 import { groupByPriority, literalsState } from "./literals.ts"
 import type { Fork, Loop, Match, SpanRule, ParserStep } from "./steps.ts"
 import { inferStop, stopState } from "./stops.ts"
+import { noWayOut, ruleWithNoWayOut } from "./way-out.ts"
 
 export const DEFAULT_MAX_TOKENS = 500
 
@@ -16,14 +18,34 @@ export function compile(grammar: GrammarNode, isControl: (token: string) => bool
   return new Compiler(checkGrammar(grammar), isControl).first
 }
 
+/** The rules that a `ref` can see. */
+interface RuleScope {
+  node: NodeOf<"rule" | "rules">
+  /** Those that have been referred to. */
+  rules: Map<string | number, Fork>
+  outer?: RuleScope
+  /** The named rule that `node` stands in. */
+  ruleName?: string
+}
+
+interface RuleDefinition {
+  body: GrammarNode
+  scope: RuleScope
+  ruleName?: string
+}
+
 /** Each grammar is compiled knowing the step that follows it, so sequences go from last to first. */
 class Compiler {
   readonly first: ParserStep
   readonly #isControl: (token: string) => boolean
   readonly #given: Set<GrammarNode>
-  readonly #rules = new Map<number, Fork | undefined>()
+  /** A rule is compiled once, after the grammar that first refers to it. */
+  readonly #definitions = new Map<Fork, RuleDefinition>()
+  readonly #scopes = new Map<GrammarNode, RuleScope>()
+  readonly #matches: Match[] = []
   /** A grammar that is used in several places has one automaton, and so one set of masks. */
   readonly #automata = new Map<GrammarNode, MatchState>()
+  #within?: RuleDefinition
   #steps = 0
   #stops = 0
 
@@ -31,10 +53,20 @@ class Compiler {
     this.#isControl = isControl
     this.#given = new Set(grammar.kind === "sequence" ? grammar.items : [])
     this.first = this.#node(grammar, { id: this.#steps++, op: "accept" })
+    for (const [rule, definition] of this.#definitions) {
+      this.#within = definition
+      rule.options.push(this.#node(definition.body, { id: this.#steps++, op: "return" }))
+    }
+    const endless = ruleWithNoWayOut([...this.#definitions.keys()])
+    if (endless) {
+      const { scope, ruleName } = this.#definitions.get(endless)!
+      throw noWayOut(scope.node.kind === "rules" ? ruleName : undefined)
+    }
+    if (this.#matches.some(({ lazy }) => lazy)) for (const match of this.#matches) match.mayBeDropped = true
   }
 
   #node(node: GrammarNode, next: ParserStep): ParserStep {
-    if (!hasSpan(node)) return this.#content(node, next)
+    if (!hasSpan(node, this.#within?.ruleName)) return this.#content(node, next)
     const free = node.kind === "think" || (node.kind === "gen" && !node.pattern)
     const span: SpanRule = { node, free, maxTokens: node.maxTokens ?? (free ? DEFAULT_MAX_TOKENS : Infinity) }
     // With no token to write a stop in, waiting for one would block the way to whatever follows.
@@ -50,7 +82,7 @@ class Compiler {
   #content(node: GrammarNode, next: ParserStep): ParserStep {
     switch (node.kind) {
       case "literal":
-        return { ...this.#match(literalsState([node.text]), next), literal: node.text, given: this.#given.has(node) }
+        return this.#match(literalsState([node.text]), next, { literal: node.text, given: this.#given.has(node) })
       case "gen": {
         const body = this.#automaton(node, () => (node.pattern ? regexState(node.pattern) : anyText()))
         return node.stops?.length ? this.#until(body, node.stops, next) : this.#match(body, next)
@@ -62,6 +94,7 @@ class Compiler {
         return this.#match(
           this.#automaton(node, () => regexState(node.pattern)),
           next,
+          { lazy: node.lazy },
         )
       case "substring":
         return this.#match(
@@ -75,7 +108,7 @@ class Compiler {
         )
       case "json": {
         const start = this.#automaton(node, () => jsonState(node.schema, node))
-        return { ...this.#match(start, next), sealed: true }
+        return this.#match(start, next, { sealed: true })
       }
       case "special":
         return {
@@ -83,6 +116,7 @@ class Compiler {
           op: "control",
           token: this.#control(node.token),
           given: this.#given.has(node),
+          ruleName: this.#within?.ruleName,
           next,
         }
       case "sequence":
@@ -92,23 +126,25 @@ class Compiler {
       case "repeat":
         return this.#repeat(node, next)
       case "rule":
-        return { id: this.#steps++, op: "call", rule: this.#rule(node), next }
-      case "ref": {
-        const rule = this.#rules.get(node.rule)
-        if (rule) return { id: this.#steps++, op: "call", rule, next }
-        throw new EspalierError("invalid-argument", "The `self` of recursive() was used outside its definition.")
-      }
+        return this.#call(this.#scopeOf(node), node.rule, next)
+      case "rules":
+        if (Object.hasOwn(node.rules, node.start)) return this.#call(this.#scopeOf(node), node.start, next)
+        throw new EspalierError("invalid-argument", `The grammar has no rule "${node.start}" to start with.`)
+      case "ref":
+        return this.#call(this.#scopeFor(node), node.rule, next)
     }
   }
 
-  #match(start: MatchState, next: ParserStep): Match {
-    return { id: this.#steps++, op: "match", start, next }
+  #match(start: MatchState, next: ParserStep, fields?: Partial<Match>): Match {
+    const match: Match = { id: this.#steps++, op: "match", start, next, ruleName: this.#within?.ruleName, ...fields }
+    this.#matches.push(match)
+    return match
   }
 
   #until(body: MatchState, stops: Stop[], next: ParserStep): Match {
     const stopTokens = stops.flatMap((stop) => (stop.kind === "special" ? [this.#control(stop.token)] : []))
     this.#stops++
-    return { ...this.#match(stopState(body, stops), next), stopTokens }
+    return this.#match(stopState(body, stops), next, { stopTokens })
   }
 
   /** Neighbouring literals share an automaton, so a long list costs no more threads than a short one. */
@@ -137,16 +173,31 @@ class Compiler {
     return { id: this.#steps++, op: "loop", min, max, first, again, hasStops: this.#stops > stops, next }
   }
 
-  #rule(node: NodeOf<"rule">): Fork {
-    if (!canFinish(node, [])) {
-      throw new EspalierError("empty-grammar", "recursive() has no way out: every option contains the rule itself.")
+  #call(scope: RuleScope, name: string | number, next: ParserStep): ParserStep {
+    // The rule may not have been compiled yet, and may hold stops.
+    this.#stops++
+    let rule = scope.rules.get(name)
+    if (!rule) {
+      scope.rules.set(name, (rule = { id: this.#steps++, op: "fork", options: [] }))
+      const body = scope.node.kind === "rule" ? scope.node.body : scope.node.rules[name]
+      const isNamed = typeof name === "string" && !name.startsWith(UNNAMED_RULE)
+      this.#definitions.set(rule, { body, scope, ruleName: isNamed ? name : scope.ruleName })
     }
-    const rule: Fork = { id: this.#steps++, op: "fork", options: [] }
-    const shadowed = this.#rules.get(node.rule)
-    this.#rules.set(node.rule, rule)
-    rule.options.push(this.#node(node.body, { id: this.#steps++, op: "return" }))
-    this.#rules.set(node.rule, shadowed)
-    return rule
+    return { id: this.#steps++, op: "call", rule, next }
+  }
+
+  #scopeOf(node: NodeOf<"rule" | "rules">): RuleScope {
+    const { scope: outer, ruleName } = this.#within ?? {}
+    const known = node.kind === "rules" && this.#scopes.get(node)
+    const scope = known && known.outer === outer ? known : { node, rules: new Map(), outer, ruleName }
+    this.#scopes.set(node, scope)
+    return scope
+  }
+
+  #scopeFor(ref: NodeOf<"ref">): RuleScope {
+    for (let scope = this.#within?.scope; scope; scope = scope.outer) if (defines(scope.node, ref)) return scope
+    const subject = typeof ref.rule === "number" ? "The `self` of recursive()" : `The rule "${ref.rule}"`
+    throw new EspalierError("invalid-argument", `${subject} was used outside its definition.`)
   }
 
   #automaton(node: GrammarNode, build: () => MatchState): MatchState {
@@ -161,28 +212,16 @@ class Compiler {
   }
 }
 
+/** Inside a named rule, these need options to have a span, or a program's text would have thousands. */
+const STRUCTURE = new Set(["sequence", "select", "repeat", "regex"])
+
 /** A bare sequence needs no span: it ends with its last item, and has nothing to record. */
-function hasSpan(node: GrammarNode): boolean {
+function hasSpan(node: GrammarNode, ruleName: string | undefined): boolean {
+  if (ruleName !== undefined && STRUCTURE.has(node.kind)) return hasOptions(node)
   return !isBareSequence(node) && node.kind !== "literal" && node.kind !== "ref"
 }
 
 function literalAt(step: ParserStep): string {
   while (step.op === "open" || step.op === "close") step = step.next
   return (step.op === "match" && step.literal) || ""
-}
-
-/** Whether some text matches without entering one of the `open` rules again. */
-function canFinish(node: GrammarNode, open: number[]): boolean {
-  switch (node.kind) {
-    case "ref":
-      return !open.includes(node.rule)
-    case "rule":
-      return canFinish(node.body, [...open, node.rule])
-    case "select":
-      return node.options.some((option) => canFinish(option, open))
-    case "repeat":
-      return childrenOf(node).every((child, index) => index >= node.min || canFinish(child, open))
-    default:
-      return childrenOf(node).every((child) => canFinish(child, open))
-  }
 }

@@ -9,7 +9,7 @@ import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
 import type { ParserStep } from "./steps.ts"
 import { allowsAll, Overshoot } from "./stops.ts"
-import { keyOf, type Thread } from "./threads.ts"
+import { keyOf, mayBeDropped, type Thread } from "./threads.ts"
 
 /** The automaton of one compiled grammar. Parses with the same future share a state, and so a mask. */
 export class ParseAutomaton {
@@ -69,13 +69,14 @@ export class ParseState extends MatchState {
   }
 
   override plainRoom(): number {
-    // A stop could end the text sooner.
+    // A stop or a lazy match could end the text sooner.
     const { threads } = this.#parse
-    if (threads.some(({ step }) => step.op === "match" && step.stopTokens)) return 0
+    if (threads.some(({ step }) => step.op === "match" && (step.stopTokens || step.mayBeDropped))) return 0
     return threads.reduce((most, { state }) => Math.max(most, state?.plainRoom() ?? 0), 0)
   }
 
   override plainText(): PlainText | undefined {
+    if (this.#parse.threads.some(mayBeDropped)) return undefined
     const readers = this.#parse.threads.filter(({ state }) => state && startsPlain(state.nextBytes()))
     const known = readers.map(({ state }) => state!.plainText())
     if (readers.length !== 1 || !known[0] || allowsAll(known[0])) return known.find(allowsAll)
@@ -89,7 +90,7 @@ export class ParseState extends MatchState {
 
 /** Once only one automaton is left to match, the parser has nothing to add and steps aside. */
 function isLastMatch({ threads: [{ step, state }, ...others] }: Parse): boolean {
-  if (step.op !== "match" || step.stopTokens?.length || !isEnd(step.next)) return false
+  if (step.op !== "match" || step.stopTokens?.length || step.lazy || !isEnd(step.next)) return false
   // The text may end here by another option, which that automaton would not know.
   return others.every((other) => other.step.op === "accept" && state!.accepts)
 }

@@ -45,7 +45,8 @@ export class Parse {
     const at = { length: this.at.length + 1, clock: this.at.clock + 1 }
     // Most symbols leave one thread in the middle of its automaton, with no step to follow.
     const isMidway = seeds.length === 1 && seeds[0].state?.accepts === false
-    return isMidway ? new Parse({ threads: seeds, exits: [] }, at) : Parse.#from(seeds, at)
+    if (isMidway) return new Parse({ threads: seeds, exits: [] }, at)
+    return Parse.#from(seeds.some(endsLazyMatch) ? seeds.filter(endsLazyMatch) : seeds, at)
   }
 
   /** The bytes that may follow a thread's automaton, once it has read more and ended. */
@@ -128,5 +129,7 @@ export interface Closing {
   thread: Thread
   exit: Thread
 }
+
+const endsLazyMatch = ({ step, state }: Thread): boolean => step.op === "match" && !!step.lazy && !!state?.accepts
 
 const isAccepted = (thread: Thread): boolean => thread.step.op === "accept"

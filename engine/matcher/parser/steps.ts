@@ -20,9 +20,18 @@ interface Numbered {
   id: number
 }
 
-export interface Match extends Numbered {
+interface Reader extends Numbered {
+  /** The name of the rule that it was written in. */
+  ruleName?: string
+}
+
+export interface Match extends Reader {
   op: "match"
   start: MatchState
+  /** It ends at its first match, and the threads that have not ended such a match there are dropped. */
+  lazy?: boolean
+  /** The grammar has a lazy match, so this automaton may allow text that the parse does not. */
+  mayBeDropped?: boolean
   /** For fixed text. */
   literal?: string
   /** The literal is the append's own, not part of a grammar in it. */
@@ -34,7 +43,7 @@ export interface Match extends Numbered {
   next: ParserStep
 }
 
-export interface Control extends Numbered {
+export interface Control extends Reader {
   op: "control"
   token: string
   given: boolean

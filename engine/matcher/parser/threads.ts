@@ -72,6 +72,8 @@ export function keyOf(step: ParserStep, state: MatchState | null, { loops, entry
   return `${step.id},${state?.id ?? ""},${loops?.key ?? ""},${entry?.key ?? ""}`
 }
 
+export const mayBeDropped = ({ step }: Thread): boolean => step.op === "match" && step.mayBeDropped === true
+
 export function iteration(fields: Pick<Iteration, "loop" | "count" | "last" | "from" | "trail" | "outer">): Iteration {
   const { loop, count, last, from, trail, outer } = fields
   const [least, most] = [Math.max(loop.min - count, 0), loop.max - count]

@@ -65,10 +65,16 @@ function describePhrase(phrase: string, fits: string): ReactNode {
   return /^<|^.-.$/.test(phrase) ? <code>{phrase}</code> : phrase
 }
 
-function describeSource({ kind, name, pattern, path }: RefusalSource): ReactNode {
+function describeSource({ kind, name, pattern, path, rule }: RefusalSource): ReactNode {
   return (
     <>
-      {kind === "literal" ? "the fixed text" : <code>{kind}</code>}
+      {rule !== undefined && (
+        <>
+          the rule <code>{clip(rule, 60)}</code>
+          {name !== undefined && " in"}
+        </>
+      )}
+      {rule === undefined && (kind === "literal" ? "the fixed text" : <code>{kind}</code>)}
       {name !== undefined && <strong> {name}</strong>}
       {pattern !== undefined && <code> /{clip(pattern, 60)}/</code>}
       {path !== undefined && (
