@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto"
+import { existsSync } from "node:fs"
 import { open, readdir, readFile, rm, stat } from "node:fs/promises"
 import { hostname } from "node:os"
 import { join } from "node:path"
@@ -28,7 +29,8 @@ export function diskCache(root = cacheFolder("models"), warn?: Warn): ModelCache
   }
 
   async function put(folder: string, entry: string, bytes: Uint8Array): Promise<void> {
-    await writeWhole(folder, lease, "")
+    // What is added to a complete model, such as its embeddings, is no download.
+    if (!existsSync(join(folder, MANIFEST))) await writeWhole(folder, lease, "")
     await writeWhole(folder, entry, bytes)
     if (entry === MANIFEST) await rm(join(folder, lease), { force: true })
   }

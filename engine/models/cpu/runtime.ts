@@ -1,8 +1,7 @@
-import type { InferenceSession } from "onnxruntime-web"
 import type { OnnxModel } from "./onnx.ts"
 
-/** Float tensors by name: the values, then the shape. */
-export type Inputs = Record<string, [Float32Array, ...number[]]>
+/** Tensors by name: the values, then the shape. */
+export type Inputs = Record<string, [Float32Array | BigInt64Array, ...number[]]>
 
 export interface OnnxSession {
   run(inputs: Inputs): Promise<Record<string, Float32Array>>
@@ -12,14 +11,12 @@ export interface OnnxSession {
 /** The little of ONNX Runtime that we use. */
 export interface Runtime {
   readonly threads: number
-  compile(model: OnnxModel): Promise<OnnxSession>
+  /** Our own graphs are written in their final form, so to `optimize` them would only slow the load. */
+  compile(model: OnnxModel, options?: { optimize: boolean }): Promise<OnnxSession>
 }
 
 /** Past this, memory bandwidth is the limit. */
 const MAX_DEFAULT_THREADS = 8
-
-// The graphs are written in their final form, so optimising them would only slow the load.
-const SESSION_OPTIONS: InferenceSession.SessionOptions = { graphOptimizationLevel: "disabled", logSeverityLevel: 3 }
 
 let runtime: Promise<Runtime> | undefined
 
@@ -46,8 +43,12 @@ async function start(wanted: number): Promise<Runtime> {
   env.wasm.numThreads = threads
   return {
     threads,
-    async compile({ graph, weights }) {
-      const session = await InferenceSession.create(graph, { ...SESSION_OPTIONS, externalData: weights })
+    async compile({ graph, weights }, options) {
+      const session = await InferenceSession.create(graph, {
+        graphOptimizationLevel: options?.optimize ? "all" : "disabled",
+        logSeverityLevel: 3,
+        externalData: weights,
+      })
       return {
         async run(inputs) {
           const outputs = await session.run(mapValues(inputs, ([data, ...shape]) => new Tensor(data, shape)))

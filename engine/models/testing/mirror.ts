@@ -25,7 +25,7 @@ export interface MirrorOptions {
 export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Promise<Mirror> {
   const served = folders ?? { [TEST_MODEL]: await testModelFolder() }
   const { url, close } = await listenOnLoopback((request, response) => {
-    const [, model, name] = /^\/(.+?)(?:\/resolve\/main)?\/([\w.-]+)$/.exec(request.url ?? "") ?? []
+    const [, model, name] = /^\/(.+?)(?:\/resolve\/main)?\/((?:onnx\/)?[\w.-]+)$/.exec(request.url ?? "") ?? []
     mirror.requests.push(`${request.method} ${name}`)
     // The hub treats some referrers so. Refusing them all holds every test to sending none.
     if (request.headers.referer) return void response.writeHead(404).end()
@@ -35,7 +35,7 @@ export async function startMirror({ port = 0, folders }: MirrorOptions = {}): Pr
     if (!path || !size) return void response.writeHead(404).end()
     if (request.method === "HEAD") return void response.writeHead(200, { "content-length": size }).end()
 
-    const fault = /\.(safetensors|bin)$/.test(name) ? mirror.fault : undefined
+    const fault = /\.(safetensors|onnx|bin)$/.test(name) ? mirror.fault : undefined
     if (typeof fault === "number") return void response.writeHead(fault).end()
     const start = Number((mirror.ranges && /\d+/.exec(request.headers.range ?? "")?.[0]) || 0)
     const end = !fault ? size : mirror.ranges ? start + 2 ** 20 : size >> 1

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs"
 import { mkdir, rename, writeFile } from "node:fs/promises"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { cacheFolder } from "../../testing/cache.ts"
 import { folderUrl } from "../hub/address.ts"
 import { download } from "../hub/download.ts"
@@ -12,11 +12,16 @@ const FILES = ["config.json", "generation_config.json", "tokenizer.json", "token
 const ATTEMPTS = 3
 
 /** The folder that holds the test model's files, downloaded on first use (270 MB). */
-export async function testModelFolder(): Promise<string> {
-  const folder = cacheFolder("test-models", TEST_MODEL)
-  for (const name of FILES) {
+export function testModelFolder(): Promise<string> {
+  return modelFolder(TEST_MODEL, FILES)
+}
+
+/** A folder with these files of a model on the hub, downloaded on first use. */
+export async function modelFolder(model: string, files: string[]): Promise<string> {
+  const folder = cacheFolder("test-models", model)
+  for (const name of files) {
     for (let attempt = 1; !existsSync(join(folder, name)); attempt++) {
-      await fetchInto(folder, name).catch((error: unknown) => {
+      await fetchInto(folder, model, name).catch((error: unknown) => {
         if (attempt === ATTEMPTS) throw error
       })
     }
@@ -24,13 +29,13 @@ export async function testModelFolder(): Promise<string> {
   return folder
 }
 
-async function fetchInto(folder: string, name: string): Promise<void> {
-  const url = folderUrl(TEST_MODEL, process.env.HF_ENDPOINT) + name
+async function fetchInto(folder: string, model: string, name: string): Promise<void> {
+  const url = folderUrl(model, process.env.HF_ENDPOINT) + name
   const chunks = await download(url)
   if (!chunks) throw new Error(`There is no file at ${url}.`)
   // Another test process sees all of the file or none.
   const partial = join(folder, `${name}.${process.pid}.partial`)
-  await mkdir(folder, { recursive: true })
+  await mkdir(dirname(partial), { recursive: true })
   await writeFile(partial, chunks)
   await rename(partial, join(folder, name))
 }
