@@ -1,33 +1,60 @@
-// Runs examples on the real test model, and writes the recordings that they open with.
-// npm run record -- tour extraction    (with no names: every example that has a recording)
+// Runs examples on a real model, and writes the recordings that they open with.
+// npm run record -- tour extraction    (with no names: every example)
 import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { basename } from "node:path"
 import { fileURLToPath } from "node:url"
 import { diskFiles } from "../cli/files.ts"
-import { formatRecording } from "../engine/run/recording.ts"
-import { loadCpuModel } from "../cli/models/cpu.ts"
+import { DEFAULT_CPU_MODEL, loadCpuModel } from "../cli/models/cpu.ts"
+import { startMediaWiki, type MediaWiki } from "../e2e/support/mediawiki.ts"
+import { directSearch } from "../edge/direct.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
 import { TEST_MODEL, testModelFolder } from "../engine/models/testing/test-model.ts"
-import type { CellRun } from "../engine/run/record.ts"
 import { parseNotebook } from "../engine/notebook/format.ts"
+import type { CellRun } from "../engine/run/record.ts"
+import { formatRecording } from "../engine/run/recording.ts"
+import type { SearchClient, SearchRecord } from "../engine/search/index.ts"
 import { runNotebook } from "../engine/workspace/run-notebook.ts"
 
 const FOLDER = new URL("../public/examples/", import.meta.url)
-const ENDING = ".run.json"
 
-const recorded = readdirSync(FOLDER).flatMap((file) => (file.endsWith(ENDING) ? [file.slice(0, -ENDING.length)] : []))
-const backend = await loadCpuModel(await testModelFolder())
+/** These are beyond the test model, and are recorded on the page's default for the CPU. */
+const DEMANDING = ["search-chatbot", "react-agent", "handlebars-search"]
 
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : recorded) {
+let wiki: Promise<MediaWiki> | undefined
+
+/** Searches the test wiki, so that a recording holds only our own text. Its pages are nowhere to be linked to. */
+const search: SearchClient = async (query, options, hooks) => {
+  const { apiUrl } = await (wiki ??= startMediaWiki())
+  let record!: SearchRecord
+  const found = await directSearch({ WIKIPEDIA_API_URL: apiUrl })(query, options, {
+    onRecord: (made) => (record = made),
+  })
+  const results = found.map((result) => ({ ...result, url: "" }))
+  hooks?.onRecord?.({ ...record, provider: "Our test wiki" as SearchRecord["provider"], results })
+  return results
+}
+
+async function recordExample(name: string): Promise<void> {
   const notebook = parseNotebook(readFileSync(new URL(`${name}.ts`, FOLDER), "utf8"))
+  const modelName = DEMANDING.includes(name) ? DEFAULT_CPU_MODEL : TEST_MODEL
+  const backend = await loadCpuModel(modelName === TEST_MODEL ? await testModelFolder() : modelName)
   let runs: Record<string, CellRun> = {}
   await runNotebook(notebook, {
     runner: localRunner(backend),
     openFile: diskFiles({ folder: fileURLToPath(FOLDER) }),
+    search,
     seed: 1,
-    modelName: TEST_MODEL,
+    modelName,
     onRuns: (all) => (runs = all),
   })
-  writeFileSync(new URL(name + ENDING, FOLDER), `${formatRecording(notebook.cells, { runs })}\n`)
+  await backend.dispose()
+  writeFileSync(new URL(`${name}.run.json`, FOLDER), `${formatRecording(notebook.cells, { runs })}\n`)
   console.log(`Recorded ${name}.`)
 }
-await backend.dispose()
+
+const all = readdirSync(FOLDER).flatMap((file) => (file.endsWith(".ts") ? basename(file, ".ts") : []))
+try {
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : all) await recordExample(name)
+} finally {
+  await (await wiki)?.close()
+}
