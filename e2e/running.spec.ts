@@ -108,6 +108,7 @@ test("cell code reaches no network, storage or key", async ({ page }) => {
       fetch: () => fetch(url, { mode: "no-cors" }),
       request: () => { const request = new XMLHttpRequest(); request.open("GET", url, false); request.send() },
       import: () => import(url),
+      ownImport: () => eval("import(url)"),
       importScripts: () => importScripts(url),
       socket: () => event(new WebSocket(url.replace("http", "ws")), "onopen"),
       events: () => event(new EventSource(url), "onopen"),

@@ -19,6 +19,7 @@ export { calculator, react, searchTool, tool, type ReactOptions, type Tool } fro
 export { callTools, type CallToolsOptions, type HistoryMessage, type ToolCall } from "./program/index.ts"
 export type { BlockOptions, Message, PendingState, Ranked, RankOptions, State } from "./program/index.ts"
 export type { BestOptions, Completion, Effect, ExplainOptions } from "./program/index.ts"
+export type { ResultEvent, StreamEvent } from "./program/index.ts"
 export type { Candidate, Finish, Origin, Role, SpanInfo, Token } from "./program/trace.ts"
 
 /** The empty state of a model, from which a program starts. `signal` stops every append that is made from it. */

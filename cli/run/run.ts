@@ -7,6 +7,7 @@ import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
 import { diskFiles, FILE_OPTIONS, filePlaces } from "../files.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
+import { diskModules } from "../modules.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
 import { diskSearch } from "../search.ts"
@@ -30,7 +31,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   const args = new Arguments(commandLine, { ...RUN_OPTIONS, ...MODEL_OPTIONS })
   const inputs = args.assignments("input")
   const notebook = await openNotebook(args.positionals)
-  const openFile = diskFiles(await filePlaces(args))
+  const places = await filePlaces(args)
   const model = chooseModel(args, notebook, terminal)
   const writeExports = await openExports(args, notebook)
 
@@ -63,7 +64,8 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         modelName: model.name,
         seed: model.seed,
         inputs,
-        openFile,
+        openFile: diskFiles(places),
+        importModule: diskModules(places),
         search: diskSearch(env, remark),
         ask(label) {
           printer?.breakLines(2)

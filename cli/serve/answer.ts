@@ -3,6 +3,7 @@ import { toJsonText } from "../../engine/program/json-text.ts"
 import { TextStream, type StreamEvent } from "../../engine/program/text-stream.ts"
 import { runNotebook, type NotebookHost } from "../../engine/workspace/run-notebook.ts"
 import { diskFiles, type FilePlaces } from "../files.ts"
+import { diskModules } from "../modules.ts"
 import { blamingCells } from "../uncaught.ts"
 
 export interface ServedNotebook {
@@ -26,6 +27,7 @@ export async function answer(
     runNotebook(notebook, {
       ...host,
       openFile: diskFiles(files),
+      importModule: diskModules(files),
       onKernel,
       onTrace: onEvent && new TextStream(onEvent).hear,
       onOutput: (output) => output.type === "log" && log(output.text),

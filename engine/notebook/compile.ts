@@ -16,9 +16,18 @@ export interface Declaration {
   constant: boolean
 }
 
+export interface Import {
+  specifier: string
+  /** Without `exported`, a name stands for the whole module. */
+  names: { local: string; exported?: string }[]
+  position: Position
+}
+
 export interface CompiledCell {
   /** JavaScript, line for line with the source, that returns the last expression. */
   body: string
+  /** They are not in `body`, and come before it. */
+  imports: Import[]
   declarations: Declaration[]
   /** The place in the source that a place in `body` came from. */
   locate(position: Position): Position
@@ -33,40 +42,55 @@ export class CellSyntaxError extends SyntaxError {
   }
 }
 
+/** What compiled code calls in place of `import(…)`. It has that word's length, so that no column moves. */
+export const IMPORT = "$$load"
 // Awaiting here keeps the cell on the stack of an error from its last expression.
 const RETURN = ";return await ("
-const MODULES_IN_SCOPE = /^(espalier|zod)$/
+
+/** The modules whose names are in every cell's scope. A file may import them, for the sake of an outside editor. */
+export function isBuiltIn(specifier: string): boolean {
+  return /^(espalier(\/.*)?|zod)$/.test(specifier)
+}
+
+/** Whether a name is imported from such a module as the scope would have it. */
+export function repeatsScope(specifier: string, { local, exported }: Import["names"][number]): boolean {
+  return isBuiltIn(specifier) && (local === exported || local === "z")
+}
 
 export function compileCell(source: string): CompiledCell {
-  const { code, toSource } = stripTypes(source)
+  const { code, toSource } = stripTypes(source, { keepUnusedImports: true })
   const program = parseJavaScript(code, toSource)
   const declarations: Declaration[] = []
-  let body = code
+  const imports: Import[] = []
+  let body = withOwnImport(code, program)
   const blank = (from: number, to: number): void => {
     body = `${body.slice(0, from)};${body.slice(from + 1, to).replace(/[^\n]/g, " ")}${body.slice(to)}`
   }
 
   for (const statement of program.body) {
-    const position = startOf(statement)
-    if (statement.type === "ImportDeclaration" && importsWhatIsInScope(statement)) {
+    if (statement.type === "ImportDeclaration") {
+      imports.push(importOf(statement, toSource(startOf(statement))))
       blank(statement.start, statement.end)
     } else if (statement.type === "ExportNamedDeclaration" && !statement.source) {
       blank(statement.start, statement.declaration?.start ?? statement.end)
       if (statement.declaration) declarations.push(...declaredBy(statement.declaration))
-    } else if (/^(Import|Export)/.test(statement.type)) {
-      const message = "A cell cannot import or export. Espalier's names, z and the names above are in scope already."
-      throw new CellSyntaxError(message, toSource(position))
+    } else if (statement.type.startsWith("Export")) {
+      throw new CellSyntaxError(
+        "A cell cannot export. The cells below it have its names already.",
+        toSource(startOf(statement)),
+      )
     } else {
       declarations.push(...declaredBy(statement))
     }
   }
 
   const last = program.body.findLast((statement) => statement.type !== "EmptyStatement")
-  if (last?.type !== "ExpressionStatement") return { body, declarations, locate: toSource }
+  if (last?.type !== "ExpressionStatement") return { body, imports, declarations, locate: toSource }
   const end = code[last.end - 1] === ";" ? last.end - 1 : last.end
   const returnAt = startOf(last)
   return {
     body: `${body.slice(0, last.start)}${RETURN}${body.slice(last.start, end)})${body.slice(end)}`,
+    imports,
     declarations,
     locate: ({ line, column }) => {
       const moved = line === returnAt.line && column > returnAt.column
@@ -75,12 +99,45 @@ export function compileCell(source: string): CompiledCell {
   }
 }
 
-function stripTypes(source: string): { code: string; toSource: (position: Position) => Position } {
+/** A file that cells import: its JavaScript, line for line, and the modules that must run before it. */
+export function compileModule(source: string): { body: string; specifiers: string[] } {
+  const { code, toSource } = stripTypes(source, { keepUnusedImports: false })
+  const program = parseJavaScript(code, toSource)
+  const specifiers = program.body.flatMap((each) => ("source" in each && each.source ? String(each.source.value) : []))
+  return { body: withOwnImport(code, program), specifiers }
+}
+
+/** The language's own `import(…)` would start from this package, and in a sandbox it reaches nothing. */
+function withOwnImport(code: string, program: Program): string {
+  let result = code
+  const pending: object[] = code.includes("import") ? [program] : []
+  for (const node of pending) {
+    const { type, start } = node as AnyNode
+    if (type === "ImportExpression") result = result.slice(0, start) + IMPORT + result.slice(start + IMPORT.length)
+    for (const child of Object.values(node)) if (typeof child === "object" && child) pending.push(child as object)
+  }
+  return result
+}
+
+function importOf({ source, specifiers }: ImportDeclaration, position: Position): Import {
+  const names = specifiers.map((each): Import["names"][number] => {
+    const local = each.local.name
+    if (each.type !== "ImportSpecifier")
+      return { local, ...(each.type === "ImportDefaultSpecifier" && { exported: "default" }) }
+    return { local, exported: each.imported.type === "Identifier" ? each.imported.name : String(each.imported.value) }
+  })
+  return { specifier: String(source.value), names, position }
+}
+
+function stripTypes(
+  source: string,
+  options: { keepUnusedImports: boolean },
+): { code: string; toSource: (position: Position) => Position } {
   try {
     const { code, sourceMap } = transform(source, {
       transforms: ["typescript"],
       disableESTransforms: true,
-      keepUnusedImports: true,
+      ...options,
       filePath: "cell.ts",
       sourceMapOptions: { compiledFilename: "cell.js" },
     })
@@ -106,18 +163,6 @@ function parseJavaScript(code: string, toSource: (position: Position) => Positio
     const { line, column } = placeOf(error) ?? { line: 1, column: 0 }
     throw new CellSyntaxError(withoutPlace(error), toSource({ line, column: column + 1 }))
   }
-}
-
-/** So that a file may import what it uses, for the sake of an outside editor. */
-function importsWhatIsInScope({ source, specifiers }: ImportDeclaration): boolean {
-  return (
-    MODULES_IN_SCOPE.test(String(source.value)) &&
-    specifiers.every((specifier) =>
-      specifier.type === "ImportSpecifier"
-        ? specifier.imported.start === specifier.local.start
-        : specifier.local.name === "z",
-    )
-  )
 }
 
 function declaredBy(statement: AnyNode): Declaration[] {
@@ -172,7 +217,10 @@ function withoutPlace(error: unknown): string {
 /** The names that a cell gives to those below it. None if it does not compile. */
 export function declaredNames({ kind, source, name }: CellCode): string[] {
   try {
-    return kind === "code" ? compileCell(source).declarations.map((each) => each.name) : name ? [name] : []
+    if (kind !== "code") return name ? [name] : []
+    const { imports, declarations } = compileCell(source)
+    const imported = imports.flatMap(({ specifier, names }) => names.filter((each) => !repeatsScope(specifier, each)))
+    return [...imported.map(({ local }) => local), ...declarations.map((each) => each.name)]
   } catch {
     return []
   }

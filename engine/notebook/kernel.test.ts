@@ -128,7 +128,7 @@ describe("an error names its place", () => {
   test.each([
     ["const a = 1\nconst b = (", 2, 12],
     ["let a: string\nlet b: Array<number>, a", 2, 23],
-    ["\nimport fs from 'node:fs'", 2, 1],
+    ["\nexport default 1", 2, 1],
     ["const a: Record<string, number> = nothing", 1, 35],
     ["1\n  nothing", 2, 3],
     ["function f() {\n  throw new Error('x')\n}\nf()", 2, 9],

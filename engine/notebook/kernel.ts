@@ -13,6 +13,7 @@ import { CellSyntaxError, compileCell, declaredNames, type Position } from "./co
 import { describe } from "./describe.ts"
 import { evaluateCell, type CellExecution } from "./evaluate.ts"
 import { asInputError, fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
+import { FileModules, type ImportModule } from "./modules.ts"
 import type { CellCode } from "./notebook.ts"
 import { entriesOf, describeError, type Reporting } from "./reporter.ts"
 import { box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
@@ -21,6 +22,8 @@ import { Turn, type KernelHost, type KernelJob } from "./turn.ts"
 export interface KernelOptions extends Reporting {
   /** Hears of every state and token as it is made. */
   onTrace?: Environment["onEvent"]
+  /** Without it, cells can import the notebook's files. */
+  importModule?: ImportModule
 }
 
 /** What a run left in the kernel. */
@@ -39,6 +42,7 @@ export class Kernel {
   readonly #options: KernelOptions
   readonly #model: State
   readonly #api: Definitions
+  readonly #importModule: ImportModule
   readonly #held = new Map<string, HeldRun>()
   readonly #reportedBy = new WeakMap<TraceNode, string>()
   #turn: Turn | undefined
@@ -47,7 +51,10 @@ export class Kernel {
   constructor(options: KernelOptions = {}) {
     this.#options = options
     this.#model = this.#emptyState()
-    this.#api = definitionsOf({ ...LIBRARY, ...this.#hostApi() })
+    const api = this.#hostApi()
+    const files = new FileModules((name) => api.file(name).text(), api.console)
+    this.#api = definitionsOf({ ...LIBRARY, ...api })
+    this.#importModule = options.importModule ?? ((specifier) => files.import(specifier))
   }
 
   /** Never rejects. An abort fails what the cell waits for, but cannot end a cell that goes on regardless. */
@@ -60,7 +67,9 @@ export class Kernel {
     let outcome: Pick<HeldRun, "value" | "error">
     try {
       this.#execution = execution =
-        cell.kind === "handlebars" ? this.#template(cell, scope) : evaluateCell(compileCell(cell.source), scope, runId)
+        cell.kind === "handlebars"
+          ? this.#template(cell, scope)
+          : evaluateCell(compileCell(cell.source), scope, runId, this.#importModule)
       const value = await settleItems(await execution.value)
       turn.hasReturned = true
       await turn.drain()

@@ -63,7 +63,10 @@ export function openScope(above: Definitions[]): Scope {
     values: () => valuesOf(visible),
     close(declared) {
       const bindings = new Map(
-        [...declared].map(([name, binding]) => [name, hasValue(binding) ? binding : missing(name, "did not finish")]),
+        [...declared].map(([name, binding]) => [
+          name,
+          binding.isMissing || hasValue(binding) ? binding : missing(name, "did not finish"),
+        ]),
       )
       const values = valuesOf(bindings)
       // A function from above may have assigned a variable of its own cell, which only reading it shows.

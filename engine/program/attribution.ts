@@ -22,6 +22,8 @@ export interface Effect {
 export interface Answer {
   turns: Context["turns"]
   text: string
+  /** Tools were listed, which the turns do not show. */
+  hasTools?: boolean
 }
 
 export type Score = (request: ScoreRequest) => Promise<number[]>
@@ -61,10 +63,13 @@ export async function* effectsOn(
 
 /** Of all the text's tokens, forced or not. */
 export async function wholeLogProb(
-  { turns, text }: Answer,
+  { turns, text, hasTools }: Answer,
   score: Score,
   without: TurnPart = NO_PART,
 ): Promise<number> {
+  if (hasTools || turns.some(({ message }) => message)) {
+    throw new EspalierError("unsupported", "A prompt with tools or their calls cannot be scored in parts.")
+  }
   const [logProb] = await score({ context: { turns, ids: [], loose: [] }, options: [text], suffix: "", without })
   return logProb
 }
@@ -78,7 +83,7 @@ export function answerIn(
   const turns = turnsOf(parent)
   if (role || turns.length === 0) turns.push({ role: role ?? null, content: "" })
   turns[turns.length - 1].content += text.slice(0, from)
-  return { turns, text: text.slice(from, to) }
+  return { turns, text: text.slice(from, to), hasTools: Boolean(parent.transcript.tools) }
 }
 
 /** Of a list, the last item. */
@@ -102,5 +107,9 @@ function answerOfBlock(inside: Snapshot, name: string): Answer {
   if (textOf(turns).length - textOf(before).length > content.length - from) {
     fail(`"${name}" is a block of several turns. Name a capture in one of them.`)
   }
-  return { turns: [...turns.slice(0, -1), { role, content: content.slice(0, from) }], text: content.slice(from) }
+  return {
+    turns: [...turns.slice(0, -1), { role, content: content.slice(0, from) }],
+    text: content.slice(from),
+    hasTools: Boolean(inside.transcript.tools),
+  }
 }

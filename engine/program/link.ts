@@ -15,9 +15,11 @@ export interface Environment {
   signal?: AbortSignal
   /** For the spans that name no seed. Without it, they draw at random. */
   seeds?: Seeds
-  /** Hears of every new state, and of tokens as they come. `link` is the new state of a `node`, or else its parent. */
-  onEvent?: (event: TraceEvent, link: Link) => void
+  onEvent?: Listener
 }
+
+/** Hears of new states, and of tokens as they come. `link` is the new state of a `node`, or else its parent. */
+export type Listener = (event: TraceEvent, link: Link) => void
 
 export interface Link {
   readonly environment: Environment
@@ -27,14 +29,22 @@ export interface Link {
   readonly snapshot: Snapshot
   /** Tells forks apart, for their seeds. */
   readonly path: number
+  /** They hear only of what is made from this link, and from those made from it. */
+  readonly listeners?: readonly Listener[]
+  /** The link that this one stands for, if it is a copy with other listeners. */
+  readonly original?: Link
 }
 
 export function rootLink(environment: Environment): Link {
   return { environment, snapshot: EMPTY, path: 0 }
 }
 
+export function withListeners(link: Link, listeners?: readonly Listener[]): Link {
+  return { ...link, listeners, original: originalOf(link) }
+}
+
 export function extend(parent: Link, segment: Segment): Link {
-  return attach(parent, newId(), segment, parent.environment.seeds?.nextPath(parent))
+  return attach(parent, newId(), segment, parent.environment.seeds?.nextPath(originalOf(parent)))
 }
 
 /** What a program says of an append. The rest of the request follows from its state. */
@@ -42,15 +52,16 @@ export type Addition = Omit<AppendRequest, "context" | "sampling">
 
 /** Runs an append. One that fails still has a link, with as much as it had made. */
 export async function append(parent: Link, addition: Addition): Promise<{ link: Link; error?: EspalierError }> {
-  const { signal, seeds, onEvent } = parent.environment
+  const { signal, seeds } = parent.environment
+  const [original, onEvent] = [originalOf(parent), listenerOf(parent)]
   throwIfAborted(signal)
   const id = newId()
-  const path = seeds?.nextPath(parent) ?? 0
+  const path = seeds?.nextPath(original) ?? 0
   const { role, grammar } = addition
   const context = contextFor(parent.snapshot, addition)
   const request = { context, ...addition, ...(seeds && { sampling: { seed: seeds.seedAt(path) } }) }
-  const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id, ...delta }, parent))
-  onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...(role && { role }) }, parent)
+  const onTokens = onEvent && ((delta: TokenDelta) => onEvent({ type: "tokens", id, ...delta }, original))
+  onEvent?.({ type: "begin", id, parent: idOfLink(parent), ...(role && { role }) }, original)
 
   let segment: Appended
   let error: EspalierError | undefined
@@ -78,11 +89,27 @@ function runnerAt(link: Link, node?: string): Runner {
 }
 
 function attach(parent: Link, id: string, segment: Segment, path = 0): Link {
-  const { environment } = parent
+  const { environment, listeners } = parent
   const node = { id, parent: idOfLink(parent), segment }
-  const link = { environment, parent, node, snapshot: fold(parent.snapshot, segment), path }
-  environment.onEvent?.({ type: "node", ...node }, link)
+  const link = {
+    environment,
+    parent: originalOf(parent),
+    node,
+    snapshot: fold(parent.snapshot, segment),
+    path,
+    listeners,
+  }
+  listenerOf(parent)?.({ type: "node", ...node }, link)
   return link
+}
+
+function originalOf(link: Link): Link {
+  return link.original ?? link
+}
+
+function listenerOf({ environment: { onEvent }, listeners }: Link): Listener | undefined {
+  if (!listeners) return onEvent
+  return (event, link) => [onEvent, ...listeners].forEach((listener) => listener?.(event, link))
 }
 
 /** Always a new error: a runner may fail many appends with one, and each has a `partial` of its own. */

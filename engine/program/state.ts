@@ -1,3 +1,4 @@
+import { prettifyError, safeParse, type $ZodType } from "zod/v4/core"
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
 import { checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
@@ -6,9 +7,11 @@ import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
 import { messagesOf, textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
 import { withoutBigInts } from "./json-text.ts"
-import { append, extend, type Addition, type Environment, type Link } from "./link.ts"
+import { append, extend, withListeners, type Addition, type Environment, type Link, type Listener } from "./link.ts"
+import { eventsOf } from "./live-stream.ts"
 import { readHistory, type HistoryMessage, type Message } from "./messages.ts"
 import { rank, type Ranked, type Scoring } from "./rank.ts"
+import type { StreamEvent } from "./text-stream.ts"
 import type { Role, SpanInfo, Token } from "./trace.ts"
 
 /** What a family of states runs on. */
@@ -39,6 +42,9 @@ export interface Completion {
   /** Of the whole text, forced tokens included. */
   logProb: number
 }
+
+/** The last event of a pending state's stream: the state, as JSON. */
+export type ResultEvent = { type: "result" } & ReturnType<State["toJSON"]>
 
 /** A function from state to state, for `pipe` and `block`. */
 export type Step<Args extends unknown[] = []> = (lm: State, ...args: Args) => State | PromiseLike<State>
@@ -237,14 +243,28 @@ export class State extends Chainable {
   }
 
   /**
-   * A capture or variable. Captures are strings, but `json` gives the parsed value and `listAppend` a list: name the
-   * type, as in `get<string[]>("quotes")`. An unknown name throws unless there is a fallback.
+   * A capture or variable. Captures are strings, but `json` gives the parsed value and `listAppend` a list: give a
+   * Zod schema, or name the type, as in `get<string[]>("quotes")`. An unknown name throws unless there is a fallback.
    */
   get(name: string, fallback?: string): string
+  /**
+   * A capture or variable as a Zod schema parses it, and so with the schema's type.
+   * @example const { age } = (await model.add(json(Person, { name: "person" }))).get("person", Person)
+   */
+  get<Output>(name: string, schema: { _zod: { output: Output } }): Output
   /** A capture or variable of the type that you name, or that its fallback has. */
   get<Value>(name: string, fallback?: Value): Value
   get(name: string, ...fallback: unknown[]): unknown {
-    return fallback.length > 0 && !this.has(name) ? fallback[0] : this.#variable(name).read()
+    const [given] = fallback
+    if (typeof given !== "object" || given === null || !("_zod" in given)) {
+      return fallback.length > 0 && !this.has(name) ? given : this.#variable(name).read()
+    }
+    const { success, data, error } = safeParse(given as $ZodType, this.#variable(name).read())
+    if (success) return data
+    throw withPartial(
+      new EspalierError("invalid-argument", `"${name}" does not fit the schema: ${prettifyError(error)}`),
+      this,
+    )
   }
 
   /** Whether there is a capture or variable of this name. */
@@ -292,6 +312,8 @@ export class PendingState extends Chainable implements PromiseLike<State> {
   readonly #parent: Chainable
   readonly #step: Step
   #result: Promise<State> | undefined
+  /** Of the streams that wait for its step. */
+  #listeners: Listener[] = []
 
   /** @internal */
   constructor(parent: Chainable, step: Step) {
@@ -309,6 +331,21 @@ export class PendingState extends Chainable implements PromiseLike<State> {
   /** Goes on without this variable. */
   remove(name: string): PendingState {
     return new PendingState(this, (state) => state.remove(name))
+  }
+
+  /**
+   * Runs it, and gives its turns and text as they are written, and last the result. It can be awaited too, and runs once.
+   * @example for await (const event of pending.stream()) if (event.type === "text") show(event.text, event.origin)
+   */
+  async *stream(): AsyncGenerator<StreamEvent | ResultEvent, void> {
+    const chain: PendingState[] = [this]
+    let base: Chainable = this.#parent
+    for (; base instanceof PendingState; base = base.#parent) chain.push(base)
+    yield* eventsOf(linkOf(base as State), async (listener) => {
+      for (const pending of chain) if (!pending.#result) pending.#listeners.push(listener)
+      return linkOf(await this)
+    })
+    yield { type: "result", ...(await this).toJSON() }
   }
 
   // oxlint-disable-next-line unicorn/no-thenable -- being awaited is its purpose
@@ -334,7 +371,10 @@ export class PendingState extends Chainable implements PromiseLike<State> {
     try {
       state = await settle(this.#parent)
       throwIfAborted(linkOf(state).environment.signal)
-      return await this.#step(state)
+      if (this.#listeners.length === 0) return await this.#step(state)
+      const { listeners } = linkOf(state)
+      const heard = withListeners(linkOf(state), [...(listeners ?? []), ...this.#listeners.splice(0)])
+      return new State(withListeners(linkOf(await this.#step(new State(heard))), listeners))
     } catch (error) {
       // A notebook keeps its values after Stop, so this one has to work in the next run.
       if (error instanceof EspalierError && error.code === "aborted") {

@@ -37,10 +37,12 @@ export class TextStream {
   readonly #silent = new WeakMap<Link, boolean[]>()
   /** In the order in which they began. Only the first is being sent. */
   readonly #appends = new Map<string, OpenAppend>()
-  #last = EMPTY.transcript
+  #last: Link["snapshot"]["transcript"]
 
-  constructor(send: (event: StreamEvent) => void) {
+  /** The reader has the text of `base` already. */
+  constructor(send: (event: StreamEvent) => void, base?: Link) {
     this.#send = send
+    this.#last = (base?.snapshot ?? EMPTY).transcript
   }
 
   readonly hear = (event: TraceEvent, link: Link): void => {

@@ -9,7 +9,9 @@ import type { WorkspaceHost } from "./host.ts"
 import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost
-  extends Pick<WorkspaceHost, "ask" | "openFile" | "search" | "seed" | "onOutput">, Pick<KernelOptions, "onTrace"> {
+  extends
+    Pick<WorkspaceHost, "ask" | "openFile" | "search" | "seed" | "onOutput">,
+    Pick<KernelOptions, "onTrace" | "importModule"> {
   runner: Runner
   /** What the records call the model. */
   modelName?: string
@@ -43,9 +45,9 @@ export class CellError extends Error {
  * There is no sandbox here: the cells can do all that the caller can.
  */
 export async function runNotebook({ cells }: Notebook, host: NotebookHost): Promise<unknown> {
-  const { runner, modelName = "", inputs = {}, signal, onTrace, onRuns } = host
+  const { runner, modelName = "", inputs = {}, signal, onTrace, importModule, onRuns } = host
   throwIfAborted(signal)
-  const kernel = new Kernel({ onTrace, untraced: !onRuns, unlimited: true })
+  const kernel = new Kernel({ onTrace, importModule, untraced: !onRuns, unlimited: true })
   const model = { name: modelName, runner: () => runner }
   const workspace = createWorkspace({
     ...host,
