@@ -1,9 +1,9 @@
 // Runs every variant on every row, on each model in turn, and keeps only the outcomes.
-import { EspalierError } from "../errors.ts"
+import { EspalierError, throwIfAborted } from "../errors.ts"
 import { checkSettings, fail, FLAG, type Rule } from "../grammar/options.ts"
 import { hash } from "../ids.ts"
 import { isRecord } from "../program/copy-plain.ts"
-import { PendingState, State } from "../program/index.ts"
+import { PendingState, State, type Host } from "../program/index.ts"
 import { toJsonText } from "../program/json-text.ts"
 import { linkOf } from "../program/state.ts"
 import { MAX_COLUMNS, MAX_OUTCOMES, type Grid, type GridPlace, type Outcome } from "../run/grid.ts"
@@ -31,19 +31,27 @@ export interface EvaluateOptions<Row> {
 /** One model's state, or several by name. */
 export type Models = State | PendingState | Record<string, State | PendingState>
 
-/** What a notebook adds: it knows its models' names, and shows and records the grid. */
+/** What a notebook adds to the host of its states. */
+export interface WatchedHost extends Host {
+  /** Its name, unless it is the notebook's own. */
+  model?: string
+  gridWatcher?: GridWatcher
+}
+
+/** Shows and records an evaluation's grid. */
 export interface GridWatcher {
-  /** `name` is absent from a state that is not the notebook's. */
-  identify(model: State): { name?: string; isOwn: boolean }
-  /** Calls `fill`, unless it has the outcomes already, and gives the grid that the report is to be of. */
-  watch(grid: Grid, reuse: boolean, fill: Fill): Promise<Grid>
+  ownModel?: string
+  /** Calls `fill`, unless it has the outcomes already. */
+  watch(grid: Grid, reuse: boolean, fill: Fill): Promise<EvaluationReport>
 }
 
 /** Runs the rows, or `only` one. */
-export type Fill = (
-  onOutcome?: (place: GridPlace, outcome: Outcome) => Promise<void>,
-  only?: GridPlace,
-) => Promise<void>
+type Fill = (listener: {
+  only?: GridPlace
+  /** Hears of a row's last state, before it is scored. */
+  onState?: (state: State) => void
+  onOutcome?: (place: GridPlace, outcome: Outcome) => Promise<void>
+}) => Promise<void>
 
 /** Rows that are run before any is given to a judge, so that the two prompts, or models, do not take turns at each. */
 const JUDGED_TOGETHER = 32
@@ -73,26 +81,17 @@ const RULES: Record<keyof EvaluateOptions<unknown>, Rule> = {
  *   expected: (row) => ({ label: row.label }),
  * })
  */
-export function evaluate<Row>(models: Models, options: EvaluateOptions<Row>): Promise<EvaluationReport> {
-  return evaluateWith(UNWATCHED, models, options)
-}
-
-const UNWATCHED: GridWatcher = {
-  identify: () => ({ isOwn: false }),
-  watch: (grid, _, fill) => fill().then(() => grid),
-}
-
-export async function evaluateWith<Row>(
-  watcher: GridWatcher,
-  models: Models,
-  options: EvaluateOptions<Row>,
-): Promise<EvaluationReport> {
+export async function evaluate<Row>(models: Models, options: EvaluateOptions<Row>): Promise<EvaluationReport> {
   checkEvaluation(options)
-  const jobs = (await namedStates(models)).flatMap(([label, lm]) => {
-    const { name = "model", isOwn } = watcher.identify(lm)
-    return Object.entries(options.variants).map(([variant, step]) => {
-      return { lm, step, heading: { model: label ?? name, variant, ...(isOwn && { ownModel: true as const }) } }
-    })
+  const states = await namedStates(models)
+  const watcher = hostOf(states[0][1]).gridWatcher
+  const jobs = states.flatMap(([label, lm]) => {
+    const { model } = hostOf(lm)
+    const heading = {
+      model: label ?? model ?? (watcher?.ownModel || "model"),
+      ...(!model && { ownModel: true as const }),
+    }
+    return Object.entries(options.variants).map(([variant, step]) => ({ lm, step, heading: { ...heading, variant } }))
   })
   const rows = [...options.rows]
   if (jobs.length > MAX_COLUMNS || jobs.length * rows.length > MAX_OUTCOMES) {
@@ -105,17 +104,22 @@ export async function evaluateWith<Row>(
     min: options.min,
   }
 
-  const fill: Fill = async (onOutcome, only) => {
+  const fill: Fill = async ({ only, onState, onOutcome }) => {
     for (const [column, { lm, step }] of jobs.entries()) {
       if (only && only.column !== column) continue
-      const run = (row: number): Promise<Scoring> => runRow(forRow(lm, grid.rows[row].key), rows[row], step, options)
+      const run = (row: number): Promise<Scoring> =>
+        runRow(forRow(lm, grid.rows[row].key), rows[row], step, options, onState)
       await runColumn(lm, only ? [only.row] : [...rows.keys()], run, async (row, outcome) => {
         grid.columns[column].outcomes[row] = outcome
         await onOutcome?.({ column, row }, outcome)
       })
     }
   }
-  return reportOf(await watcher.watch(grid, options.reuse ?? true, fill))
+  return watcher ? watcher.watch(grid, options.reuse ?? true, fill) : fill({}).then(() => reportOf(grid))
+}
+
+function hostOf(lm: State): WatchedHost {
+  return linkOf(lm).environment
 }
 
 /** The second half of a row's work. It calls `onJudge` if the score is not at hand at once. */
@@ -145,20 +149,28 @@ async function runColumn(
   await Promise.all(Array.from({ length: concurrency }, work)).finally(() => (next = Infinity))
 }
 
-async function runRow<Row>(lm: State, row: Row, step: Variant<Row>, options: EvaluateOptions<Row>): Promise<Scoring> {
+async function runRow<Row>(
+  lm: State,
+  row: Row,
+  step: Variant<Row>,
+  options: EvaluateOptions<Row>,
+  onState?: (state: State) => void,
+): Promise<Scoring> {
   const startedAt = performance.now()
   let described: Omit<Outcome, "score"> | undefined
   function failed(error: unknown): Outcome {
-    if (linkOf(lm).environment.signal?.aborted) throw new EspalierError("aborted", "Stopped.", { cause: error })
+    throwIfAborted(linkOf(lm).environment.signal)
+    if (!described && error instanceof EspalierError && error.partial instanceof State) onState?.(error.partial)
     described ??= { output: "", tokens: 0, ms: Math.round(performance.now() - startedAt) }
-    return { score: 0, ...described, error: describeFailure(error) }
+    return { score: 0, ...described, ...describeFailure(error) }
   }
 
   try {
     const expected = options.expected && checkExpected(options.expected(row))
     const state: unknown = await step(lm, row)
     if (!(state instanceof State)) fail("A variant must return a state, as in (lm, row) => lm.user(…).assistant(…).")
-    const facts = (described = describeState(state, expected, performance.now() - startedAt))
+    onState?.(state)
+    const facts = (described = describeState(state, lm, expected, performance.now() - startedAt))
     return async (onJudge) => {
       try {
         if (!options.score) return { ...matchExpected(state, expected, facts.output), ...facts }

@@ -1,5 +1,5 @@
 // From a row's last state to its outcome: the answer, its score, and what the trace says of it.
-import { messageOf } from "../errors.ts"
+import { EspalierError, messageOf } from "../errors.ts"
 import { fail } from "../grammar/options.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { nodesOf, type State } from "../program/index.ts"
@@ -13,8 +13,11 @@ import { meanOf } from "./statistics.ts"
 export type Score = boolean | number | Record<string, boolean | number>
 
 /** All of an outcome but its score. `ms` is the time that the row took now, which is next to none if it was reused. */
-export function describeState(state: State, expected: unknown, ms: number): Omit<Outcome, "score"> {
-  const appends = nodesOf(state).flatMap(({ segment }) => (segment.kind === "append" ? segment : []))
+export function describeState(state: State, start: State, expected: unknown, ms: number): Omit<Outcome, "score"> {
+  const shared = new Set(nodesOf(start))
+  const appends = nodesOf(state).flatMap((node) =>
+    node.segment.kind === "append" && !shared.has(node) ? node.segment : [],
+  )
   const variables = plain(state.variables) as Record<string, unknown>
   const sampled = appends.flatMap(({ tokens, dropped }) => [...tokens, ...dropped.map(({ token }) => token)])
   const wanted = sampled.find(isOverruled)?.candidates?.[0]?.text
@@ -63,9 +66,10 @@ export function labelOf(expected: unknown): string {
   return parts.length === 1 ? parts[0][1] : parts.map((part) => part.join(": ")).join(", ")
 }
 
-export function describeFailure(error: unknown): string {
-  const isNamed = error instanceof Error && !["Error", "EspalierError"].includes(error.name)
-  return isNamed ? `${error.name}: ${error.message}` : messageOf(error) || "An error with no message."
+export function describeFailure(error: unknown): Pick<Outcome, "error" | "code"> {
+  if (error instanceof EspalierError) return { error: error.message, code: error.code }
+  const isNamed = error instanceof Error && error.name !== "Error"
+  return { error: isNamed ? `${error.name}: ${error.message}` : messageOf(error) || "An error with no message." }
 }
 
 function answerOf(variables: Record<string, unknown>, appends: Appended[]): unknown {

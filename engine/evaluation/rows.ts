@@ -40,39 +40,15 @@ export interface RowChanges {
   worse: number[]
 }
 
-/** All that it takes to compare a later run with this one. */
-export interface GridScores {
-  keys: number[]
-  columns: { model: string; variant: string; scores: (number | null)[] }[]
-}
-
-export function scoresOf({ rows, columns }: Grid): GridScores {
-  return {
-    keys: rows.map(({ key }) => key),
-    columns: columns.map(({ model, variant, outcomes }) => {
-      return { model, variant, scores: outcomes.map((outcome) => outcome?.score ?? null) }
-    }),
+/** Undefined unless the column had an earlier run. */
+export function changesOf({ outcomes, before }: Column): RowChanges | undefined {
+  if (!before) return undefined
+  const changes: RowChanges = { better: [], worse: [] }
+  for (const [row, outcome] of outcomes.entries()) {
+    const change = (outcome?.score ?? NaN) - (before[row] ?? NaN)
+    if (change) changes[change > 0 ? "better" : "worse"].push(row)
   }
-}
-
-/**
- * For each column, what has changed since `before`, or undefined if it is new. Rows are matched by content. A column is
- * matched by its model and variant, or, where a whole evaluation has moved to another model, by its variant.
- */
-export function changesOf(grid: Grid, before: GridScores): (RowChanges | undefined)[] {
-  const places = new Map(before.keys.map((key, index) => [key, index]))
-  const hasMoved = [grid, before].every(({ columns }) => columns.every(({ model }) => model === columns[0].model))
-  return grid.columns.map(({ model, variant, outcomes }) => {
-    const earlier = before.columns.find((each) => each.variant === variant && (hasMoved || each.model === model))
-    if (!earlier) return undefined
-    const changes: RowChanges = { better: [], worse: [] }
-    for (const [row, outcome] of outcomes.entries()) {
-      const score = earlier.scores[places.get(grid.rows[row].key) ?? -1]
-      if (outcome && score != null && score !== outcome.score)
-        changes[outcome.score > score ? "better" : "worse"].push(row)
-    }
-    return changes
-  })
+  return changes
 }
 
 /** Whether the columns that have run this row gave different answers, or got different scores. */

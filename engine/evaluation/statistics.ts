@@ -1,4 +1,5 @@
 // Intervals and paired tests, all at 95%.
+import { wilson } from "../wilson.ts"
 
 const SIGNIFICANCE = 0.05
 /** With fewer rows that differ, even all of them going one way could be chance. */
@@ -69,14 +70,6 @@ export function sumOf(values: number[]): number {
 /** 0 for no values. */
 export function meanOf(values: number[]): number {
   return sumOf(values) / Math.max(1, values.length)
-}
-
-/** Wilson's 95% interval for a share. */
-function wilson(successes: number, count: number): [low: number, high: number] {
-  const z = 1.959964
-  const middle = (successes + z ** 2 / 2) / (count + z ** 2)
-  const reach = (z * Math.sqrt((successes * (count - successes)) / count + z ** 2 / 4)) / (count + z ** 2)
-  return [Math.max(0, middle - reach), Math.min(1, middle + reach)]
 }
 
 function isPassOrFail(score: number): boolean {

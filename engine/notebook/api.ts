@@ -28,6 +28,11 @@ import type { Search } from "../search/index.ts"
 export interface HostApi {
   /** The empty state of the chosen model, which loads at first use. */
   model: State
+  /**
+   * The empty state of another model, by its name on the hub, in WebLLM's list or on the notebook's server.
+   * @example const judge = await loadModel("HuggingFaceTB/SmolLM2-360M-Instruct")
+   */
+  loadModel: (name: string) => Promise<State>
   input: Input
   /**
    * A file that is attached to the notebook. In the terminal, a path from the notebook's folder.

@@ -2,13 +2,33 @@
 import * as v from "valibot"
 import { MAX_PATH_LENGTH } from "../files/file.ts"
 import { RUNNER_CALLS, type CallTable } from "../program/runner.ts"
-import { id, text } from "../schema.ts"
+import { grid, gridPlace, outcome } from "../run/grid.ts"
+import { count, id, text } from "../schema.ts"
 import type { SearchResult } from "../search/index.ts"
 
 const fileRequest = v.object({ name: v.pipe(text, v.maxLength(MAX_PATH_LENGTH)) })
 
+export interface EvaluationStart extends v.InferOutput<typeof evaluationStart> {}
+const evaluationStart = v.object({ grid, reuse: v.boolean() })
+
+export interface EvaluationPlan extends v.InferOutput<typeof evaluationPlan> {}
+const evaluationPlan = v.object({
+  /** Its place among the run's evaluations. */
+  index: count,
+  seed: count,
+  /** No row is to run, since the host has them all. */
+  recorded: v.optional(grid),
+  only: v.optional(gridPlace),
+})
+
+export interface RowReport extends v.InferOutput<typeof rowReport> {}
+const rowReport = v.object({ evaluation: count, ...gridPlace.entries, outcome })
+
 export const CELL_CALLS = {
   ...RUNNER_CALLS,
+  loadModel: { request: v.object({ name: text }), result: v.void() },
+  beginEvaluation: { request: evaluationStart, result: evaluationPlan },
+  finishRow: { request: rowReport, result: v.void() },
   ask: { request: v.object({ label: text }), result: text },
   fileText: { request: fileRequest, result: text },
   // The one result that is not JSON. A port carries it as it is.
@@ -26,6 +46,8 @@ export const cellCall = v.object({
   request: v.optional(v.unknown()),
   /** The model to ask, where it is not the notebook's own. */
   model: v.optional(text),
+  /** The index of the evaluation whose rows are running. */
+  evaluation: v.optional(count),
   /** Present if the call belongs in the run's record: the state that it is about, and the node that an append makes. */
   place: v.optional(v.object({ state: v.nullable(id), node: v.optional(id) })),
 })

@@ -1,6 +1,8 @@
 // Runs cells, one at a time, wherever JavaScript runs: in the page's sandbox, in a terminal, in a test.
 import { EspalierError } from "../errors.ts"
+import type { WatchedHost } from "../evaluation/evaluate.ts"
 import { notebookFile } from "../files/file.ts"
+import { fail } from "../grammar/options.ts"
 import { emptyState, PendingState, type State } from "../program/index.ts"
 import type { Environment } from "../program/link.ts"
 import { forwarding, RUNNER_CALLS } from "../program/runner.ts"
@@ -12,6 +14,7 @@ import { CELL_CALLS } from "./calls.ts"
 import { CellSyntaxError, compileCell, declaredNames, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
 import { evaluateCell, type CellExecution } from "./evaluate.ts"
+import { gridWatcher } from "./grid-watcher.ts"
 import { asInputError, fieldFor, inputValue, templateFieldFor, templateValue } from "./input.ts"
 import { FileModules, type ImportModule } from "./modules.ts"
 import type { CellCode } from "./notebook.ts"
@@ -143,7 +146,11 @@ export class Kernel {
   #emptyState(model?: string): State {
     const turn = (): Turn => this.#currentTurn()
     const { onTrace } = this.#options
-    return emptyState({
+    const host: WatchedHost = {
+      model,
+      get gridWatcher() {
+        return gridWatcher(turn())
+      },
       runner: forwarding(RUNNER_CALLS, (call, options) => turn().call({ ...call, model }, options)),
       runnerAt: (from, node) =>
         forwarding(RUNNER_CALLS, (call, options) => turn().call({ ...call, model }, options, { from, node })),
@@ -155,13 +162,15 @@ export class Kernel {
         return turn().seeds
       },
       get onEvent(): Environment["onEvent"] {
-        const { reporter } = turn()
+        const { reporter, isQuiet } = turn()
+        if (isQuiet) return undefined
         return (event, link) => {
           reporter.trace(event, link)
           onTrace?.(event, link)
         }
       },
-    })
+    }
+    return emptyState(host)
   }
 
   #hostApi(): HostApi {
@@ -179,6 +188,11 @@ export class Kernel {
     }
     return {
       model: this.#model,
+      loadModel: async (name) => {
+        if (typeof name !== "string" || !name.trim()) fail('loadModel takes a name, such as "owner/name".')
+        await host.loadModel({ name })
+        return this.#emptyState(name)
+      },
       console: { ...console, ...logs, assert },
       input: ((name: string, fallback?: unknown) => this.#input(name, fallback)) as Input,
       file: (name) => notebookFile(name, host),

@@ -37,6 +37,7 @@ export class Reporter {
   readonly #options: ReporterOptions
   /** The appends that the listener has answered, and so has recorded itself. */
   readonly #answered = new Set<string>()
+  readonly #shown = new WeakSet<object>()
   #states = 0
   #logs = 0
   #loggedLength = 0
@@ -112,9 +113,14 @@ export class Reporter {
     this.log({ level: "log", ...(table && { table }) }, [value])
   }
 
+  /** The listener shows this value in its own way, so it is not printed if the cell ends with it. */
+  markShown(value: object): void {
+    this.#shown.add(value)
+  }
+
   /** Shows a cell's last expression. */
   show(value: unknown): void {
-    if (value === undefined) return
+    if (value === undefined || this.#shown.has(value as object)) return
     if (value instanceof State) return this.#showState(value)
     const entries = entriesOf(value)
     const states = entries.filter((entry): entry is [string, State] => entry[1] instanceof State)

@@ -19,6 +19,8 @@ export interface KernelJob {
   /** By name, in any type: `input` coerces them. */
   inputs: Record<string, unknown>
   seed: number
+  /** That of the notebook's own model. */
+  modelName?: string
 }
 
 /** The world as one run of a cell sees it. */
@@ -28,15 +30,22 @@ export interface KernelHost {
   onEvent(event: CellEvent): void
 }
 
+interface OpenEvaluation {
+  index: number
+  seeds: Seeds
+  isTraced: boolean
+}
+
 export class Turn {
   readonly job: KernelJob
   readonly reporter: Reporter
-  readonly seeds: Seeds
   /** Errors that nothing has caught, each under the promise that it rejected, if any. */
   readonly uncaught = new Map<unknown, unknown>()
   /** The cell's own code has returned, and only what it did not await is left. */
   hasReturned = false
   readonly #host: KernelHost
+  readonly #seeds: Seeds
+  #evaluations: OpenEvaluation[] = []
   readonly #untraced: boolean
   readonly #ended = new AbortController()
   readonly #calls = new Set<Promise<unknown>>()
@@ -46,7 +55,7 @@ export class Turn {
     const above = job.above.filter((each) => typeof each === "string")
     this.job = job
     this.reporter = new Reporter({ ...options, runId: job.runId, above, emit: (event) => host.onEvent(event) })
-    this.seeds = new Seeds(job.seed)
+    this.#seeds = new Seeds(job.seed)
     this.#host = host
     this.#untraced = options.untraced ?? false
     if (host.signal.aborted) this.end()
@@ -58,6 +67,25 @@ export class Turn {
     return this.#ended.signal
   }
 
+  get seeds(): Seeds {
+    return this.#evaluations.at(-1)?.seeds ?? this.#seeds
+  }
+
+  /** An evaluation's rows are running, whose states are not reported as they are made. */
+  get isQuiet(): boolean {
+    return this.#evaluations.at(-1)?.isTraced === false
+  }
+
+  /** Whatever the cell does until `work` ends counts as the evaluation's, since a row may go on from any state. */
+  async evaluating(
+    { seed, ...rest }: Omit<OpenEvaluation, "seeds"> & { seed: number },
+    work: () => Promise<void>,
+  ): Promise<void> {
+    const evaluation = { ...rest, seeds: new Seeds(seed) }
+    this.#evaluations.push(evaluation)
+    await work().finally(() => (this.#evaluations = this.#evaluations.filter((each) => each !== evaluation)))
+  }
+
   end(): void {
     this.#ended.abort()
   }
@@ -65,8 +93,14 @@ export class Turn {
   /** `about` places the call in the run's record. */
   async call(call: CellCall, options: RunOptions = {}, about?: { from: Link; node?: string }): Promise<unknown> {
     throwIfAborted(this.signal)
-    const place = about && !this.#untraced ? { state: this.reporter.refer(about.from), node: about.node } : undefined
-    const work = this.#host.call({ ...call, place }, { ...options, signal: this.signal })
+    const place =
+      about && !this.#untraced && !this.isQuiet
+        ? { state: this.reporter.refer(about.from), node: about.node }
+        : undefined
+    const work = this.#host.call(
+      { ...call, place, evaluation: this.#evaluations.at(-1)?.index },
+      { ...options, signal: this.signal },
+    )
     this.#calls.add(work)
     try {
       const result = await work

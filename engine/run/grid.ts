@@ -17,6 +17,8 @@ export const outcome = v.object({
   output: text,
   variables: v.optional(v.record(text, json)),
   error: v.optional(text),
+  /** The `EspalierError`'s, where the error is one. */
+  code: v.optional(text),
   /** In the row's last state, prompt included. */
   tokens: count,
   ms: number,
@@ -34,6 +36,8 @@ const column = v.object({
   ownModel: flag,
   /** One for each row; null until that row has run. */
   outcomes: v.array(v.nullable(outcome)),
+  /** The score that each row had in the last run that came to an end. */
+  before: v.optional(v.array(v.nullable(number))),
 })
 
 export interface GridRow extends v.InferOutput<typeof gridRow> {}
@@ -45,24 +49,36 @@ const gridRow = v.object({
   expected: v.optional(text),
 })
 
-export const gridFields = {
+export interface Grid extends v.InferOutput<typeof gridFields> {}
+const gridFields = v.object({
   fields: v.array(text),
   rows: v.pipe(v.array(gridRow), v.minLength(1)),
   columns: v.pipe(v.array(column), v.minLength(1), v.maxLength(MAX_COLUMNS)),
   min: v.optional(number),
+  /** With a row's key, it gives the seeds of that row's spans. */
+  seed: v.optional(count),
   /** How many of the model's answers were those of an earlier run. */
   reused: v.optional(count),
   /** An estimate, while it runs. */
   msLeft: v.optional(number),
-}
-
-export interface Grid extends v.InferOutput<v.ObjectSchema<typeof gridFields, undefined>> {}
+})
+export const grid: v.GenericSchema<unknown, Grid> = v.pipe(gridFields, v.check(isRectangular))
 
 /** One row of one column, by their indexes. */
 export interface GridPlace extends v.InferOutput<typeof gridPlace> {}
 export const gridPlace = v.object({ column: count, row: count })
 
-export function isRectangular({ rows, columns }: Grid): boolean {
+/** Has a cell run one row of one of its evaluations, with a trace, and end there. */
+export interface OneRow {
+  /** The cell's code as it ran, and its grids up to the one that has the row. */
+  source: string
+  grids: Grid[]
+  place: GridPlace
+  /** What the row came to this time. */
+  outcome?: Outcome
+}
+
+function isRectangular({ rows, columns }: Grid): boolean {
   return columns.every(({ outcomes }) => outcomes.length === rows.length)
 }
 

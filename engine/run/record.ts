@@ -5,6 +5,7 @@ import { fileStamp } from "../files/attachment.ts"
 import { traceNode, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
+import { grid, type OneRow } from "./grid.ts"
 import { table } from "./table.ts"
 
 export type InputValue = v.InferOutput<typeof inputValue>
@@ -79,10 +80,11 @@ const searchRecord = v.object({
   error: v.optional(text),
 })
 
-/** A cell reports its own outputs. Its questions and searches are written down by whoever answers them. */
+/** A cell reports its own outputs. Its questions, searches and grids are written down by whoever answers them. */
 export type OutputBody = v.InferOutput<typeof outputBody>
 const outputBody = v.variant("type", [
   cellOutput,
+  v.object({ type: v.literal("evaluation"), grid }),
   v.object({ type: v.literal("ask"), label: text, answer: v.optional(text) }),
   v.object({
     type: v.literal("search"),
@@ -159,6 +161,8 @@ export interface CellRun extends Omit<RunFields, "status"> {
   basis?: number
   /** Its code came to an end by itself, so replaying it gives back its variables. */
   replayable?: boolean
+  /** It is of one row of an evaluation. Such a run is never a cell's own. */
+  only?: OneRow
 }
 
 export interface Appending extends TokenDelta {

@@ -100,7 +100,14 @@ function withoutAddresses<Failure extends { code?: string; message: string }>(fa
 }
 
 function outputWithoutAddresses(output: Output): Output {
-  return output.type === "error" ? withoutAddresses(output) : output
+  if (output.type !== "evaluation") return output.type === "error" ? withoutAddresses(output) : output
+  const columns = output.grid.columns.map((column) => ({
+    ...column,
+    outcomes: column.outcomes.map((each) =>
+      each?.error ? { ...each, error: withoutAddresses({ code: each.code, message: each.error }).message } : each,
+    ),
+  }))
+  return { ...output, grid: { ...output.grid, columns } }
 }
 
 function nodeWithoutAddresses(node: TraceNode): TraceNode {

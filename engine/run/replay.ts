@@ -6,6 +6,7 @@ import { isRecord } from "../program/copy-plain.ts"
 import type { AppendRequest } from "../program/runner.ts"
 import type { Appended, Candidate, Token, TraceNode } from "../program/trace.ts"
 import { parseJson } from "../schema.ts"
+import type { Grid } from "./grid.ts"
 import { ancestry, outputsOf, type CellRun, type OutputOf, type RecordedCall } from "./record.ts"
 import { nodesOf } from "./threads.ts"
 
@@ -49,6 +50,8 @@ export class Replay {
   readonly successors = new Map<string, string>()
   /** An append was reused only loosely. */
   hasDiverged = false
+  /** Those of its evaluations. A branch may change what any row does, so it has none. */
+  readonly grids: Grid[]
   readonly #reuse: Reuse
   readonly #asks: OutputOf<"ask">[]
   readonly #searches: OutputOf<"search">[]
@@ -60,6 +63,7 @@ export class Replay {
 
   constructor(run: CellRun, reuse: Reuse) {
     this.model = reuse.model === true ? run.model : run.kept?.model
+    this.grids = reuse.model === true && !reuse.branch ? outputsOf(run, "evaluation").map(({ grid }) => grid) : []
     this.#reuse = reuse
     this.#files = run.files ?? []
     this.#asks = reuse.answers ? outputsOf(run, "ask").filter(({ answer }) => answer !== undefined) : []

@@ -17,6 +17,14 @@ export interface WorkspaceHost {
   /** What `decodeText` gives. A large file takes seconds, so the page does it in a worker. */
   readText(content: Blob, name: string): Promise<string>
   search?: SearchClient
+  /** Without it, every evaluation starts from nothing. */
+  evaluations?: {
+    store: EvaluationStore
+    /** Names a cell from one run to the next. */
+    keyOf(cell: Cell): string
+    /** Asks the model again for the answers that the store has. */
+    fresh?: boolean
+  }
   /** Without it, a question waits for the workspace's `answer`. */
   ask?: (label: string, signal: AbortSignal) => Promise<string>
   /** Makes runs repeatable. By default each draws a seed of its own. */
@@ -45,8 +53,17 @@ export interface Executor {
 export interface LoadedModel {
   /** What a run's record calls it. */
   name: string
+  /** All that its answers depend on, beside the request. Without it, none is reused. */
+  fingerprint?: string
   /** For one run. On a server, each has a budget of its own. */
   runner(): Runner
+}
+
+/** Bytes by key, filed under the number of the period in which they were written. Any call may reject. */
+export interface EvaluationStore {
+  get(period: number, key: string): Promise<Uint8Array<ArrayBuffer> | undefined>
+  set(period: number, key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void>
+  deleteBefore(period: number): Promise<void>
 }
 
 /** The person said no to a model's download, or cancelled its loading. */

@@ -1,21 +1,21 @@
 // One run of one cell: answers its calls, from the host or from an earlier record, and writes them down.
-import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../errors.ts"
+import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import { attachedFile, type Attachment } from "../files/attachment.ts"
-import type { CellCall } from "../notebook/calls.ts"
+import type { CellCall, EvaluationPlan, EvaluationStart, RowReport } from "../notebook/calls.ts"
 import type { CellCode } from "../notebook/notebook.ts"
-import { AppendError, invoke, type AppendRequest, type Invocation } from "../program/runner.ts"
-import type { Runner, RunOptions } from "../program/runner.ts"
+import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended, TokenDelta } from "../program/trace.ts"
+import type { OneRow } from "../run/grid.ts"
 import type { CellRun, OutputBody, RunStatus } from "../run/record.ts"
 import { Recorder, type RunStart } from "../run/recorder.ts"
 import type { Replay } from "../run/replay.ts"
 import type { SearchRecord, SearchResult } from "../search/index.ts"
-import { Declined, type Executor, type LoadedModel, type WorkspaceHost } from "./host.ts"
+import { Declined, type Executor, type WorkspaceHost } from "./host.ts"
+import { RunEvaluations } from "./run-evaluations.ts"
+import { RunModels, type ModelCall } from "./run-models.ts"
 
 /** About a frame. A timer, since a hidden tab gets no frames. */
 const UPDATE_MS = 16
-/** How long a stopped call waits for its answer. A pass of the model may take longer, and the cell must not. */
-const STOP_GRACE_MS = 200
 
 export interface CellJob extends Pick<RunStart, "id" | "seed" | "basis" | "fields"> {
   cell: CellCode
@@ -23,6 +23,10 @@ export interface CellJob extends Pick<RunStart, "id" | "seed" | "basis" | "field
   above: (CellRun | CellCode)[]
   inputs: Record<string, unknown>
   files?: Attachment[]
+  modelName?: string
+  /** Names the cell, if this run's evaluations are to be compared with its last. */
+  cellKey?: string
+  only?: OneRow
   replay?: Replay
   /** What `replay` lacks stops the run, which is to change nothing and to ask nobody. */
   onlyReplay?: boolean
@@ -51,12 +55,12 @@ class RunningCell {
   readonly #job: CellJob
   readonly #recorder: Recorder
   readonly #stop = new AbortController()
-  readonly #runners = new WeakMap<LoadedModel, Runner>()
+  readonly #models: RunModels
+  readonly #evaluations: RunEvaluations
   /** By hash, so that a file that is read in a loop is decoded once. */
   readonly #texts = new Map<string, Promise<string>>()
-  /** The wait for models, which is left out of the run's time. */
-  readonly #wait: { ms: number; until: number; failure?: unknown } = { ms: 0, until: 0 }
-  #hasAnswer = false
+  /** How many models had failed to load when the last evaluation began. */
+  #failuresBefore = 0
   #searches = 0
   #timer: ReturnType<typeof setTimeout> | undefined
 
@@ -68,10 +72,19 @@ class RunningCell {
       source: job.cell.source,
       above: job.above.filter((each) => "nodes" in each),
     })
+    this.#models = new RunModels(host, (name) => (this.#recorder.model = name))
+    this.#evaluations = new RunEvaluations({
+      ...job,
+      host,
+      isSample: job.temperature !== undefined,
+      recorded: job.replay?.grids ?? [],
+      leaveRecord: () => this.#leaveRecord(),
+      add: (output) => this.#add(output),
+    })
   }
 
   async run(executor: Executor): Promise<CellResult> {
-    const { id: runId, cell, inputs, seed, signal: stopped, onUpdate } = this.#job
+    const { id: runId, cell, inputs, seed, modelName, signal: stopped, onUpdate } = this.#job
     const above = this.#job.above.map((each) => ("nodes" in each ? each.id : each))
     const { signal } = this.#stop
     if (stopped.aborted) this.#stop.abort()
@@ -81,7 +94,7 @@ class RunningCell {
     let status: RunStatus = "failed"
     try {
       status = await executor.run(
-        { runId, cell, above, inputs, seed },
+        { runId, cell, above, inputs, seed, modelName },
         {
           signal,
           call: (call, options) => this.#answer(call, options),
@@ -95,17 +108,25 @@ class RunningCell {
     } catch (error) {
       this.#add({ type: "error", name: "EspalierError", message: messageOf(error) })
     }
+    this.#evaluations.end()
     // The timer is left set, so that a late answer to the ended run starts no other.
     this.#changed()
     clearTimeout(this.#timer)
 
-    const run = this.#recorder.snapshot(status === "failed" && signal.aborted ? "stopped" : status)
-    const { ms, failure } = this.#wait
+    const only = this.#evaluations.row
+    const run = this.#recorder.snapshot(
+      only?.outcome ? "done" : status === "failed" && signal.aborted ? "stopped" : status,
+    )
+    const {
+      waitedMs,
+      hasAnswered,
+      loadFailures: [failure],
+    } = this.#models
     const wasRefused = failure instanceof Declined || (failure !== undefined && signal.aborted)
     this.#stop.abort()
     return {
-      run: { ...run, ms: Math.max(0, run.ms! - ms), replayable: executor.holds(runId) },
-      calledOff: wasRefused && !this.#hasAnswer && status !== "done" ? messageOf(failure) : undefined,
+      run: { ...run, ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId), ...(only && { only }) },
+      calledOff: wasRefused && !hasAnswered && status !== "done" ? messageOf(failure) : undefined,
     }
   }
 
@@ -117,15 +138,18 @@ class RunningCell {
     if (method === "search") return this.#search(call.request as object, signal)
     if (method === "fileText") return this.#fileText(call.request as { name: string })
     if (method === "fileBytes") return this.#fileBytes(call.request as { name: string })
-    if (place === undefined) return this.#askModel({ ...call, method }, options)
+    if (method === "loadModel") return this.#loadModel(call.request as { name: string }, signal)
+    if (method === "beginEvaluation") return this.#beginEvaluation(call.request as EvaluationStart)
+    if (method === "finishRow") return this.#finishRow(call.request as RowReport)
+    if (place === undefined) return this.#askModel({ ...call, method, request: this.#withTemperature(call) }, options)
     if (method === "append" && place.node) return this.#append(call, place.state, place.node, options)
     return this.#read({ ...call, method }, place.state, options)
   }
 
   /** Fails only with an `AppendError`, whose segment is the one that it has recorded. */
   async #append(call: CellCall, state: string | null, id: string, options: RunOptions): Promise<Appended> {
-    const [recorder, { model }, { replay, temperature }] = [this.#recorder, call, this.#job]
-    const { sampling, ...request } = call.request as AppendRequest
+    const [recorder, { model }, { replay }] = [this.#recorder, call, this.#job]
+    const request = this.#withTemperature(call) as AppendRequest
     recorder.record({ type: "begin", id, parent: state, role: request.role })
     const onTokens = (delta: TokenDelta): void => {
       recorder.record({ type: "tokens", id, ...delta })
@@ -144,9 +168,9 @@ class RunningCell {
         onTokens({ retract: segment.retract, tokens: segment.tokens })
       } else {
         this.#leaveRecord()
-        const live = { ...request, sampling: { seed: sampling?.seed, temperature }, replay: recalled?.draws }
+        const live = { ...request, replay: recalled?.draws }
         segment = (await this.#askModel(
-          { method: "append", request: live, model },
+          { ...call, method: "append", request: live },
           { ...options, onTokens },
         )) as Appended
       }
@@ -164,6 +188,12 @@ class RunningCell {
     return segment
   }
 
+  #withTemperature({ method, request }: CellCall): unknown {
+    if (method !== "append") return request
+    const { sampling, ...rest } = request as AppendRequest
+    return { ...rest, sampling: { seed: sampling?.seed, temperature: this.#job.temperature } }
+  }
+
   /** A question about a state, which makes no new one. */
   async #read(call: ModelCall, state: string | null, options: RunOptions): Promise<unknown> {
     const [recorder, { method, model }, { replay }] = [this.#recorder, call, this.#job]
@@ -178,41 +208,26 @@ class RunningCell {
     return result
   }
 
-  async #askModel(call: ModelCall, { signal, onTokens }: RunOptions): Promise<unknown> {
-    const loaded = await this.#load(call.model, signal)
-    let isOpen = true
-    const noteAnswer = (): void => {
-      this.#hasAnswer = true
-      if (call.model === undefined) this.#recorder.model = loaded.name
-    }
-    const hear = (delta: TokenDelta): void => {
-      if (!isOpen) return
-      noteAnswer()
-      onTokens?.(delta)
-    }
-    if (!this.#runners.has(loaded)) this.#runners.set(loaded, loaded.runner())
-    try {
-      const answer = invoke(this.#runners.get(loaded)!, call, { signal, onTokens: hear })
-      const result = await untilAborted(answer, signal, STOP_GRACE_MS)
-      noteAnswer()
-      return result
-    } finally {
-      isOpen = false
-    }
+  #askModel({ evaluation, ...call }: ModelCall & Pick<CellCall, "evaluation">, options: RunOptions): Promise<unknown> {
+    return this.#models.ask(call, options, this.#evaluations.sourceFor(evaluation))
   }
 
-  async #load(name: string | undefined, signal: AbortSignal | undefined): Promise<LoadedModel> {
-    const [wait, from] = [this.#wait, Date.now()]
-    try {
-      return await this.#host.loadModel(name, signal)
-    } catch (error) {
-      wait.failure ??= error
-      throw error
-    } finally {
-      // Forks wait side by side.
-      wait.ms += Date.now() - Math.max(from, wait.until)
-      wait.until = Date.now()
-    }
+  /** A run that is only replayed may never need the model. */
+  async #loadModel({ name }: { name: string }, signal: AbortSignal): Promise<void> {
+    if (!this.#job.onlyReplay && !this.#job.only) await this.#models.load(name, signal)
+  }
+
+  #beginEvaluation(start: EvaluationStart): Promise<EvaluationPlan> {
+    this.#failuresBefore = this.#models.loadFailures.length
+    return this.#evaluations.begin(start)
+  }
+
+  /** A model that does not load is no row's fault, and must not be asked about again at the next. */
+  async #finishRow(report: RowReport): Promise<void> {
+    const { loadFailures } = this.#models
+    if (loadFailures.length > this.#failuresBefore) throw loadFailures.at(-1)
+    await this.#evaluations.finishRow(report)
+    if (this.#evaluations.row?.outcome) this.#stop.abort()
   }
 
   async #ask({ label }: { label: string }, signal: AbortSignal): Promise<string> {
@@ -308,5 +323,3 @@ class RunningCell {
 function refuseSearch(): never {
   throw new EspalierError("unsupported", "search is not available here.")
 }
-
-type ModelCall = Invocation<keyof Runner> & Pick<CellCall, "model">

@@ -10,9 +10,11 @@ import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost
   extends
-    Pick<WorkspaceHost, "ask" | "openFile" | "search" | "seed" | "onOutput">,
+    Pick<WorkspaceHost, "ask" | "evaluations" | "openFile" | "search" | "seed" | "onOutput">,
     Pick<KernelOptions, "onTrace" | "importModule"> {
-  runner: Runner
+  /** The one model that there is, or else a way to load each. */
+  runner?: Runner
+  loadModel?: WorkspaceHost["loadModel"]
   /** What the records call the model. */
   modelName?: string
   /** By name, in any type: `input` coerces them. */
@@ -48,13 +50,14 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
   const { runner, modelName = "", inputs = {}, signal, onTrace, importModule, onRuns } = host
   throwIfAborted(signal)
   const kernel = new Kernel({ onTrace, importModule, untraced: !onRuns, unlimited: true })
-  const model = { name: modelName, runner: () => runner }
+  const model = runner && { name: modelName, runner: () => runner }
   const workspace = createWorkspace({
     ...host,
     readText,
     openExecutor: () => kernel,
-    loadModel: () => Promise.resolve(model),
-    ask: host.ask ?? (() => Promise.reject(new EspalierError("unsupported", "ask is not available here."))),
+    loadModel:
+      host.loadModel ?? ((name) => (model && name === undefined ? Promise.resolve(model) : refuse("loadModel"))),
+    ask: host.ask ?? (() => refuse("ask")),
     streamsLogs: !onRuns,
   })
   host.onKernel?.(kernel)
@@ -81,4 +84,8 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
     value = kernel.resultOf(run.id)?.value
   }
   return value
+}
+
+function refuse(name: string): Promise<never> {
+  return Promise.reject(new EspalierError("unsupported", `${name} is not available here.`))
 }

@@ -14,7 +14,9 @@ import { basesNow } from "./stale.ts"
 import { replayableRun, unrunAbove } from "./state.ts"
 
 /** A record to run again, and what is to change. With neither, it is a fresh run of the cell as it is now. */
-export interface Rerun extends Partial<Pick<CellJob, "inputs" | "seed" | "temperature" | "signal" | "onUpdate">> {
+export interface Rerun extends Partial<
+  Pick<CellJob, "inputs" | "seed" | "temperature" | "only" | "signal" | "onUpdate">
+> {
   record?: CellRun
   reuse?: Reuse
 }
@@ -155,18 +157,22 @@ export class Scheduler {
     const replay = record && reuse && new loaded.Replay(record, isReusable ? reuse : { answers: reuse.answers })
     const withKept = (run: CellRun): CellRun => (isOwn && record ? carryKept(record, run, replay?.successors) : run)
     const id = createId()
-    const { run, calledOff } = await loaded.session.run(cell, {
-      ...rerun,
-      id,
-      replay,
-      seed: rerun.seed ?? this.#seedFor(cell),
-      inputs: { ...state.inputs, ...rerun.inputs },
-      basis: [...basesNow(state)].find(([each]) => each === cell)?.[1],
-      fields: isOwn ? fieldsAfter(state.runs[cellId], state.inputs) : [],
-      ask: host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
-      onUpdate: rerun.onUpdate && ((update) => rerun.onUpdate!(withKept(update))),
-      onOutput: isOwn ? (output) => host.onOutput?.(output, cell) : undefined,
-    })
+    const { run, calledOff } = await loaded.session.run(
+      { ...cell, source: rerun.only?.source ?? cell.source },
+      {
+        ...rerun,
+        id,
+        replay,
+        cellKey: isOwn ? host.evaluations?.keyOf(cell) : undefined,
+        seed: rerun.seed ?? this.#seedFor(cell),
+        inputs: { ...state.inputs, ...rerun.inputs },
+        basis: [...basesNow(state)].find(([each]) => each === cell)?.[1],
+        fields: isOwn ? fieldsAfter(state.runs[cellId], state.inputs) : [],
+        ask: host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
+        onUpdate: rerun.onUpdate && ((update) => rerun.onUpdate!(withKept(update))),
+        onOutput: isOwn ? (output) => host.onOutput?.(output, cell) : undefined,
+      },
+    )
     const isOutdated = run.model !== undefined && run.model !== runs.state.model && state.model !== runs.state.model
     return { run: withKept(isOutdated ? { ...run, basis: undefined } : run), calledOff, replay }
   }

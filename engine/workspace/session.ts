@@ -25,8 +25,14 @@ export class Session {
 
   /** Runs a cell from the variables of the runs above it. */
   async run(cell: Cell, job: Omit<CellJob, "cell" | "above">): Promise<CellResult> {
-    const { files } = this.#runs.state
-    const result = await runCell(this.#host, this.#executor, { ...job, cell, files, above: this.#above(cell) })
+    const { files, model: modelName } = this.#runs.state
+    const result = await runCell(this.#host, this.#executor, {
+      ...job,
+      cell,
+      files,
+      modelName,
+      above: this.#above(cell),
+    })
     this.#held.set(job.id, result.run)
     return result
   }

@@ -1,6 +1,7 @@
-// Runs of a cell beside its own: branches and samples. Each is its record run again, with changes.
+// Runs of a cell beside its own: branches, samples and an evaluation's rows. Each is its record run again, with changes.
 import { createId } from "../ids.ts"
 import { randomSeed } from "../program/seeds.ts"
+import type { GridPlace } from "../run/grid.ts"
 import { withKept } from "../run/kept.ts"
 import { inputsUsedBy, outputsOf, type CellRun } from "../run/record.ts"
 import type { BranchPoint } from "../run/replay.ts"
@@ -39,6 +40,7 @@ export class Trials {
           reuse: { answers: true, model: true, branch: point },
           inputs: inputsUsedBy(base),
           seed: base.seed,
+          only: base.only,
           signal,
           onUpdate: (run) => update({ run }),
         }),
@@ -62,7 +64,27 @@ export class Trials {
   /** Makes a branch the cell's own run, if it came to its token. The other branches go with the run that it replaces. */
   keepBranch(cellId: string, branchId: string): void {
     const branch = this.#runs.state.branches[cellId]?.find(({ id }) => id === branchId)
-    if (branch?.ending === "reached") this.#runs.show(cellId, branch.run!)
+    if (branch?.ending === "reached" && !branch.base.only) this.#runs.show(cellId, branch.run!)
+  }
+
+  /**
+   * Runs one row of the cell's `evaluation`th grid again, this time with a trace. Undefined if it was stopped before its
+   * turn, or the record is a stranger's and its code is not what the cell shows.
+   */
+  async traceRow(
+    cellId: string,
+    evaluation: number,
+    place: GridPlace,
+    signal?: AbortSignal,
+  ): Promise<CellRun | undefined> {
+    const { runs, cells } = this.#runs.state
+    const record = runs[cellId]
+    const { source, seed, recorded } = record
+    if (recorded && source !== cells.find(({ id }) => id === cellId)?.source) return undefined
+    const grids = outputsOf(record, "evaluation").map(({ grid }) => grid)
+    const only = { source, grids: grids.slice(0, evaluation + 1), place }
+    const rerun: Rerun = { record, reuse: { answers: true, model: true }, inputs: inputsUsedBy(record), seed, only }
+    return (await this.#scheduler.runAside(cellId, { ...rerun, signal }))?.run
   }
 
   /** Runs the cell as it is now, many times. Only the answers and searches of its own run are reused. */
