@@ -1,4 +1,4 @@
-// npm run conformance -- PATH... [--verbose]
+// npm run conformance -- PATH... [--verbose] [--schema-order]
 //
 // Checks json() against labelled instances. A path is a MaskBench sample (.jsonl: a line is { id, schema, tests }), a
 // file of the JSON Schema Test Suite, or a folder of either. Fails if any invalid instance is accepted.
@@ -25,11 +25,15 @@ interface Outcome {
   invalidAccepted: number
 }
 
-const { values, positionals } = parseArgs({ options: { verbose: { type: "boolean" } }, allowPositionals: true })
+const { values, positionals } = parseArgs({
+  options: { verbose: { type: "boolean" }, "schema-order": { type: "boolean" } },
+  allowPositionals: true,
+})
 if (positionals.length === 0) {
-  console.error("Usage: npm run conformance -- PATH... [--verbose]")
+  console.error("Usage: npm run conformance -- PATH... [--verbose] [--schema-order]")
   process.exit(2)
 }
+const keyOrder = values["schema-order"] ? "schema" : "any"
 const sets = new Map<string, Case[]>()
 for (const file of positionals.flatMap(filesUnder)) {
   const set = file.endsWith(".jsonl") ? file : dirname(file)
@@ -85,7 +89,7 @@ function check({ name, schema, instances }: Case): Outcome {
     if (values.verbose) console.log(`  ${name}: ${message}`)
   }
   try {
-    const start = jsonState(schema, { whitespace: "flexible", extraKeys: true })
+    const start = jsonState(schema, { whitespace: "flexible", extraKeys: true, keyOrder })
     for (const { valid, text } of instances) {
       const rejection = rejectionOf(start, text)
       if (valid === !rejection) continue

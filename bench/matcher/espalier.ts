@@ -1,9 +1,10 @@
 import { gen, type Grammar, json, Matcher, regex, select, substring } from "../../engine/index.ts"
+import type { KeyOrder } from "../../engine/grammar/nodes.ts"
 import { clearCaches } from "../../engine/matcher/masks.ts"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import type { Engine, Task } from "./engine.ts"
 
-export function espalier(tokenizer: Tokenizer): Engine {
+export function espalier(tokenizer: Tokenizer, keyOrder?: KeyOrder): Engine {
   // The first masks index the vocabulary.
   for (const grammar of [regex(/.*/), json({})]) new Matcher(grammar, tokenizer).mask()
   return {
@@ -11,17 +12,17 @@ export function espalier(tokenizer: Tokenizer): Engine {
     prepare(task) {
       clearCaches(tokenizer)
       return () => {
-        const matcher = new Matcher(grammarOf(task), tokenizer)
+        const matcher = new Matcher(grammarOf(task, keyOrder), tokenizer)
         return { start: () => matcher.clone(), free() {} }
       }
     },
   }
 }
 
-export function grammarOf(task: Task): Grammar {
+export function grammarOf(task: Task, keyOrder?: KeyOrder): Grammar {
   switch (task.kind) {
     case "json":
-      return json(task.schema, { whitespace: "flexible", extraKeys: true })
+      return json(task.schema, { whitespace: "flexible", extraKeys: true, keyOrder })
     case "select":
       return select(task.options)
     case "substring":

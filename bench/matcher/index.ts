@@ -10,11 +10,11 @@ import { espalier } from "./espalier.ts"
 import { loadLlguidance } from "./llguidance.ts"
 import { mean, measure, quantile, type Timing } from "./measure.ts"
 import { peakMemory } from "./memory.ts"
-import { measureNative } from "./native.ts"
-import { type Workload, jsonCases, textCases } from "./workloads.ts"
+import { startNative } from "./native.ts"
+import { type Workload, jsonCases, textCases, wideObject } from "./workloads.ts"
 import { loadXGrammar } from "./xgrammar.ts"
 
-const PARTS = ["json", "text", "counts", "xgrammar", "step", "memory"]
+const PARTS = ["json", "order", "text", "counts", "xgrammar", "step", "memory"]
 const USAGE = `npm run bench -- [SCHEMAS.jsonl] [options]
   --limit N           only the first N schemas
   --only PARTS        some of ${PARTS.join()}
@@ -56,6 +56,7 @@ const llguidance = loadLlguidance()
 const [tokenizer, readingMs] = await timed(() => createTokenizer(...files))
 const [ours, oursMs] = await timed(() => espalier(tokenizer))
 const [peer, peerMs] = await timed(() => llguidance(tokenizer))
+const unordered = espalier(tokenizer, "any")
 const rounds = Array.from({ length: ROUNDS }, (_, seed) => textCases(tokenizer, seed))
 const TEXT_WORK = {
   select: "Select of 1,000",
@@ -74,7 +75,11 @@ row("  with reading tokenizer.json, ms", oursMs + readingMs, peerMs)
 
 // Lets each engine's code be compiled, on other grammars than those that are timed where there are others.
 for (let round = 1; round <= 3; round++) {
-  await measure([ours, peer], [...jsonCases(undefined), ...Object.values(textCases(tokenizer, -round))], tokenizer)
+  await measure(
+    [ours, unordered, peer],
+    [...jsonCases(undefined), ...Object.values(textCases(tokenizer, -round))],
+    tokenizer,
+  )
 }
 
 if (parts.includes("json")) {
@@ -116,16 +121,21 @@ if (parts.includes("counts")) {
   }
 }
 
+if (parts.includes("order")) {
+  const [any, ordered] = await measure([unordered, ours], schemas, tokenizer, tries)
+  heading("Key order", "any", "schema", "ratio", "target")
+  compareJson([any, ordered], schemas.length, [1.3])
+  heading("Any key order, mean", "2,000 keys", "200 keys", "ratio")
+  const wide = async (keys: number): Promise<number> =>
+    mean(stepsOf((await measure([unordered], [wideObject(keys)], tokenizer, Math.max(tries, 3)))[0]))
+  row("  shuffled keys", await wide(2000), await wide(200))
+}
+
 if (options.native) {
-  const native = measureNative(schemas, { python: options.native, tokenizer, tokenizerJson: files[0], processorTime })
-  const [all] = await measure(
-    [ours],
-    schemas.filter((_, index) => native[index]),
-    tokenizer,
-  )
-  const passed = new Set(all.map(({ id }) => id))
-  heading("", "Espalier", "native", "ratio")
-  compareJson([all, native.filter((timing) => timing !== null).filter(({ id }) => passed.has(id))], schemas.length)
+  const native = startNative({ python: options.native, tokenizer, tokenizerJson: files[0], processorTime })
+  heading("", "Espalier", "native", "ratio", "target")
+  compareJson(await measure([ours, native.time], schemas, tokenizer, tries), schemas.length, [0.6])
+  native.stop()
 }
 
 if (parts.includes("xgrammar")) {

@@ -1,44 +1,48 @@
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import { now } from "./clock.ts"
-import type { Compiled, Engine } from "./engine.ts"
+import type { Compiled, Engine, Task } from "./engine.ts"
 import type { Workload } from "./workloads.ts"
 
 /** In microseconds. */
 export interface Timing {
-  id: string
+  id?: string
   /** From the grammar's source to its first mask. */
   first: number
   /** Each mask, the first among them, and the commit of the token after it. */
   steps: number[]
 }
 
+/** Times one case, given its texts as tokens. Undefined if the grammar or one of the texts is refused. */
+export type Timer = (task: Task, texts: number[][]) => Promise<Timing | undefined>
+
 /**
  * Each engine's timings, on the cases that all of them pass. Engines take turns, so that a busy machine slows all.
  * With more `tries`, each step counts at its fastest: that leaves out other processes, but garbage collection too.
  */
 export async function measure(
-  engines: Engine[],
+  engines: (Engine | Timer)[],
   cases: Workload[],
   tokenizer: Tokenizer,
   tries = 1,
 ): Promise<Timing[][]> {
   const timings: Timing[][] = engines.map(() => [])
-  for (const testCase of cases) {
-    const texts = testCase.texts.map((text) => tokenizer.encode(text))
+  for (const { id, task, texts } of cases) {
+    const tokens = texts.map((text) => tokenizer.encode(text))
     const results: (Timing | undefined)[] = []
     for (let attempt = 0; attempt < tries; attempt++) {
-      for (const [index, engine] of engines.entries())
-        results[index] = fastest(await run(engine, testCase, texts), results[index])
+      for (const [index, engine] of engines.entries()) {
+        const timing = await (typeof engine === "function" ? engine(task, tokens) : run(engine, task, tokens))
+        results[index] = fastest(timing, results[index])
+      }
     }
-    if (results.every((result) => result !== undefined)) results.forEach((result, index) => timings[index].push(result))
+    if (results.every(Boolean)) results.forEach((result, index) => timings[index].push({ ...result!, id }))
   }
   return timings
 }
 
-/** Undefined if the engine refuses the grammar or one of its texts. */
-async function run(engine: Engine, { id, task }: Workload, texts: number[][]): Promise<Timing | undefined> {
+async function run(engine: Engine, task: Task, texts: number[][]): Promise<Timing | undefined> {
   const compile = engine.prepare(task)
-  const timing: Timing = { id, first: 0, steps: [] }
+  const timing: Timing = { first: 0, steps: [] }
   let compiled: Compiled | undefined
   try {
     const started = now()
@@ -65,7 +69,7 @@ async function run(engine: Engine, { id, task }: Workload, texts: number[][]): P
 function fastest(timing: Timing | undefined, earlier: Timing | undefined): Timing | undefined {
   if (!timing || !earlier) return timing
   const steps = timing.steps.map((step, index) => Math.min(step, earlier.steps[index]))
-  return { id: timing.id, first: Math.min(timing.first, earlier.first), steps }
+  return { first: Math.min(timing.first, earlier.first), steps }
 }
 
 export function mean(values: number[]): number {

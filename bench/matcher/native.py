@@ -1,24 +1,26 @@
-"""Times native llguidance for native.ts: cases on standard input, timings in microseconds on standard output."""
+"""Times native llguidance for native.ts. Each line in is a request, and each line out its answer."""
 
 import ctypes
 import json
 import sys
 import time
 
-from llguidance import LLMatcher, LLTokenizer
+from llguidance import LLMatcher, LLTokenizer, grammar_from
 
-request = json.load(sys.stdin)
-now = time.process_time_ns if request["processorTime"] else time.perf_counter_ns
-tokenizer = LLTokenizer(json.dumps(request["tokenizer"]), eos_token=request["endToken"])
+setup = json.loads(sys.stdin.readline())
+now = time.process_time_ns if setup["processorTime"] else time.perf_counter_ns
+tokenizer = LLTokenizer(json.dumps(setup["tokenizer"]), eos_token=setup["endToken"])
 mask = (ctypes.c_uint32 * ((tokenizer.vocab_size + 31) // 32))()
 address, size = ctypes.addressof(mask), ctypes.sizeof(mask)
 
 
-def run(case):
-    timing = {"id": case["id"], "first": 0, "steps": []}
+def run(format, source, texts):
+    """In microseconds, or None if the grammar or a text is refused. Translating GBNF to Lark is not timed."""
+    grammar = grammar_from(format, source)
+    timing = {"first": 0, "steps": []}
     started = now()
-    matcher = LLMatcher(tokenizer, LLMatcher.grammar_from_json_schema(case["schema"]), log_level=0)
-    for index, tokens in enumerate(case["texts"]):
+    matcher = LLMatcher(tokenizer, grammar, log_level=0)
+    for index, tokens in enumerate(texts):
         if index > 0:
             matcher.reset()
         for token in tokens:
@@ -31,4 +33,5 @@ def run(case):
     return timing
 
 
-json.dump([run(case) for case in request["cases"]], sys.stdout)
+for line in sys.stdin:
+    print(json.dumps(run(**json.loads(line))), flush=True)

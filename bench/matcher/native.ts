@@ -1,8 +1,10 @@
-import { execFileSync } from "node:child_process"
+// Native llguidance, in a Python process that times one case at a time, so that it takes turns with the other engines.
+import { spawn } from "node:child_process"
+import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import type { Tokenizer } from "../../engine/index.ts"
-import type { Timing } from "./measure.ts"
-import type { Workload } from "./workloads.ts"
+import { spell } from "./llguidance.ts"
+import type { Timer, Timing } from "./measure.ts"
 
 interface NativeSetup {
   /** An interpreter that has the `llguidance` package. */
@@ -12,19 +14,21 @@ interface NativeSetup {
   processorTime: boolean
 }
 
-/** Native llguidance's timing for each JSON case, or null where it refuses a text. */
-export function measureNative(
-  cases: Workload[],
-  { python, tokenizer, tokenizerJson, processorTime }: NativeSetup,
-): (Timing | null)[] {
-  const input = JSON.stringify({
-    tokenizer: tokenizerJson,
-    endToken: tokenizer.endTokens[0],
-    processorTime,
-    cases: cases.map(({ id, task, texts }) => ({ ...task, id, texts: texts.map((text) => tokenizer.encode(text)) })),
-  })
+export function startNative({ python, tokenizer, tokenizerJson, processorTime }: NativeSetup): {
+  time: Timer
+  stop(): void
+} {
   const script = fileURLToPath(new URL("native.py", import.meta.url))
-  return JSON.parse(
-    execFileSync(python, [script], { input, encoding: "utf8", maxBuffer: 2 ** 30 }),
-  ) as (Timing | null)[]
+  const { stdin, stdout } = spawn(python, [script], { stdio: ["pipe", "pipe", "inherit"] })
+  const answers = createInterface(stdout)[Symbol.asyncIterator]()
+  const send = (request: object): boolean => stdin.write(`${JSON.stringify(request)}\n`)
+  send({ tokenizer: tokenizerJson, endToken: tokenizer.endTokens[0], processorTime })
+  return {
+    async time(task, texts) {
+      const [format, source] = spell(task)
+      send({ format, source, texts })
+      return (JSON.parse((await answers.next()).value as string) as Timing | null) ?? undefined
+    },
+    stop: () => stdin.end(),
+  }
 }

@@ -37,6 +37,16 @@ export function jsonCases(path: string | undefined): Workload[] {
   })
 }
 
+/** An object of required keys, which its text has in a random order. */
+export function wideObject(count: number): Workload {
+  const random = seededRandom(count)
+  const keys = Array.from({ length: count }, (_, index) => `field_${index}`)
+  const schema = { properties: Object.fromEntries(keys.map((key) => [key, { type: "boolean" }])), required: keys }
+  const shuffled = keys.map((key) => ({ key, place: random() })).sort((a, b) => a.place - b.place)
+  const text = JSON.stringify(Object.fromEntries(shuffled.map(({ key }) => [key, true])))
+  return { id: "wide", task: { kind: "json", schema: JSON.stringify(schema) }, texts: [text] }
+}
+
 /** Each call gives new texts, of words from the vocabulary. Common words, which have low ids, come more often. */
 export function textCases(
   tokenizer: Tokenizer,

@@ -1,11 +1,12 @@
 import { EspalierError } from "../errors.ts"
-import type { GrammarNode, Sampling } from "../grammar/nodes.ts"
+import type { GrammarNode, Sampling, SpanOptions } from "../grammar/nodes.ts"
 import { SAMPLING_KEYS } from "../grammar/options.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { compile } from "../matcher/parser/compile.ts"
+import { nearestEnding } from "../matcher/parser/ending.ts"
 import { Parse, type Closing, type Stopped } from "../matcher/parser/parse.ts"
 import type { SpanRule } from "../matcher/parser/steps.ts"
-import { findStop } from "../matcher/parser/stops.ts"
+import { findStop, suffixLeft } from "../matcher/parser/stops.ts"
 import { closedSpans, openSpans, type OpenSpan, type Thread } from "../matcher/parser/threads.ts"
 import type { Finish, Origin } from "../program/trace.ts"
 import { bytesOf, characterBoundary, sharedLength, textOf, type InputSymbol } from "./symbols.ts"
@@ -206,13 +207,13 @@ export class GrammarCursor {
     return select !== undefined && [...select.options.values()].some((rest) => rest.length === 0)
   }
 
-  #force(symbol: InputSymbol): void {
+  #force(symbol: InputSymbol): "read" | "stopped" {
     const { step } = this.parse.threads[0]
     const given = "given" in step && step.given
     if (!given && ++this.#forcedBytes > MAX_FORCED_BYTES) {
       throw new EspalierError("limit", `The grammar forces more than ${MAX_FORCED_BYTES.toLocaleString("en")} bytes.`)
     }
-    this.#read(symbol, given ? "given" : "forced")
+    return this.#read(symbol, given ? "given" : "forced")
   }
 
   #read(symbol: InputSymbol, origin: Origin): "read" | "stopped" {
@@ -238,7 +239,8 @@ export class GrammarCursor {
         ? { length: 1, keep: false }
         : findStop(event.stopped.step.start, symbols as number[])
     this.#endings.set(span, {
-      finish: "stop",
+      // A suffix that was written to close the span is no sign that the model had finished.
+      finish: this.#endings.get(span)?.finish ?? "stop",
       stopText: textOf(symbols.slice(-length)),
       to: this.#symbols.length - length,
     })
@@ -258,20 +260,44 @@ export class GrammarCursor {
       if (this.#whole.at.length < this.#symbols.length) {
         this.#cut(this.#symbols.length - this.#whole.at.length, "length")
         this.parse = this.#whole = this.#whole.resumed(this.parse.at)
+        // At once, or a lead byte that all the options share would be forced and cut for ever.
+        this.#enforceBudgets()
         return true
       }
       // If no spent span can end here, ending one inside it may leave only forced text.
       const inside = this.parse.filter((thread) => spentSpans(thread).length > 0)
-      const closing = inside.closable(isSpent) ?? inside.closable()
+      const completes = closesAtLimit(this.parse.threads[0], isSpent)
+      const closing = completes
+        ? inside.filter((thread) => !suffixLeft(thread)).closable(isSpent)
+        : (inside.closable(isSpent) ?? inside.closable())
       if (closing) {
         for (const span of [closing.span, ...spentSpans(closing.thread)]) this.#end(span, "length")
         this.#close(closing, { repeats: false })
+        return true
+      }
+      if (completes) {
+        this.#headForEnd(inside, isSpent)
         return true
       }
     }
     if (spent.every((spans) => spans.length > 0)) throw outOfTokens(spent[0][0].rule)
     this.parse = this.parse.filter((thread) => spentSpans(thread).length === 0)
     return true
+  }
+
+  /** Writes the next part of a shortest completion. The spent spans, and those inside them, end for their length. */
+  #headForEnd(inside: Parse, isSpent: (span: OpenSpan) => boolean): void {
+    for (const { scope } of inside.threads) {
+      const spans = [...openSpans(scope)]
+      for (const span of spans.slice(0, spans.findLastIndex(isSpent) + 1)) this.#end(span, "length")
+    }
+    const { thread, symbols } = nearestEnding(inside.threads)
+    this.parse = inside
+    if (symbols.length === 0) this.#close(inside.withThreads([thread]).closable()!, { repeats: false })
+    for (const symbol of symbols) {
+      // Another thread's stop or lazy match may commit the parse to another way.
+      if (!this.parse.read(symbol) || this.#force(symbol) === "stopped") break
+    }
   }
 
   #close(closing: Closing, how: { repeats: boolean }): void {
@@ -300,9 +326,21 @@ export class GrammarCursor {
 
 const plainEnding = (finish: Finish): Ending => ({ finish, stopText: "" })
 
+/** Whether one of the thread's spent spans has `onLimit: "close"`, of its own or from a span around it. */
+function closesAtLimit({ scope }: Thread, isSpent: (span: OpenSpan) => boolean): boolean {
+  let onLimit: SpanOptions["onLimit"]
+  return [...openSpans(scope)].reverse().some((span) => {
+    onLimit = span.rule.node.onLimit ?? onLimit
+    return onLimit === "close" && isSpent(span)
+  })
+}
+
 function outOfTokens({ node, maxTokens }: SpanRule): EspalierError {
   const subject = node.name ? `${node.kind} "${node.name}"` : node.kind
-  return new EspalierError("max-tokens", `The ${subject} was unfinished at its maxTokens of ${maxTokens}.`)
+  return new EspalierError(
+    "max-tokens",
+    `The ${subject} was unfinished at its maxTokens of ${maxTokens}. Raise that, or pass onLimit: "close".`,
+  )
 }
 
 /** An append's opening literal, which needs no parser however long it is, and the grammar after it. */

@@ -1,6 +1,6 @@
 import { EspalierError } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "./nodes.ts"
-import { check, CHUNK, COUNT, FLAG, SPAN_RULES, TEXT, WHITESPACE, type Rule, type Rules } from "./options.ts"
+import { check, CHUNK, COUNT, FLAG, KEY_ORDER, SPAN_RULES, TEXT, WHITESPACE, type Rule, type Rules } from "./options.ts"
 import { isPlainObject } from "./parts.ts"
 import { PASSAGES, QUOTE_CHUNK } from "./quote.ts"
 
@@ -51,7 +51,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   regex: { pattern: PATTERN, lazy: maybe(FLAG) },
   substring: { text: TEXT, chunk: CHUNK },
   quote: { passages: PASSAGES, chunk: QUOTE_CHUNK },
-  json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, doubles: maybe(FLAG) },
+  json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, keyOrder: maybe(KEY_ORDER), doubles: maybe(FLAG) },
   special: { token: TEXT },
   think: { until: maybe(TEXT) },
   select: { options: LIST, whole: maybe(FLAG) },

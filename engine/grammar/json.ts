@@ -2,8 +2,8 @@ import type { $ZodType } from "zod/v4/core"
 import { EspalierError, messageOf } from "../errors.ts"
 import { stringifyExact } from "./exact-json.ts"
 import { Grammar } from "./grammar.ts"
-import type { JsonWhitespace, SpanOptions } from "./nodes.ts"
-import { checkOptions, fail, FLAG, WHITESPACE } from "./options.ts"
+import type { JsonWhitespace, KeyOrder, SpanOptions } from "./nodes.ts"
+import { checkOptions, fail, FLAG, KEY_ORDER, WHITESPACE } from "./options.ts"
 import { isPlainObject } from "./parts.ts"
 import { fromZod } from "./zod/index.ts"
 
@@ -37,6 +37,8 @@ export interface JsonOptions extends SpanOptions {
   whitespace?: JsonWhitespace
   /** Allows undeclared keys where an object declares some and is silent on others. */
   extraKeys?: boolean
+  /** `"schema"`, the default, writes keys as the schema orders them. `"any"` lets the model choose, each at most once. */
+  keyOrder?: KeyOrder
 }
 
 /**
@@ -50,7 +52,7 @@ export function json(schema: object | boolean | string = true, options: JsonOpti
     whitespace: "spaced",
     extraKeys: false,
     ...(isZod(schema) && { doubles: true }),
-    ...checkOptions("json", options, { whitespace: WHITESPACE, extraKeys: FLAG }),
+    ...checkOptions("json", options, { whitespace: WHITESPACE, extraKeys: FLAG, keyOrder: KEY_ORDER }),
   })
 }
 

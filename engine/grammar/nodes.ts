@@ -28,6 +28,8 @@ export interface SpanOptions extends Sampling {
   listAppend?: boolean
   /** The most tokens that the model may sample here. */
   maxTokens?: number
+  /** What a span that is unfinished at `maxTokens` does: `"throw"`, the default, or `"close"` by a shortest valid ending. */
+  onLimit?: "throw" | "close"
 }
 
 /** A JavaScript regular expression. */
@@ -56,6 +58,8 @@ export type QuoteChunk = "word" | "sentence"
 
 export type JsonWhitespace = "spaced" | "compact" | "flexible"
 
+export type KeyOrder = "schema" | "any"
+
 export type GrammarNode = SpanOptions &
   (
     | { kind: "literal"; text: string }
@@ -67,7 +71,14 @@ export type GrammarNode = SpanOptions &
     | { kind: "quote"; passages: SourceText[]; chunk: QuoteChunk }
     /** `schema` is JSON text, which keeps the order of keys and the spelling of numbers. */
     /** With `doubles`, the capture holds no BigInt, which a Zod number would reject. */
-    | { kind: "json"; schema: string; whitespace: JsonWhitespace; extraKeys: boolean; doubles?: boolean }
+    | {
+        kind: "json"
+        schema: string
+        whitespace: JsonWhitespace
+        extraKeys: boolean
+        keyOrder?: KeyOrder
+        doubles?: boolean
+      }
     | { kind: "special"; token: string }
     /** The decoder fills in `until`, the control token that ends a thought. */
     | { kind: "think"; until?: string }

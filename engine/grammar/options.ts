@@ -18,6 +18,7 @@ export function oneOf(...words: string[]): Rule {
 }
 
 export const CHUNK = oneOf("word", "character")
+export const KEY_ORDER = oneOf("schema", "any")
 export const WHITESPACE = oneOf("spaced", "compact", "flexible")
 
 const NUMBER: Rule = ["a number", Number.isFinite]
@@ -46,6 +47,7 @@ export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
   name: ["a string that is not empty", (value) => typeof value === "string" && value !== ""],
   listAppend: FLAG,
   maxTokens: COUNT,
+  onLimit: oneOf("throw", "close"),
   ...SAMPLING_RULES,
 }
 

@@ -5,6 +5,8 @@ export const noBytes = (): ByteSet => [0, 0, 0, 0, 0, 0, 0, 0]
 
 export const ALL_BYTES: ByteSet = noBytes().fill(-1)
 
+export const SINGLE_BYTES: ByteSet[] = Array.from({ length: 256 }, (_, byte) => addByte(noBytes(), byte))
+
 export function addByte(set: ByteSet, byte: number): ByteSet {
   set[byte >>> 5] |= 1 << byte
   return set

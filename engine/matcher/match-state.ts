@@ -1,6 +1,7 @@
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { ByteSet } from "./byte-set.ts"
 import type { Counts } from "./counts.ts"
+import type { Spelling } from "./word-trie.ts"
 
 let statesMade = 0
 
@@ -56,11 +57,29 @@ export abstract class MatchState {
     return undefined
   }
 
+  /** Some ways on, among which one starts a shortest match. Undefined if every byte has to be tried. */
+  shortcuts(): Shortcut[] | undefined {
+    return undefined
+  }
+
+  /** No match takes fewer bytes from here. */
+  minLength(): number {
+    return 0
+  }
+
+  /** The search for a shortest match goes on from only one state of each stage: that with the shortest text. */
+  stage(): unknown {
+    return this
+  }
+
   /** Where in the source this state is, for explanations: a schema path, say. */
   path(): string | undefined {
     return undefined
   }
 }
+
+/** A text, and a state that allows some or all of what may follow it. */
+export type Shortcut = [text: Spelling, next: MatchState]
 
 /**
  * Counting makes every state new, but few tokens reach far enough to tell 90 words left from 2, or from any number.

@@ -2,7 +2,7 @@
 // works out which of those can be generated and in what steps, and states/ spells the steps as JSON.
 
 import { EspalierError } from "../../errors.ts"
-import type { JsonWhitespace } from "../../grammar/nodes.ts"
+import type { JsonWhitespace, KeyOrder } from "../../grammar/nodes.ts"
 import type { MatchState } from "../match-state.ts"
 import { nested } from "./budget.ts"
 import { parseJson } from "./parse.ts"
@@ -18,17 +18,18 @@ export interface JsonStyle {
   whitespace: JsonWhitespace
   /** Whether an object that declares keys, and is silent on others, may have others. */
   extraKeys: boolean
+  keyOrder?: KeyOrder
 }
 
 /** The JSON texts that are valid under a schema. Throws if the schema cannot be enforced, or allows nothing. */
-export function jsonState(schemaText: string, { whitespace, extraKeys }: JsonStyle): MatchState {
+export function jsonState(schemaText: string, { whitespace, extraKeys, keyOrder = "schema" }: JsonStyle): MatchState {
   const schema = readSchema(parseJson(schemaText), { dynamic: /"\$(dynamic|recursive)Ref"/.test(schemaText) })
   const satisfiability = new Satisfiability(extraKeys)
   nested("#", () => {
     if (!satisfiability.isSatisfiable(schema)) throw emptiness(schema, satisfiability)
     satisfiability.explore(schema)
   })
-  return new ValueBuilder(satisfiability, SPACINGS[whitespace]).value(schema, END)
+  return new ValueBuilder(satisfiability, SPACINGS[whitespace], keyOrder).value(schema, END)
 }
 
 /** Says why a schema allows nothing, as nearly as can be told. */

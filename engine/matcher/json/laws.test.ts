@@ -17,7 +17,11 @@ const ajv = addFormats(new Ajv({ strict: false, validateSchema: false, allErrors
 // Ajv's bookkeeping for the `unevaluated` keywords, which these schemas lack, crashes on some of them.
 ajv.opts.unevaluated = false
 const runs = (share: number) => ({ numRuns: share * fc.readConfigureGlobal().numRuns! })
-const options = fc.record({ whitespace: fc.constantFrom("compact", "spaced", "flexible"), extraKeys: fc.boolean() })
+const options = fc.record({
+  whitespace: fc.constantFrom("compact", "spaced", "flexible"),
+  extraKeys: fc.boolean(),
+  keyOrder: fc.constantFrom("schema", "any"),
+})
 
 /** Null if the schema allows nothing. Skips the run if it is refused. */
 function compile(schema: unknown, settings: JsonStyle) {
@@ -54,13 +58,18 @@ function countKeys(value: Json): number {
   return parts.reduce<number>((sum, part) => sum + countKeys(part), value instanceof Map ? value.size : 0)
 }
 
-test("a value is accepted, in some order of its keys, exactly when Ajv accepts it", () => {
+test("a value is accepted, in some order of its keys or in every one, exactly when Ajv accepts it", () => {
   const law = fc.property(randomSchema, fc.array(randomValue, { minLength: 30, maxLength: 30 }), (schema, values) => {
     const start = compile(schema, { whitespace: "compact", extraKeys: true })
+    const unordered = compile(schema, { whitespace: "compact", extraKeys: true, keyOrder: "any" })
     const validate = ajv.compile(schema as object)
     for (const value of values) {
       const accepted = start !== null && orderings(value).some((text) => acceptsText(start, text))
       expect(accepted, JSON.stringify(value)).toBe(validate(value))
+      const misjudged = orderings(value).filter(
+        (text) => (unordered !== null && acceptsText(unordered, text)) !== accepted,
+      )
+      expect(misjudged).toEqual([])
     }
   })
   fc.assert(law, runs(1))

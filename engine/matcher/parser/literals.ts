@@ -1,52 +1,8 @@
-import { addByte, noBytes, type ByteSet } from "../byte-set.ts"
-import { MatchState } from "../match-state.ts"
-
-const encoder = new TextEncoder()
+import { spell, WordTrie } from "../word-trie.ts"
 
 /** Matches any one of `texts`, of which there is at least one. */
-export function literalsState(texts: readonly string[]): MatchState {
-  return new LiteralsState(
-    texts.map((text) => encoder.encode(text)),
-    0,
-  )
-}
-
-/** A node of a trie that is built as it is walked: the texts that share their first `depth` bytes. */
-class LiteralsState extends MatchState {
-  readonly accepts: boolean
-  readonly #texts: Uint8Array[]
-  readonly #depth: number
-  #bytes?: number[]
-  #children: MatchState[] = []
-
-  constructor(texts: Uint8Array[], depth: number) {
-    super()
-    this.#texts = texts
-    this.#depth = depth
-    this.accepts = texts.some((text) => text.length === depth)
-  }
-
-  next(byte: number): MatchState | null {
-    const index = (this.#bytes ?? this.#branch()).indexOf(byte)
-    return index < 0 ? null : this.#children[index]
-  }
-
-  nextBytes(): ByteSet {
-    return (this.#bytes ?? this.#branch()).reduce(addByte, noBytes())
-  }
-
-  #branch(): number[] {
-    const bytes: number[] = []
-    const groups: Uint8Array[][] = []
-    for (const text of this.#texts) {
-      if (text.length === this.#depth) continue
-      const index = bytes.indexOf(text[this.#depth])
-      if (index >= 0) groups[index].push(text)
-      else groups[bytes.push(text[this.#depth]) - 1] = [text]
-    }
-    this.#children = groups.map((texts) => new LiteralsState(texts, this.#depth + 1))
-    return (this.#bytes = bytes)
-  }
+export function literalsState(texts: readonly string[]): WordTrie {
+  return new WordTrie(texts.map(spell))
 }
 
 /**

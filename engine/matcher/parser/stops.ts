@@ -5,7 +5,9 @@ import { MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
 import { regexState } from "../regex/index.ts"
 import { StateTable } from "../state-table.ts"
+import type { Spelling, WordTrie } from "../word-trie.ts"
 import { literalsState } from "./literals.ts"
+import type { Thread } from "./threads.ts"
 
 /** Accepts where the text so far is a whole body. A byte that completes a stop leads to an `Overshoot`. */
 export function stopState(body: MatchState, stops: readonly Stop[]): MatchState {
@@ -21,6 +23,14 @@ export function stopState(body: MatchState, stops: readonly Stop[]): MatchState 
 export function findStop(first: MatchState, bytes: readonly number[]): { length: number; keep: boolean } {
   const { place, fresh } = first as StopState
   return bytes.reduce((from, byte) => advance(from, fresh, byte), place).attempts.find(isComplete)!
+}
+
+/** What is missing of a `gen`'s suffix, where it has one that may come next. */
+export function suffixLeft({ step, state }: Thread): Spelling {
+  if (step.op !== "match" || !step.stopTokens) return ""
+  const { place, fresh } = state as StopState
+  const trie = openAttempts(place, fresh).find(({ keep }) => keep)?.state as WordTrie | undefined
+  return trie?.words().next().value!.slice(trie.depth) ?? ""
 }
 
 /** The stop that a `gen` takes from the literal after it. */
@@ -112,6 +122,10 @@ class StopState extends MatchState {
     if (this.place.body) addBytes(bytes, this.place.body.nextBytes())
     for (const { state } of openAttempts(this.place, this.fresh)) addBytes(bytes, state.nextBytes())
     return bytes
+  }
+
+  override minLength(): number {
+    return this.place.attempts.length > 0 ? 0 : this.place.body!.minLength()
   }
 
   /** Stops only add to the tokens that the body allows: no plain one, if it allows all or no stop is plain. */

@@ -64,6 +64,10 @@ class BetweenCharacters extends MatchState {
     return this.term.isCounted ? plainRoom(this.term) : 0
   }
 
+  override minLength(): number {
+    return Math.ceil(this.term.minLength)
+  }
+
   override counts(): Counts | undefined {
     return this.term.isCounted ? countsOf(this.term) : undefined
   }

@@ -1,12 +1,12 @@
 import type { MatchState } from "../../match-state.ts"
+import { type Spelling, unspell } from "../../word-trie.ts"
 import { parseJson } from "../parse.ts"
 import type { Schema } from "../schema/schema.ts"
 import { type ArrayCursor, type ArrayPlan, type ItemStep, keyOf } from "../values/array-plan.ts"
 import type { Builder } from "./builder.ts"
-import { Deferred, either, END, Punctuation } from "./combinators.ts"
+import { Deferred, either, END, Punctuation, Rest } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { equalValues } from "./equal-values.ts"
-import { type Spelling, unquoted } from "./words.ts"
 
 /** The items so far, where they must differ. */
 interface Taken {
@@ -29,11 +29,18 @@ export class ArrayStates {
 
   /** What follows the opening bracket. */
   inside(): MatchState {
-    return this.choice(this.plan.start!, null, true)
+    return this.rest(this.plan.start!, () => null, true)
+  }
+
+  private rest(cursor: ArrayCursor, taken: () => Taken | null, isFirst = false): MatchState {
+    return new Rest(
+      (shortest) => (shortest && this.plan.canClose(cursor) ? this.close : this.choice(cursor, taken(), isFirst)),
+      () => `${this.close.id} ${isFirst} ${keyOf(cursor)}`,
+    )
   }
 
   /** The closing bracket or an item, whichever may come. */
-  private choice(cursor: ArrayCursor, taken: Taken | null, isFirst = false): MatchState {
+  private choice(cursor: ArrayCursor, taken: Taken | null, isFirst: boolean): MatchState {
     const { plan } = this
     const { spacing } = this.builder
     const { path, unique } = plan.shape
@@ -46,7 +53,11 @@ export class ArrayStates {
 
   private item({ schema, cursor }: ItemStep): MatchState {
     const key = keyOf(cursor)
-    if (!this.rests.has(key)) this.rests.set(key, new Deferred(() => this.choice(cursor, null)))
+    if (!this.rests.has(key))
+      this.rests.set(
+        key,
+        this.rest(cursor, () => null),
+      )
     return this.builder.value(schema, this.rests.get(key)!)
   }
 
@@ -61,14 +72,14 @@ export class ArrayStates {
     return distinct(
       this.builder.comparable.value(schema, END),
       taken?.used.state ?? null,
-      (item) => new Deferred(() => this.choice(cursor, this.adding(item, taken))),
+      (item) => this.rest(cursor, () => this.adding(item, taken)),
       { path: this.plan.shape.path },
     )
   }
 
   private adding(item: Spelling, taken: Taken | null): Taken {
     const used = new Deferred(() => {
-      const added = equalValues(parseJson(unquoted(item)), END, this.builder.spacing)
+      const added = equalValues(parseJson(unspell(item)), END, this.builder.spacing)
       return taken ? either([taken.used.state, added]) : added
     })
     return { used, count: (taken?.count ?? 0) + 1 }

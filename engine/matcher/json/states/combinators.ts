@@ -2,13 +2,13 @@
 // the innermost value's progress, then the rest of its parent, and so on out to the end of the document.
 
 import { spend } from "../../budget.ts"
-import { addByte, addBytes, type ByteSet, noBytes } from "../../byte-set.ts"
-import { MatchState, type PlainText } from "../../match-state.ts"
-
+import { addBytes, type ByteSet, noBytes, SINGLE_BYTES } from "../../byte-set.ts"
+import { MatchState, type PlainText, type Shortcut } from "../../match-state.ts"
+import { shortestEnding } from "../../shortest.ts"
 import { JsonState, Lexeme, type Outline, outlineOf } from "./mask.ts"
+import { shortestValue } from "./shortest-values.ts"
 
 const NO_BYTES = noBytes()
-export const SINGLE_BYTES = Array.from({ length: 256 }, (_, byte) => addByte(noBytes(), byte))
 
 class End extends MatchState {
   readonly accepts = true
@@ -78,8 +78,31 @@ export class Deferred extends JsonState {
     return outlineOf(this.state, parts)
   }
 
+  override shortcuts(): Shortcut[] {
+    return [["", this.state]]
+  }
+
   override path(): string | undefined {
     return this.state.path()
+  }
+}
+
+/** The rest of an object or array. Asked for the `shortest`, `choice` may leave out ways that cannot be. */
+export class Rest extends Deferred {
+  constructor(
+    private readonly choice: (shortest?: boolean) => MatchState,
+    /** Names the object or array, and how far it has come. */
+    private readonly progress: () => string,
+  ) {
+    super(choice)
+  }
+
+  override shortcuts(): Shortcut[] {
+    return [["", this.choice(true)]]
+  }
+
+  override stage(): string {
+    return this.progress()
   }
 }
 
@@ -102,6 +125,11 @@ export class Subvalue extends Deferred implements Stacked {
 
   followedBy(after: MatchState): MatchState {
     return new Subvalue(this.head, after, this.expand)
+  }
+
+  override shortcuts(): Shortcut[] {
+    const text = shortestValue(this.expand, () => this.expand(END), this.path())
+    return text === undefined ? [] : [[text, this.after]]
   }
 
   override path(): string {
@@ -168,6 +196,10 @@ export class Chained extends JsonState implements Stacked {
     parts.share(head.body(parts.longestToken))
     parts.walk(this, head.kind)
     return !head.accepts || outlineOf(this.after, parts)
+  }
+
+  override shortcuts(): Shortcut[] {
+    return [[shortestEnding(this.head), this.after]]
   }
 
   override path(): string | undefined {
@@ -253,6 +285,10 @@ export class Either extends JsonState {
 
   override outline(parts: Outline): boolean {
     return this.members.every((member) => outlineOf(member, parts))
+  }
+
+  override shortcuts(): Shortcut[] {
+    return this.members.map((member) => ["", member])
   }
 
   override path(): string | undefined {

@@ -3,13 +3,14 @@
 
 import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
-import type { MatchState, PlainText } from "../../match-state.ts"
+import { MatchState, type PlainText, type Shortcut } from "../../match-state.ts"
+import { shortestMatch } from "../../shortest.ts"
+import type { Spelling } from "../../word-trie.ts"
 import { nested } from "../budget.ts"
 import { chain, Chained, END } from "./combinators.ts"
 import type { LexemeKind } from "./boundary-tokens.ts"
 import { JsonState, Outline, outlineOf } from "./mask.ts"
 import { BACKSLASH, Inside, QUOTE } from "./strings.ts"
-import type { Spelling } from "./words.ts"
 
 const IN_STRING: LexemeKind[] = ["value", "key", "twoKeys"]
 
@@ -110,6 +111,11 @@ class Distinct extends JsonState {
     return true
   }
 
+  override shortcuts(): Shortcut[] {
+    const text = shortestMatch(new Unused(this.value, this.used, new Map()))
+    return text === undefined ? [] : [[text, this.context.after(this.text! + text)]]
+  }
+
   override path(): string | undefined {
     return this.value.path() ?? this.context.path
   }
@@ -117,6 +123,48 @@ class Distinct extends JsonState {
   /** What follows if the value ends here, as a number may. */
   private get after(): MatchState | undefined {
     return this.value.accepts && !this.used?.accepts ? (this.finished ??= this.context.after(this.text!)) : undefined
+  }
+}
+
+/** For finding a shortest value that is not used. It may have dead ends. */
+class Unused extends MatchState {
+  readonly accepts: boolean
+
+  constructor(
+    private readonly value: MatchState,
+    private readonly used: MatchState | null,
+    /** The shortest matches of the value's states, used or not. */
+    private readonly endings: Map<MatchState, Spelling | undefined>,
+  ) {
+    super()
+    this.accepts = value.accepts && !used?.accepts
+  }
+
+  next(byte: number): MatchState | null {
+    const value = this.value.next(byte)
+    return value && new Unused(value, this.used?.next(byte) ?? null, this.endings)
+  }
+
+  nextBytes(): ByteSet {
+    return this.value.nextBytes()
+  }
+
+  override minLength(): number {
+    return this.ending()?.length ?? Infinity
+  }
+
+  override shortcuts(): Shortcut[] | undefined {
+    const text = this.ending()
+    if (text === undefined) return []
+    let { used } = this
+    for (let at = 0; used && at < text.length; at++) used = used.next(text.charCodeAt(at))
+    return used?.accepts ? undefined : [[text, END]]
+  }
+
+  private ending(): Spelling | undefined {
+    const { value, endings } = this
+    if (!endings.has(value)) endings.set(value, shortestMatch(value))
+    return endings.get(value)
   }
 }
 

@@ -1,27 +1,49 @@
 import type { MatchState } from "../../match-state.ts"
-import { isEmpty } from "../../regex/index.ts"
+import { isEmpty, type Term } from "../../regex/index.ts"
+import { type Spelling, unspell, WordTrie } from "../../word-trie.ts"
 import { isEndless } from "../schema/language.ts"
 import type { MemberStep, NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
 import type { Builder } from "./builder.ts"
-import { Deferred, either, END, Punctuation } from "./combinators.ts"
+import { either, Punctuation, Rest } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { stringInside } from "./strings.ts"
-import { quoted, type Spelling, unquoted, words } from "./words.ts"
+import { quoted, words } from "./words.ts"
+
+/** What a cursor only counts. Each member changes these by one word, so a long object costs no more per key. */
+interface KeySets {
+  /** The loose keys that have not come yet, and those of them that are required. */
+  loose: WordTrie | null
+  required: WordTrie | null
+  /** The names that no extra key may have: those in the schema, and the extra keys so far. */
+  used: WordTrie
+}
 
 /** A plan's named keys as they are written. */
 export class SpelledKeys {
-  readonly spellings = new Map<NamedKey, Spelling>()
   readonly keys = new Map<Spelling, NamedKey>()
-  /** Matches every name in the schema, which no extra key may have. */
-  readonly used: MatchState
+  readonly start: KeySets
+  private readonly spellings: Map<string, Spelling>
+  private readonly declared = new Map<string, WordTrie | null>()
 
   constructor(readonly plan: ObjectPlan) {
-    const all = new Map([...plan.shape.properties.keys()].map((key) => [key, quoted(key)]))
-    for (const named of [...plan.declared, ...plan.loose]) {
-      this.spellings.set(named, all.get(named.key)!)
-      this.keys.set(all.get(named.key)!, named)
+    this.spellings = new Map([...plan.shape.properties.keys()].map((key) => [key, quoted(key)]))
+    for (const named of [...plan.declared, ...plan.loose]) this.keys.set(this.spellings.get(named.key)!, named)
+    this.start = {
+      loose: this.trieOf(plan.loose),
+      required: this.trieOf(plan.loose.filter(({ required }) => required)),
+      used: new WordTrie([...this.spellings.values()]),
     }
-    this.used = words([...all.values()], () => END)
+  }
+
+  /** The declared keys that may come next. */
+  declaredAt(cursor: ObjectCursor): WordTrie | null {
+    const key = keyOf(cursor)
+    if (!this.declared.has(key)) this.declared.set(key, this.trieOf(this.plan.declaredKeys(cursor)))
+    return this.declared.get(key)!
+  }
+
+  private trieOf(keys: NamedKey[]): WordTrie | null {
+    return keys.length > 0 ? new WordTrie(keys.map(({ key }) => this.spellings.get(key)!)) : null
   }
 }
 
@@ -44,60 +66,94 @@ export class ObjectStates {
 
   /** What follows the opening brace. */
   inside(): MatchState {
-    return this.choice(this.plan.start!, true)
+    return this.rest(this.plan.start!, () => this.spelled.start, true)
+  }
+
+  private rest(cursor: ObjectCursor, sets: () => KeySets, isFirst = false): MatchState {
+    return new Rest(
+      (shortest) => (shortest ? this.shortestChoice(cursor, sets(), isFirst) : this.choice(cursor, sets(), isFirst)),
+      () => `${this.close.id} ${keyOf(cursor)}`,
+    )
   }
 
   /** The closing brace or a member, whichever may come. */
-  private choice(cursor: ObjectCursor, isFirst: boolean): MatchState {
+  private choice(cursor: ObjectCursor, sets: KeySets, isFirst: boolean): MatchState {
+    const ways = this.plan.canClose(cursor) ? [this.close] : []
+    if (this.plan.canGrow(cursor)) ways.push(this.comma(() => this.key(cursor, sets), isFirst))
+    return this.builder.spacing.gap(either(ways))
+  }
+
+  /** Members that have to come take as much room in any order, so the next of them will do. */
+  private shortestChoice(cursor: ObjectCursor, sets: KeySets, isFirst: boolean): MatchState {
     const { plan } = this
-    const { spacing } = this.builder
-    const ways = plan.canClose(cursor) ? [this.close] : []
-    if (plan.canGrow(cursor)) {
-      ways.push(isFirst ? this.key(cursor) : new Punctuation(",", () => spacing.separator(this.key(cursor)), this.path))
+    if (plan.canClose(cursor)) return this.close
+    if (plan.needsOptionalMembers(cursor)) return this.choice(cursor, sets, isFirst)
+    const declared = plan.declaredKeys(cursor).findLast(({ required }) => required)
+    const key = declared ? quoted(declared.key) : sets.required?.words().next().value
+    const member = key
+      ? this.namedKey(new WordTrie([key]), cursor, sets)
+      : this.extraKey(plan.witnessKeys(cursor), cursor, sets)
+    return this.comma(() => member!, isFirst)
+  }
+
+  private comma(key: () => MatchState, isFirst: boolean): MatchState {
+    return isFirst ? key() : new Punctuation(",", () => this.builder.spacing.separator(key()), this.path)
+  }
+
+  private key(cursor: ObjectCursor, sets: KeySets): MatchState {
+    const loose = this.plan.looseKeys(cursor)
+    const keys = [
+      this.namedKey(this.spelled.declaredAt(cursor), cursor, sets),
+      this.namedKey(loose === "none" ? null : loose === "required" ? sets.required : sets.loose, cursor, sets),
+      this.extraKey(this.plan.extraKeys(cursor), cursor, sets),
+    ]
+    return either(keys.filter((key) => key !== null))
+  }
+
+  private namedKey(keys: WordTrie | null, cursor: ObjectCursor, sets: KeySets): MatchState | null {
+    const afterName = (key: Spelling): MatchState => {
+      const named = this.spelled.keys.get(key)!
+      const { schema, cursor: next } = this.plan.afterNamed(cursor, named)
+      if (named.index !== undefined) return this.builder.value(schema, this.afterDeclared(next, sets))
+      const required = (): WordTrie | null => (named.required ? sets.required!.without(key) : sets.required)
+      const rest = this.rest(next, () => ({ loose: sets.loose!.without(key), required: required(), used: sets.used }))
+      return this.builder.value(schema, rest)
     }
-    return spacing.gap(either(ways))
+    return keys && words(keys, (key) => this.colon(() => afterName(key)), this.path)
   }
 
-  private key(cursor: ObjectCursor): MatchState {
-    return either([this.namedKey(cursor), this.extraKey(cursor)].filter((key) => key !== null))
-  }
-
-  private namedKey(cursor: ObjectCursor): MatchState | null {
-    const { plan, spelled } = this
-    const spellings = plan.namedKeys(cursor).map((named) => spelled.spellings.get(named)!)
-    if (spellings.length === 0) return null
-    return words(spellings, (key) => this.afterKey(() => [plan.afterNamed(cursor, spelled.keys.get(key)!)]), this.path)
-  }
-
-  private extraKey(cursor: ObjectCursor): MatchState | null {
-    const { plan, path, spelled } = this
-    const language = plan.extraKeys(cursor)
+  private extraKey(language: Term, cursor: ObjectCursor, sets: KeySets): MatchState | null {
+    const { plan, path } = this
     if (isEmpty(language)) return null
-    const used =
-      cursor.taken.length > 0 ? either([spelled.used, words(cursor.taken.map(quoted), () => END)]) : spelled.used
+    const value = (steps: MemberStep[], next: () => KeySets): MatchState =>
+      either(steps.map((step) => this.builder.value(step.schema, this.rest(step.cursor, next))))
+    const afterName = (key: Spelling): MatchState =>
+      value(plan.afterExtra(cursor, JSON.parse(unspell(key)) as string), () => ({ ...sets, used: sets.used.with(key) }))
     const isFree = isEndless(language)
     const anonymous = isFree ? plan.afterAnyExtra(cursor) : undefined
     return distinct(
       new Punctuation('"', () => stringInside({ language, min: 0, max: Infinity }, false)),
-      used,
-      (key) => this.afterKey(() => plan.afterExtra(cursor, JSON.parse(unquoted(key)) as string)),
-      { path, isFreeKey: isFree, afterAnyKey: anonymous && this.afterKey(() => [anonymous]) },
+      sets.used,
+      (key) => this.colon(() => afterName(key)),
+      { path, isFreeKey: isFree, afterAnyKey: anonymous && this.colon(() => value([anonymous], () => sets)) },
     )
   }
 
-  private afterKey(steps: () => MemberStep[]): MatchState {
+  private colon(value: () => MatchState): MatchState {
     const { spacing } = this.builder
-    return spacing.gap(new Punctuation(":", () => spacing.separator(this.value(steps())), this.path))
+    return spacing.gap(new Punctuation(":", () => spacing.separator(value()), this.path))
   }
 
-  private value(steps: MemberStep[]): MatchState {
-    return either(steps.map(({ schema, cursor }) => this.builder.value(schema, this.afterMember(cursor))))
-  }
-
-  private afterMember(cursor: ObjectCursor): MatchState {
-    const key = cursor.taken.length === 0 ? `${cursor.position} ${cursor.count}` : undefined
-    const rest = (key && this.rests.get(key)) || new Deferred(() => this.choice(cursor, false))
-    if (key) this.rests.set(key, rest)
+  /** The ways that have taken only declared keys meet again. */
+  private afterDeclared(cursor: ObjectCursor, sets: KeySets): MatchState {
+    if (sets !== this.spelled.start) return this.rest(cursor, () => sets)
+    const key = keyOf(cursor)
+    let rest = this.rests.get(key)
+    if (!rest) this.rests.set(key, (rest = this.rest(cursor, () => sets)))
     return rest
   }
+}
+
+function keyOf({ position, count, loose, required, extra, pending }: ObjectCursor): string {
+  return `${position} ${count} ${loose} ${required} ${extra} ${pending.length}`
 }

@@ -92,6 +92,10 @@ export class Inside extends Lexeme {
     return this.text.plainText()
   }
 
+  override minLength(): number {
+    return this.text.minLength() + 1
+  }
+
   override bracket(rounds: number): Bracket | undefined {
     // A bare length has a faster way, in `body`.
     const sides = this.manner.everyEscape ? undefined : this.text.bracket(rounds)

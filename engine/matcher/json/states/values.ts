@@ -1,53 +1,58 @@
+import type { KeyOrder } from "../../../grammar/nodes.ts"
 import type { MatchState } from "../../match-state.ts"
-
+import { type Spelling, WordTrie } from "../../word-trie.ts"
 import type { ArrayShape, NumberShape, ObjectShape, Schema, ValueShape, StringShape } from "../schema/schema.ts"
 import { ArrayPlan } from "../values/array-plan.ts"
 import type { Satisfiability } from "../values/satisfiability.ts"
 import { ObjectPlan } from "../values/object-plan.ts"
 import { ArrayStates } from "./arrays.ts"
 import type { Builder } from "./builder.ts"
-import { Subvalue, chain, either, END, Punctuation } from "./combinators.ts"
+import { Subvalue, chain, either, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { numberLexeme, spellingsOf } from "./numbers.ts"
 import { ObjectStates, SpelledKeys } from "./objects.ts"
 import { stringInside } from "./strings.ts"
 import type { Spacing } from "./whitespace.ts"
-import { quoted, type Spelling, words } from "./words.ts"
+import { quoted, words } from "./words.ts"
 
 /** Makes the states of a value, given what follows it. */
 type Recipe = (after: MatchState) => MatchState
 
 export class ValueBuilder implements Builder {
   readonly comparable: Builder
-  private readonly recipes = new WeakMap<Schema, Recipe[]>()
+  private readonly recipes = new WeakMap<Schema, Recipe>()
 
   constructor(
     private readonly satisfiability: Satisfiability,
     readonly spacing: Spacing,
+    private readonly keyOrder: KeyOrder,
     private readonly isComparable = false,
   ) {
-    this.comparable = isComparable ? this : new ValueBuilder(satisfiability, spacing, true)
+    this.comparable = isComparable ? this : new ValueBuilder(satisfiability, spacing, keyOrder, true)
   }
 
   value(schema: Schema, after: MatchState): MatchState {
-    return new Subvalue(schema, after, (tail) => either(this.recipesOf(schema).map((recipe) => recipe(tail))))
+    let recipe = this.recipes.get(schema)
+    if (!recipe) {
+      let ways: Recipe[] | undefined
+      recipe = (tail) => either((ways ??= this.recipesOf(schema)).map((way) => way(tail)))
+      this.recipes.set(schema, recipe)
+    }
+    return new Subvalue(schema, after, recipe)
   }
 
   private recipesOf(schema: Schema): Recipe[] {
-    if (!this.recipes.has(schema)) {
-      // All listed values share one trie, however many branches they came from.
-      const listed: Spelling[][] = []
-      const recipes: Recipe[] = []
-      for (const shape of this.satisfiability.shapesOf(schema)) {
-        const made = this.recipeOrList(shape, shape.path ?? schema.path)
-        if (Array.isArray(made)) listed.push(made)
-        else recipes.push(made)
-      }
-      const spellings = listed.flat()
-      if (spellings.length > 0) recipes.push((after) => words(spellings, () => after, schema.path))
-      this.recipes.set(schema, recipes)
+    // All listed values share one trie, however many branches they came from.
+    const listed: Spelling[][] = []
+    const recipes: Recipe[] = []
+    for (const shape of this.satisfiability.shapesOf(schema)) {
+      const made = this.recipeOrList(shape, shape.path ?? schema.path)
+      if (Array.isArray(made)) listed.push(made)
+      else recipes.push(made)
     }
-    return this.recipes.get(schema)!
+    if (listed.length === 0) return recipes
+    const spellings = new WordTrie(listed.flat())
+    return [...recipes, (after) => words(spellings, () => after, schema.path)]
   }
 
   private recipeOrList(shape: ValueShape, path: string): Recipe | Spelling[] {
@@ -77,7 +82,7 @@ export class ValueBuilder implements Builder {
 
     if (excluded.length === 0)
       return (after) => new Punctuation('"', () => chain(stringInside(shape, everyEscape), after, path), path)
-    const used = words(excluded.map(quoted), () => END)
+    const used = new WordTrie(excluded.map(quoted))
     return (after) => distinct(new Punctuation('"', () => stringInside(shape, false)), used, () => after, { path })!
   }
 
@@ -98,7 +103,7 @@ export class ValueBuilder implements Builder {
         "{",
         () =>
           new ObjectStates(
-            (keys ??= new SpelledKeys(new ObjectPlan(shape, this.satisfiability))),
+            (keys ??= new SpelledKeys(new ObjectPlan(shape, this.satisfiability, this.keyOrder))),
             after,
             this,
           ).inside(),

@@ -1,78 +1,61 @@
-import { addByte, type ByteSet, hasByte, noBytes } from "../../byte-set.ts"
-import { MatchState } from "../../match-state.ts"
-import { either, SINGLE_BYTES } from "./combinators.ts"
-
-/** UTF-8, one character for each byte. */
-export type Spelling = string
+import type { ByteSet } from "../../byte-set.ts"
+import { MatchState, type Shortcut } from "../../match-state.ts"
+import { spell, type Spelling, WordTrie } from "../../word-trie.ts"
+import { either } from "./combinators.ts"
 
 /** The one spelling of a key or of a listed string: that of `JSON.stringify`. */
 export function quoted(text: string): Spelling {
-  if (/^[ !#-[\]-~]*$/.test(text)) return `"${text}"`
-  return Array.from(new TextEncoder().encode(JSON.stringify(text)), (byte) => String.fromCharCode(byte)).join("")
+  return /^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : spell(JSON.stringify(text))
 }
 
-export function unquoted(spelling: Spelling): string {
-  if (!/[\x80-\xff]/.test(spelling)) return spelling
-  return new TextDecoder().decode(Uint8Array.from(spelling, (character) => character.charCodeAt(0)))
-}
-
-/** One of some spellings, none empty, then whatever `exit` gives for it. The trie is built as it is walked. */
+/** One of some spellings, none empty, then whatever `exit` gives for it. */
 export function words(
-  spellings: readonly Spelling[],
+  spellings: readonly Spelling[] | WordTrie,
   exit: (spelling: Spelling) => MatchState,
   path?: string,
 ): MatchState {
-  return new Words(spellings, 0, exit, path)
+  return new Words(spellings instanceof WordTrie ? spellings : new WordTrie(spellings), exit, path)
 }
 
 class Words extends MatchState {
   readonly accepts = false
-  private readonly bytes: ByteSet
-  /** Most nodes have one child. Others are kept by byte. */
-  private child: MatchState | undefined = undefined
-  private children: Map<number, MatchState> | undefined = undefined
+  /** The byte that was followed last, and where it led. */
+  private byte = -1
+  private child: MatchState | null = null
 
   constructor(
-    private readonly spellings: readonly Spelling[],
-    private readonly depth: number,
+    private readonly trie: WordTrie,
     private readonly exit: (spelling: Spelling) => MatchState,
     private readonly place: string | undefined,
   ) {
     super()
-    const first = spellings.at(0)?.charCodeAt(depth)
-    if (first !== undefined && spellings.every((spelling) => spelling.charCodeAt(depth) === first)) {
-      this.bytes = SINGLE_BYTES[first]
-    } else {
-      this.bytes = spellings.reduce((bytes, spelling) => addByte(bytes, spelling.charCodeAt(depth)), noBytes())
-    }
   }
 
   next(byte: number): MatchState | null {
-    if (this.bytes === SINGLE_BYTES[byte]) return (this.child ??= this.descend(this.spellings))
-    if (!hasByte(this.bytes, byte)) return null
-    let child = this.children?.get(byte)
-    if (!child) {
-      child = this.descend(this.spellings.filter((spelling) => spelling.charCodeAt(this.depth) === byte))
-      ;(this.children ??= new Map()).set(byte, child)
-    }
-    return child
+    if (byte === this.byte) return this.child
+    const trie = this.trie.next(byte)
+    if (!trie) return null
+    this.child = this.at(trie)
+    this.byte = byte
+    return this.child
   }
 
   nextBytes(): ByteSet {
-    return this.bytes
+    return this.trie.nextBytes()
+  }
+
+  override shortcuts(): Shortcut[] {
+    const { depth } = this.trie
+    return Array.from(this.trie.words(), (word) => [word.slice(depth), this.exit(word)])
   }
 
   override path(): string | undefined {
     return this.place
   }
 
-  /** The state after the byte that `spellings` share. */
-  private descend(spellings: readonly Spelling[]): MatchState {
-    const depth = this.depth + 1
-    const finished = spellings.find(({ length }) => length === depth)
-    if (finished === undefined) return new Words(spellings, depth, this.exit, this.place)
-    const longer = spellings.filter(({ length }) => length > depth)
-    const after = this.exit(finished)
-    return longer.length === 0 ? after : either([new Words(longer, depth, this.exit, this.place), after])
+  private at(trie: WordTrie): MatchState {
+    if (trie.word === undefined) return new Words(trie, this.exit, this.place)
+    const after = this.exit(trie.word)
+    return trie.isLeaf ? after : either([new Words(trie, this.exit, this.place), after])
   }
 }

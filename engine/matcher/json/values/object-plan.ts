@@ -2,8 +2,10 @@
 //
 // Declared keys come in order. Keys that the schema names elsewhere ("loose") come in any order once no required
 // declared key is missing, and keys that it does not name ("extra") once no required key at all is: a model that has
-// not seen the schema is led to the keys that it must write.
+// not seen the schema is led to the keys that it must write. Where keys may come in any order, every named
+// key is loose, and no key waits for another.
 
+import type { KeyOrder } from "../../../grammar/nodes.ts"
 import {
   ANYTHING as ANY_KEY,
   complement,
@@ -37,8 +39,11 @@ export interface ObjectCursor {
   position: number
   /** The members so far, as far as the count still matters. */
   count: number
-  /** The loose and extra keys so far. */
-  taken: string[]
+  /** How many loose keys have not come yet, and how many of those are required. */
+  loose: number
+  required: number
+  /** How many extra keys have come. */
+  extra: number
   /** The `some` rules that no member has met yet. */
   pending: KeyRule[]
 }
@@ -66,12 +71,15 @@ export class ObjectPlan {
   /** The keys that can have a value, were they not named. */
   readonly extra: Term
   private readonly witnesses = new Map<KeyRule, Term>()
+  /** How many named keys `extra` holds. */
+  private namedExtra: number | undefined
   /** The schema of every extra key, or null if they differ. */
   private extraValue: Schema | null | undefined
 
   constructor(
     readonly shape: ObjectShape,
     private readonly facts: SchemaFacts,
+    private readonly keyOrder: KeyOrder = "schema",
   ) {
     const { properties, some, path = "#" } = shape
     spend(properties.size, path)
@@ -80,7 +88,9 @@ export class ObjectPlan {
     const indices = new Set(shape.declared)
     for (const key of indices) {
       const property = properties.get(key)!
-      if (facts.isSatisfiable(property.schema)) this.declared.push({ key, index: this.declared.length, ...property })
+      if (!facts.isSatisfiable(property.schema)) continue
+      if (keyOrder === "any") this.loose.push({ key, ...property })
+      else this.declared.push({ key, index: this.declared.length, ...property })
     }
     for (const [key, property] of properties) {
       const isLoose = !indices.has(key) && (property.wanted || matches(undeclared, key))
@@ -93,16 +103,17 @@ export class ObjectPlan {
     this.requiredFrom.reverse()
 
     const isRequired = (property: Property): boolean => property.required
-    if (required + this.loose.filter(isRequired).length < [...properties.values()].filter(isRequired).length) return
+    const looseRequired = this.loose.filter(isRequired).length
+    if (required + looseRequired < [...properties.values()].filter(isRequired).length) return
     for (const rule of some) {
       const keys = this.keysWith(common(undeclared, rule.keys)!, rule.schema)
-      const room = this.room(keys, [], PLENTY)
+      const room = this.room(keys, PLENTY)
       if (room > 0 && room < PLENTY)
         facts.refuse("not", path, "it calls for one of a few keys that only a pattern names")
       if (room < PLENTY) return
       this.witnesses.set(rule, keys)
     }
-    const start = { position: 0, count: 0, taken: [], pending: some }
+    const start = { position: 0, count: 0, loose: this.loose.length, required: looseRequired, extra: 0, pending: some }
     if (shape.min <= shape.max && this.isFeasible(start)) this.start = start
   }
 
@@ -110,40 +121,60 @@ export class ObjectPlan {
     return cursor.count >= this.shape.min && this.stillNeeded(cursor) === 0
   }
 
+  /** Whether the members that have to come are too few for `minProperties`. */
+  needsOptionalMembers(cursor: ObjectCursor): boolean {
+    return cursor.count + this.stillNeeded(cursor) < this.shape.min
+  }
+
   /** Whether any member may come next. */
   canGrow(cursor: ObjectCursor): boolean {
     if (this.shape.max === Infinity && cursor.position < this.declared.length) return true
+    const loose = this.looseKeys(cursor)
+    if ((loose !== "none" && cursor[loose] > 0) || this.declaredKeys(cursor).length > 0) return true
     const extra = this.extraKeys(cursor)
-    return this.namedKeys(cursor).length > 0 || (extra !== NO_KEY && this.room(extra, cursor.taken, 1) > 0)
+    return extra === this.extra ? this.hasExtraKeys(cursor, 1) : extra !== NO_KEY
   }
 
-  /** The named keys that may come next. */
-  namedKeys(cursor: ObjectCursor): NamedKey[] {
+  /** The declared keys that may come next. */
+  declaredKeys(cursor: ObjectCursor): NamedKey[] {
     const keys: NamedKey[] = []
     for (let index = cursor.position; index < this.declared.length; index++) {
       keys.push(this.declared[index])
       if (this.declared[index].required) break
     }
-    if (this.requiredFrom[cursor.position] === 0) keys.push(...this.looseLeft(cursor))
     const isCounted = this.shape.min > cursor.count + 1 || this.shape.max < Infinity
     return isCounted ? keys.filter((key) => this.isFeasible(this.afterNamed(cursor, key).cursor)) : keys
   }
 
-  afterNamed(cursor: ObjectCursor, { key, index, schema }: NamedKey): MemberStep {
-    const moved = index === undefined ? { taken: [...cursor.taken, key] } : { position: index + 1 }
-    return { schema, cursor: { ...cursor, count: this.countAfter(cursor), ...moved } }
+  /** Which of the loose keys that are left may come next: all, only those that are required, or none. */
+  looseKeys(cursor: ObjectCursor): "loose" | "required" | "none" {
+    if (this.requiredFrom[cursor.position] > 0) return "none"
+    return this.hasSpare(cursor) ? "loose" : "required"
+  }
+
+  afterNamed(cursor: ObjectCursor, { index, schema, required }: NamedKey): MemberStep {
+    const next = { ...cursor, count: this.countAfter(cursor) }
+    if (index === undefined) {
+      next.loose--
+      if (required) next.required--
+    } else next.position = index + 1
+    return { schema, cursor: next }
   }
 
   /** The extra keys that may come next, once the named and the taken ones are set aside. */
   extraKeys(cursor: ObjectCursor): Term {
-    if (this.stillNeeded(cursor) > cursor.pending.length) return NO_KEY
-    const hasSpare = cursor.count + this.stillNeeded(cursor) < this.shape.max
-    return hasSpare ? this.extra : union(cursor.pending.map((rule) => this.witnesses.get(rule)!))
+    if (this.keyOrder === "schema" && this.stillNeeded(cursor) > cursor.pending.length) return NO_KEY
+    return this.hasSpare(cursor) ? this.extra : this.witnessKeys(cursor)
+  }
+
+  /** The extra keys that can meet a pending rule. */
+  witnessKeys({ pending }: ObjectCursor): Term {
+    return union(pending.map((rule) => this.witnesses.get(rule)!))
   }
 
   /** One step for each set of pending rules that the member may meet. */
   afterExtra(cursor: ObjectCursor, key: string): MemberStep[] {
-    const after = { ...cursor, count: this.countAfter(cursor), taken: [...cursor.taken, key] }
+    const after = { ...cursor, count: this.countAfter(cursor), extra: cursor.extra + 1 }
     let steps: MemberStep[] = [{ schema: ruledValue(this.shape.every, key), cursor: after }]
     for (const rule of cursor.pending.filter((pending) => covers(pending, key))) {
       spend(10 * steps.length, this.shape.path)
@@ -172,30 +203,37 @@ export class ObjectPlan {
   private isFeasible(cursor: ObjectCursor): boolean {
     const { min, max } = this.shape
     if (cursor.count + this.stillNeeded(cursor) > max) return false
-    const short = min - cursor.count - (this.declared.length - cursor.position) - this.looseLeft(cursor).length
-    return short <= 0 || this.room(this.extra, cursor.taken, short) === short
+    return this.hasExtraKeys(cursor, min - cursor.count - (this.declared.length - cursor.position) - cursor.loose)
   }
 
   private stillNeeded(cursor: ObjectCursor): number {
-    const loose = this.looseLeft(cursor).filter(({ required }) => required)
-    return this.requiredFrom[cursor.position] + loose.length + cursor.pending.length
+    return this.requiredFrom[cursor.position] + cursor.required + cursor.pending.length
   }
 
-  private looseLeft({ taken }: ObjectCursor): NamedKey[] {
-    if (taken.length === 0 || this.loose.length === 0) return this.loose
-    const gone = new Set(taken)
-    return this.loose.filter(({ key }) => !gone.has(key))
+  /** Whether there is room for a member that the object does not need. */
+  private hasSpare(cursor: ObjectCursor): boolean {
+    return cursor.count + this.stillNeeded(cursor) < this.shape.max
   }
 
   private countAfter({ count }: ObjectCursor): number {
     return this.shape.max < Infinity ? count + 1 : Math.min(count + 1, this.shape.min)
   }
 
-  /** How many of `keys` are neither named nor taken, counting no further than `enough`. */
-  private room(keys: Term, taken: string[], enough: number): number {
-    if (keys === ANY_KEY) return enough
-    const used = [...new Set([...this.shape.properties.keys(), ...taken])].filter((key) => matches(keys, key)).length
-    return countStrings(keys, enough + used) - used
+  /** Whether so many more extra keys can be found. */
+  private hasExtraKeys({ extra }: ObjectCursor, count: number): boolean {
+    if (count <= 0 || this.extra === ANY_KEY) return true
+    const needed = count + extra + (this.namedExtra ??= this.countNamed(this.extra))
+    return countStrings(this.extra, needed) === needed
+  }
+
+  /** How many of `keys` are not named, counting no further than `enough`. */
+  private room(keys: Term, enough: number): number {
+    const named = this.countNamed(keys)
+    return countStrings(keys, enough + named) - named
+  }
+
+  private countNamed(keys: Term): number {
+    return [...this.shape.properties.keys()].filter((key) => matches(keys, key)).length
   }
 
   /** Those of `keys` for which some value suits both `schema` and the `every` rules that cover the key. */
