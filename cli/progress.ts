@@ -1,3 +1,4 @@
+import type { IndexProgress } from "../engine/documents/document.ts"
 import type { CpuProgress } from "./models/cpu.ts"
 import { inert, type Screen } from "./terminal.ts"
 
@@ -14,13 +15,15 @@ export class ProgressLine {
     this.#screen = screen
   }
 
-  show({ phase, loaded, total }: CpuProgress): void {
+  show({ phase, loaded, total }: CpuProgress | IndexProgress): void {
     const { isTTY, columns } = this.#screen
     const share = total > 0 ? loaded / total : 0
     const line =
       phase === "download"
         ? `Downloading ${megabytes(loaded)} of ${megabytes(total)} MB: ${this.#name}`
-        : `Loading ${Math.floor(100 * share)}%: ${this.#name}`
+        : phase === "read" || phase === "embed"
+          ? `${phase === "read" ? "Reading documents" : "Embedding passages"}: ${loaded} of ${total}`
+          : `Loading ${Math.floor(100 * share)}%: ${this.#name}`
     const step = isTTY ? line : Math.floor(4 * share)
     if (step === this.#shown || (!isTTY && phase !== "download")) return
     this.#shown = step

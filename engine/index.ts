@@ -11,6 +11,7 @@ export { capture, gen, json, oneOrMore, optional, recursive, regex, repeat, sele
 export { rules, sequence, special, substring, think, zeroOrMore } from "./grammar/index.ts"
 export type { GenOptions, Grammar, JsonOptions, Part, RepeatOptions } from "./grammar/index.ts"
 export type { RulesOptions, Sampling, SpanOptions, SubstringOptions } from "./grammar/index.ts"
+export { quote, type Quote, type QuoteOptions } from "./grammar/index.ts"
 export { Matcher } from "./matcher/matcher.ts"
 export type { Backend, LogitsOptions } from "./models/backend.ts"
 export { createTokenizer } from "./models/create-tokenizer.ts"

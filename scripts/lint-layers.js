@@ -11,8 +11,11 @@ const ORDER = [
   "edge",
   "cli",
   "app/ui",
-  ...under("app/stores", "notebook models search sandbox workspace storage"),
-  ...under("app/features", "commands models editor markdown search transcript output export inspector notebook"),
+  ...under("app/stores", "notebook models documents search sandbox workspace storage"),
+  ...under(
+    "app/features",
+    "commands models editor markdown search documents transcript output export inspector notebook",
+  ),
   ...under("app/features", "share gallery library"),
   "app/shell",
   "app/main.tsx",

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { basename } from "node:path"
 import { fileURLToPath } from "node:url"
 import { diskFiles } from "../cli/files.ts"
+import { terminalIndexer } from "../cli/indexer.ts"
 import { DEFAULT_CPU_MODEL, loadCpuModel } from "../cli/models/cpu.ts"
 import { startMediaWiki, type MediaWiki } from "../e2e/support/mediawiki.ts"
 import { directSearch } from "../edge/direct.ts"
@@ -41,6 +42,7 @@ async function recordExample(name: string): Promise<void> {
   let runs: Record<string, CellRun> = {}
   await runNotebook(notebook, {
     runner: localRunner(backend),
+    loadIndexer: terminalIndexer(process),
     openFile: diskFiles({ folder: fileURLToPath(FOLDER) }),
     search,
     seed: 1,

@@ -1,5 +1,6 @@
 import "./shell.css"
 import { useLayoutEffect, type ReactNode } from "react"
+import { Documents } from "../features/documents/documents.tsx"
 import { StorageNotices } from "../features/library/save-status.tsx"
 import { ModelNotices } from "../features/models/model-notices.tsx"
 import { NotebookView } from "../features/notebook/notebook-view.tsx"
@@ -15,7 +16,7 @@ export function App(): ReactNode {
     if (opened > 1) scrollTo(0, 0)
   }, [opened])
   return (
-    <>
+    <Documents>
       <Header />
       <main className="page">
         <div className="page-notices">
@@ -28,6 +29,6 @@ export function App(): ReactNode {
       <ModelNotices />
       <DialogHost />
       <Toasts />
-    </>
+    </Documents>
   )
 }

@@ -6,6 +6,7 @@ import type { SearchRecord } from "../../engine/search/index.ts"
 import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { UsageError } from "../failure.ts"
 import { diskFiles, FILE_OPTIONS, filePlaces } from "../files.ts"
+import { terminalIndexer } from "../indexer.ts"
 import { chooseModel, MODEL_OPTIONS } from "../model.ts"
 import { diskModules } from "../modules.ts"
 import { openNotebook } from "../notebook-file.ts"
@@ -54,6 +55,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
     else if (output.type === "log") remark(textOf(output, stderr))
     else if (output.type === "search" && output.record && !output.record.error && printer)
       remark(summarize(output.record))
+    else if (output.type === "retrieval" && printer) remark(listPassages(output))
     if (output.type === "log" && output.assertion) failedAssertions++
   }
 
@@ -66,6 +68,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         inputs,
         openFile: diskFiles(places),
         importModule: diskModules(places),
+        loadIndexer: terminalIndexer(terminal, { ask, threads: args.integer("threads", 1, 64) }),
         search: diskSearch(env, remark),
         ask(label) {
           printer?.breakLines(2)
@@ -97,6 +100,11 @@ function textOf({ text, table }: OutputOf<"value" | "log">, screen: Screen): str
 function summarize({ provider, query, results, cached }: SearchRecord): string {
   const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
   return `(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`
+}
+
+function listPassages({ query, passages }: OutputOf<"retrieval">): string {
+  const places = passages.map(({ source, page, score }) => `${source}${page ? ` p. ${page}` : ""} ${score.toFixed(2)}`)
+  return `(documents: ${places.join(", ") || "nothing"} for ${JSON.stringify(query)})`
 }
 
 function printVariables(printer: Printer, state: State): void {

@@ -3,6 +3,7 @@ import { toJsonText } from "../../engine/program/json-text.ts"
 import { TextStream, type StreamEvent } from "../../engine/program/text-stream.ts"
 import { runNotebook, type NotebookHost } from "../../engine/workspace/run-notebook.ts"
 import { diskFiles, type FilePlaces } from "../files.ts"
+import { terminalIndexer } from "../indexer.ts"
 import { diskModules } from "../modules.ts"
 import { blamingCells } from "../uncaught.ts"
 
@@ -18,6 +19,9 @@ export interface ServedRun extends Required<Pick<NotebookHost, "runner" | "searc
   onEvent?: (event: StreamEvent) => void
 }
 
+/** Requests share it, so that each finds the notebook's index made. */
+const loadIndexer = terminalIndexer(process)
+
 /** The last cell's value, as JSON text. */
 export async function answer(
   { notebook, files }: ServedNotebook,
@@ -27,6 +31,7 @@ export async function answer(
     runNotebook(notebook, {
       ...host,
       openFile: diskFiles(files),
+      loadIndexer,
       importModule: diskModules(files),
       onKernel,
       onTrace: onEvent && new TextStream(onEvent).hear,

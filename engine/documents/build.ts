@@ -59,8 +59,12 @@ export async function indexDocuments(
   })
 }
 
-export async function buildIndex(documents: NamedContent[], options: IndexOptions): Promise<DocumentIndex> {
-  const { texts, problems } = await readAll(documents, options)
+export async function buildIndex(
+  documents: NamedContent[],
+  options: IndexOptions,
+  read = readDocument,
+): Promise<DocumentIndex> {
+  const { texts, problems } = await readAll(documents, options, read)
   const pause = pacer(options.signal)
   const passages: Omit<Passage, "score">[] = []
   const withHeadings: string[] = []
@@ -96,6 +100,7 @@ export async function buildIndex(documents: NamedContent[], options: IndexOption
 async function readAll(
   documents: NamedContent[],
   { signal, onProgress, onProblem }: IndexOptions,
+  read: typeof readDocument,
 ): Promise<{ texts: Map<string, DocumentText>; problems: DocumentProblem[] }> {
   const texts = new Map<string, DocumentText>()
   const problems: DocumentProblem[] = []
@@ -107,11 +112,11 @@ async function readAll(
     await pause()
     if (typeof document.content === "string") checkLimit(document.content.length, MAX_CHARACTERS, "characters")
     try {
-      const read = await readDocument(document, signal)
-      const message = /\S/.test(read.text) ? read.omission : `${source} has no text.`
+      const found = await read(document, signal)
+      const message = /\S/.test(found.text) ? found.omission : `${source} has no text.`
       if (message) problems.push({ source, message })
-      texts.set(source, read)
-      characters += read.text.length
+      texts.set(source, found)
+      characters += found.text.length
     } catch (error) {
       throwIfAborted(signal)
       problems.push({ source, message: messageOf(error) })

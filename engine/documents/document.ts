@@ -1,13 +1,15 @@
 // What goes into an index and what comes out of it, with the checks and limits that the library and cells share.
+import * as v from "valibot"
 import { EspalierError } from "../errors.ts"
 import type { SourceText } from "../grammar/nodes.ts"
 import { check, checkSettings, fail, TEXT, type Rule } from "../grammar/options.ts"
+import { count, number, text } from "../schema.ts"
 
 export const EMBEDDING_MODEL = { name: "Xenova/all-MiniLM-L6-v2", bytes: 91_099_267, dimensions: 384 }
 export const NOT_DOWNLOADED =
   "The embedding model was not downloaded. With { embeddings: false }, index() searches by words alone and needs none."
 
-const MAX_DOCUMENTS = 20_000
+export const MAX_DOCUMENTS = 20_000
 /** Of all documents together. */
 export const MAX_CHARACTERS = 30_000_000
 export const MAX_PASSAGES = 100_000
@@ -23,6 +25,8 @@ export type DocumentSource = { name: string } & (
 export interface NamedContent {
   name: string
   content: string | Blob
+  /** A file's SHA-256, where that is known. */
+  hash?: string
 }
 
 /** A stretch of a document that a search found. */
@@ -32,6 +36,15 @@ export interface Passage extends SourceText {
   /** Higher is better: near 0 for little in common with the query, and about 1 for all of its words and meaning. */
   score: number
 }
+
+export const passage: v.GenericSchema<unknown, Passage> = v.object({
+  source: text,
+  page: v.optional(count),
+  start: count,
+  end: count,
+  text,
+  score: number,
+})
 
 export interface RetrievalOptions {
   /** The most passages to give: 5 by default. */
@@ -55,6 +68,12 @@ export interface IndexSummary {
   problems: DocumentProblem[]
 }
 
+export const indexSummary: v.GenericSchema<unknown, IndexSummary> = v.object({
+  sources: v.array(text),
+  passageCount: count,
+  problems: v.array(v.object({ source: text, message: text })),
+})
+
 export interface DocumentIndex extends Readonly<IndexSummary> {
   /**
    * The passages that suit the query, best first. There are none if nothing is like it in words or in meaning.
@@ -70,6 +89,27 @@ export interface IndexProgress {
   phase: "read" | "download" | "embed"
   loaded: number
   total: number
+}
+
+/** An index that a cell has asked for. `key` is a hash of the rest. */
+export interface IndexJob {
+  key: string
+  documents: NamedContent[]
+  embeddings: boolean
+}
+
+export interface BuildHooks {
+  signal: AbortSignal
+  onProgress: (progress: IndexProgress) => void
+  /** Whether the person may be asked about a download. If not, there is none. */
+  mayAsk: boolean
+}
+
+/** Makes and holds the indexes of cells. It may let any go, and then answers undefined until that is built again. */
+export interface Indexer {
+  build(job: IndexJob, hooks: BuildHooks): Promise<IndexSummary>
+  search(key: string, query: string, options: RetrievalOptions): Promise<Passage[] | undefined>
+  text(key: string, source: string): Promise<string | undefined>
 }
 
 const SHAPES = 'file("handbook.pdf"), { name, text } or { name, bytes }'

@@ -26,16 +26,24 @@ export interface FileReader {
   fileBytes(request: { name: string }): Promise<Uint8Array>
 }
 
+const handedOut = new WeakSet<object>()
+
 /** Nothing is read until a method is called, and each call reads the file as it is then. */
 export function notebookFile(name: string, host: FileReader): NotebookFile {
   if (typeof name !== "string" || !name || name.length > MAX_PATH_LENGTH) {
     throw new EspalierError("invalid-argument", 'file takes a name, as in file("reviews.csv").')
   }
-  return {
+  const file: NotebookFile = {
     name,
     rows: async <Row>() => strictRows(name, readRows(name, await host.fileText({ name }))) as Row[],
     text: async () => await host.fileText({ name }),
     json: async <Value>() => readJson(name, await host.fileText({ name })) as Value,
     bytes: async () => await host.fileBytes({ name }),
   }
+  handedOut.add(file)
+  return file
+}
+
+export function isNotebookFile(value: object): boolean {
+  return handedOut.has(value)
 }

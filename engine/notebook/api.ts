@@ -1,6 +1,7 @@
 // The names that every cell starts with.
 import * as z from "zod"
 import { classifier } from "../classifier/index.ts"
+import type { DocumentIndex, DocumentSource } from "../documents/document.ts"
 import { EspalierError } from "../errors.ts"
 import type { NotebookFile } from "../files/file.ts"
 import { evaluate } from "../evaluation/evaluate.ts"
@@ -10,6 +11,7 @@ import {
   json,
   oneOrMore,
   optional,
+  quote,
   recursive,
   regex,
   repeat,
@@ -39,6 +41,12 @@ export interface HostApi {
    * @example const rows = await file("reviews.csv").rows()
    */
   file: (name: string) => NotebookFile
+  /**
+   * Reads Markdown, text, HTML, PDF and Word documents, to search them by words and meaning. With
+   * `embeddings: false` it searches by words alone, and needs no download.
+   * @example const docs = await index([file("handbook.pdf"), { name: "note", text: "The office is in Oslo." }])
+   */
+  index: (documents: readonly DocumentSource[], options?: { embeddings?: boolean }) => Promise<DocumentIndex>
   /**
    * Waits for a line from the person.
    * @example lm = await lm.user(await ask("You")).assistant(gen())
@@ -70,6 +78,7 @@ export const LIBRARY = {
   json,
   oneOrMore,
   optional,
+  quote,
   recursive,
   regex,
   repeat,

@@ -1,5 +1,6 @@
 // All that a cell can ask of the world outside its kernel.
 import * as v from "valibot"
+import { DOCUMENT_CALLS } from "../documents/cell-index.ts"
 import { MAX_PATH_LENGTH } from "../files/file.ts"
 import { RUNNER_CALLS, type CallTable } from "../program/runner.ts"
 import { grid, gridPlace, outcome } from "../run/grid.ts"
@@ -26,6 +27,7 @@ const rowReport = v.object({ evaluation: count, ...gridPlace.entries, outcome })
 
 export const CELL_CALLS = {
   ...RUNNER_CALLS,
+  ...DOCUMENT_CALLS,
   loadModel: { request: v.object({ name: text }), result: v.void() },
   beginEvaluation: { request: evaluationStart, result: evaluationPlan },
   finishRow: { request: rowReport, result: v.void() },

@@ -1,4 +1,5 @@
 // Runs cells, one at a time, wherever JavaScript runs: in the page's sandbox, in a terminal, in a test.
+import { cellIndex } from "../documents/cell-index.ts"
 import { EspalierError } from "../errors.ts"
 import type { WatchedHost } from "../evaluation/evaluate.ts"
 import { notebookFile } from "../files/file.ts"
@@ -196,6 +197,7 @@ export class Kernel {
       console: { ...console, ...logs, assert },
       input: ((name: string, fallback?: unknown) => this.#input(name, fallback)) as Input,
       file: (name) => notebookFile(name, host),
+      index: (documents, options) => cellIndex(host, documents, options),
       ask: async (label = "") => await host.ask({ label: describe([label]) }),
       search: async (query, options) => await host.search({ query, options }),
     }

@@ -2,6 +2,8 @@
 export { explain, type Refusal, type RefusalSource } from "../decode/explain.ts"
 export { decodeText } from "../decode-text.ts"
 export { messageOf } from "../errors.ts"
+export { locateQuote, type Quote } from "../grammar/quote.ts"
+export type { SourceText } from "../grammar/nodes.ts"
 export { createId } from "../ids.ts"
 export { applyEdits, traceNode } from "../program/trace.ts"
 export type { Appended, Dropped, Note, Span, TraceNode } from "../program/trace.ts"

@@ -1,5 +1,6 @@
 // One run of one cell, as plain JSON that can be stored, sent, displayed and run again.
 import * as v from "valibot"
+import { indexSummary, passage } from "../documents/document.ts"
 import { EspalierError } from "../errors.ts"
 import { fileStamp } from "../files/attachment.ts"
 import { traceNode, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
@@ -94,6 +95,16 @@ const outputBody = v.variant("type", [
     record: v.optional(searchRecord),
     error: v.optional(text),
   }),
+  // A call of `index`. It has `progress` while it is under way, and no `summary` if it failed.
+  v.object({
+    type: v.literal("index"),
+    key: id,
+    embeddings: v.boolean(),
+    progress: v.optional(v.object({ phase: v.picklist(["read", "download", "embed"]), loaded: count, total: count })),
+    summary: v.optional(indexSummary),
+  }),
+  // A search of the index that has this key.
+  v.object({ type: v.literal("retrieval"), key: id, query: text, count, minScore: number, passages: v.array(passage) }),
 ])
 
 export type OutputOf<Type extends OutputBody["type"]> = Extract<OutputBody, { type: Type }>
@@ -206,6 +217,7 @@ export function fieldsOf(run: CellRun): RunFields {
 }
 
 export function notPending(each: Output): Output {
+  if (each.type === "index" && each.progress) return { ...each, progress: undefined }
   return each.type === "search" && each.pending ? { ...each, pending: undefined } : each
 }
 

@@ -1,4 +1,5 @@
 // Running a record again. What the cell asks for a second time is answered from the record, with no model.
+import type { IndexSummary, Passage } from "../documents/document.ts"
 import type { FileStamp } from "../files/attachment.ts"
 import { childrenOf, isBareSequence, type GrammarNode } from "../grammar/nodes.ts"
 import { hash } from "../ids.ts"
@@ -56,6 +57,8 @@ export class Replay {
   readonly #asks: OutputOf<"ask">[]
   readonly #searches: OutputOf<"search">[]
   readonly #files: FileStamp[]
+  readonly #indexes: OutputOf<"index">[]
+  readonly #retrievals: OutputOf<"retrieval">[]
   readonly #appends = new Map<string, { id: string; segment: Appended }[]>()
   readonly #calls = new Map<string, RecordedCall[]>()
   /** A hash of the context at each node, of both runs. */
@@ -66,6 +69,8 @@ export class Replay {
     this.grids = reuse.model === true && !reuse.branch ? outputsOf(run, "evaluation").map(({ grid }) => grid) : []
     this.#reuse = reuse
     this.#files = run.files ?? []
+    this.#indexes = reuse.answers ? outputsOf(run, "index") : []
+    this.#retrievals = reuse.answers ? outputsOf(run, "retrieval") : []
     this.#asks = reuse.answers ? outputsOf(run, "ask").filter(({ answer }) => answer !== undefined) : []
     this.#searches = reuse.answers ? outputsOf(run, "search").filter(({ record, error }) => record ?? error) : []
 
@@ -91,6 +96,15 @@ export class Replay {
 
   search(query: string): OutputOf<"search"> | undefined {
     return take(this.#searches, (search) => search.query === query)
+  }
+
+  index(key: string): IndexSummary | undefined {
+    return this.#indexes.find((index) => index.key === key)?.summary
+  }
+
+  retrieval(request: Omit<OutputOf<"retrieval">, "type" | "passages">): Passage[] | undefined {
+    const fields = ["key", "query", "count", "minScore"] as const
+    return this.#retrievals.find((each) => fields.every((field) => each[field] === request[field]))?.passages
   }
 
   hasRead({ name, hash }: FileStamp): boolean {

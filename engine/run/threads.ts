@@ -18,7 +18,7 @@ export interface Thread {
   /** How many of the run's nodes were made before it began. */
   after: number
   /** The searches that were made as it grew, by the node that they followed. */
-  searches?: ReadonlyMap<string, OutputOf<"search">[]>
+  searches?: ReadonlyMap<string, OutputOf<"search" | "retrieval">[]>
 }
 
 /** The states that the cell named come first, and take the nodes that they share with others. */
@@ -63,15 +63,15 @@ export function threadsOf(run: CellRun): Thread[] {
 
 /** A search within a silent block is left out, since there it would be folded away. */
 function withSearches(run: CellRun, threads: Thread[]): Thread[] {
-  const byNode = new Map<string | undefined, OutputOf<"search">[]>()
+  const byNode = new Map<string | undefined, OutputOf<"search" | "retrieval">[]>()
   for (const output of run.outputs) {
     const id = run.nodes[output.after - 1]?.id
-    if (output.type === "search") byNode.set(id, [...(byNode.get(id) ?? []), output])
+    if (output.type === "search" || output.type === "retrieval") byNode.set(id, [...(byNode.get(id) ?? []), output])
   }
   if (byNode.size === 0) return threads
 
   return threads.map((thread) => {
-    const searches = new Map<string, OutputOf<"search">[]>()
+    const searches = new Map<string, OutputOf<"search" | "retrieval">[]>()
     const silent: boolean[] = []
     let isOwn = false
     for (const { id, segment } of chainOf(run, thread.tip)) {

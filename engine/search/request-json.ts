@@ -5,6 +5,8 @@ import { cleanText } from "./results.ts"
 
 export const MAX_REPLY_BYTES = 2 * 2 ** 20
 const DEFAULT_TIMEOUT_MS = 10_000
+/** What Node says when no name can be looked up, or there is no route. */
+const NO_NETWORK = ["ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "ENETDOWN"]
 
 export interface JsonRequestOptions {
   signal?: AbortSignal
@@ -30,9 +32,13 @@ export async function requestJson(service: string, url: URL | string, options: J
     if (failure === "cut") return new SearchError(502, `${service} broke off its answer.`)
     if (failure === "too-large")
       return new SearchError(502, `${service} answered with more than ${MAX_REPLY_BYTES / 2 ** 20} MiB.`)
+    if (globalThis.navigator?.onLine === false) {
+      return new SearchError(502, "You are offline. Until you are back, only the searches that were saved work.")
+    }
     // The error's own message may hold the address, which the page must not see.
     const code = cleanText(pick(cause, "cause", "code"), 40)
-    return new SearchError(502, `${service} could not be reached${code && ` (${code})`}.`)
+    const hint = NO_NETWORK.includes(code) ? " This machine may be offline." : ""
+    return new SearchError(502, `${service} could not be reached${code && ` (${code})`}.${hint}`)
   }
   const terms = { signal, totalMs: timeoutMs, maxBytes: MAX_REPLY_BYTES, explain }
   const reply = await request(url, { ...init, redirect: "manual" }, terms)

@@ -1,4 +1,5 @@
 // What differs between the page and the terminal.
+import type { Indexer } from "../documents/document.ts"
 import { EspalierError } from "../errors.ts"
 import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
@@ -17,6 +18,8 @@ export interface WorkspaceHost {
   /** What `decodeText` gives. A large file takes seconds, so the page does it in a worker. */
   readText(content: Blob, name: string): Promise<string>
   search?: SearchClient
+  /** It is asked for at each use, and should load once. */
+  loadIndexer?: () => Promise<Indexer>
   /** Without it, every evaluation starts from nothing. */
   evaluations?: {
     store: EvaluationStore

@@ -1,5 +1,9 @@
 // The workspace, and the parts from which a host makes its models and its executor.
 export { localRunner } from "../decode/local-runner.ts"
+export { EMBEDDING_MODEL, NOT_DOWNLOADED } from "../documents/document.ts"
+export type { BuildHooks, Indexer, IndexJob, IndexProgress, IndexSummary } from "../documents/document.ts"
+export { IndexPool } from "../documents/pool.ts"
+export { readDocument } from "../documents/read.ts"
 export { messageOf, throwIfAborted, untilAborted } from "../errors.ts"
 export { Kernel } from "../notebook/kernel.ts"
 export { forwarding, invoke, RUNNER_CALLS, type CallsOf, type Runner, type RunOptions } from "../program/runner.ts"

@@ -1,9 +1,11 @@
 // One run of one cell: answers its calls, from the host or from an earlier record, and writes them down.
+import type { DocumentCalls } from "../documents/cell-index.ts"
+import type { IndexJob } from "../documents/document.ts"
 import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import { attachedFile, type Attachment } from "../files/attachment.ts"
 import type { CellCall, EvaluationPlan, EvaluationStart, RowReport } from "../notebook/calls.ts"
 import type { CellCode } from "../notebook/notebook.ts"
-import { AppendError, type AppendRequest, type RunOptions } from "../program/runner.ts"
+import { AppendError, invoke, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended, TokenDelta } from "../program/trace.ts"
 import type { OneRow } from "../run/grid.ts"
 import type { CellRun, OutputBody, RunStatus } from "../run/record.ts"
@@ -11,6 +13,7 @@ import { Recorder, type RunStart } from "../run/recorder.ts"
 import type { Replay } from "../run/replay.ts"
 import type { SearchRecord, SearchResult } from "../search/index.ts"
 import { Declined, type Executor, type WorkspaceHost } from "./host.ts"
+import { documentCalls } from "./run-documents.ts"
 import { RunEvaluations } from "./run-evaluations.ts"
 import { RunModels, type ModelCall } from "./run-models.ts"
 
@@ -23,6 +26,8 @@ export interface CellJob extends Pick<RunStart, "id" | "seed" | "basis" | "field
   above: (CellRun | CellCode)[]
   inputs: Record<string, unknown>
   files?: Attachment[]
+  /** By key, those that the runs above have asked for. This run adds its own. */
+  indexes: Map<string, IndexJob>
   modelName?: string
   /** Names the cell, if this run's evaluations are to be compared with its last. */
   cellKey?: string
@@ -54,6 +59,7 @@ class RunningCell {
   readonly #host: WorkspaceHost
   readonly #job: CellJob
   readonly #recorder: Recorder
+  readonly #documents: DocumentCalls
   readonly #stop = new AbortController()
   readonly #models: RunModels
   readonly #evaluations: RunEvaluations
@@ -80,6 +86,16 @@ class RunningCell {
       recorded: job.replay?.grids ?? [],
       leaveRecord: () => this.#leaveRecord(),
       add: (output) => this.#add(output),
+    })
+    this.#documents = documentCalls({
+      loadIndexer: host.loadIndexer ?? unavailable("index"),
+      jobs: job.indexes,
+      replay: job.replay,
+      mayAsk: !job.onlyReplay,
+      signal: this.#stop.signal,
+      openFile: (name) => this.#openFile(name),
+      add: (output) => this.#add(output),
+      onCalledOff: (error) => this.#models.loadFailures.push(error),
     })
   }
 
@@ -138,6 +154,9 @@ class RunningCell {
     if (method === "search") return this.#search(call.request as object, signal)
     if (method === "fileText") return this.#fileText(call.request as { name: string })
     if (method === "fileBytes") return this.#fileBytes(call.request as { name: string })
+    if (method === "index" || method === "retrieve" || method === "documentText") {
+      return invoke(this.#documents, { ...call, method }, options)
+    }
     if (method === "loadModel") return this.#loadModel(call.request as { name: string }, signal)
     if (method === "beginEvaluation") return this.#beginEvaluation(call.request as EvaluationStart)
     if (method === "finishRow") return this.#finishRow(call.request as RowReport)
@@ -243,7 +262,7 @@ class RunningCell {
     { query, options }: { query?: unknown; options?: unknown },
     signal: AbortSignal,
   ): Promise<SearchResult[]> {
-    const { search = refuseSearch, maxSearches = Infinity } = this.#host
+    const { search = unavailable("search"), maxSearches = Infinity } = this.#host
     if (++this.#searches > maxSearches) {
       throw new EspalierError("limit", `A cell may search ${maxSearches} times at most.`)
     }
@@ -297,7 +316,7 @@ class RunningCell {
 
   /** Returns a function that replaces the output. */
   #add(output: OutputBody): (replacement: OutputBody) => void {
-    const isKept = !this.#host.streamsLogs || !["log", "search", "ask", "state"].includes(output.type)
+    const isKept = !this.#host.streamsLogs || !["log", "search", "retrieval", "ask", "state"].includes(output.type)
     const replace = isKept ? this.#recorder.add(output) : undefined
     const announce = (latest: OutputBody): void => {
       this.#job.onOutput?.(latest)
@@ -320,6 +339,8 @@ class RunningCell {
   }
 }
 
-function refuseSearch(): never {
-  throw new EspalierError("unsupported", "search is not available here.")
+function unavailable(name: string): () => never {
+  return () => {
+    throw new EspalierError("unsupported", `${name} is not available here.`)
+  }
 }

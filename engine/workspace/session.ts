@@ -1,6 +1,7 @@
 // The variables of a notebook's runs. Where the executor lacks them, as after a reload, they come back by replay.
+import type { IndexJob } from "../documents/document.ts"
 import type { Cell } from "../notebook/notebook.ts"
-import { inputsUsedBy, type CellRun } from "../run/record.ts"
+import { inputsUsedBy, outputsOf, type CellRun } from "../run/record.ts"
 import { Replay } from "../run/replay.ts"
 import type { Executor, WorkspaceHost } from "./host.ts"
 import { runCell, type CellJob, type CellResult } from "./run-cell.ts"
@@ -15,6 +16,7 @@ export class Session {
   readonly #runs: RunStore
   /** Each run as the executor knows it: a replay gives its states new ids. */
   readonly #held = new Map<string, CellRun>()
+  readonly #indexes = new Map<string, IndexJob>()
 
   constructor(host: WorkspaceHost, executor: Executor, runs: RunStore) {
     this.#host = host
@@ -24,13 +26,14 @@ export class Session {
   }
 
   /** Runs a cell from the variables of the runs above it. */
-  async run(cell: Cell, job: Omit<CellJob, "cell" | "above">): Promise<CellResult> {
+  async run(cell: Cell, job: Omit<CellJob, "cell" | "above" | "indexes">): Promise<CellResult> {
     const { files, model: modelName } = this.#runs.state
     const result = await runCell(this.#host, this.#executor, {
       ...job,
       cell,
       files,
       modelName,
+      indexes: this.#indexes,
       above: this.#above(cell),
     })
     this.#held.set(job.id, result.run)
@@ -45,6 +48,8 @@ export class Session {
       this.#held.delete(id)
       this.#executor.forget(id)
     }
+    const inUse = new Set([...this.#held.values()].flatMap((run) => outputsOf(run, "index")).map(({ key }) => key))
+    for (const key of this.#indexes.keys()) if (!inUse.has(key)) this.#indexes.delete(key)
     // A replay that takes the executor down is not tried again, but those before it have to be.
     while (!signal.aborted) {
       const { state } = this.#runs
@@ -59,6 +64,7 @@ export class Session {
 
   close(): void {
     this.#held.clear()
+    this.#indexes.clear()
     this.#executor.close()
   }
 

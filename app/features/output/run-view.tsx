@@ -11,6 +11,7 @@ import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { DataTable } from "../../ui/data-table.tsx"
 import { formatCount } from "../../ui/format.ts"
+import { IndexView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
 import type { View } from "../transcript/view.ts"
@@ -109,6 +110,10 @@ function OutputView({ run, output, onAnswer }: Pick<RunViewProps, "run" | "onAns
       )
     case "search":
       return <SearchView {...output} />
+    case "index":
+      return <IndexView output={output} />
+    case "retrieval":
+      return <RetrievalView output={output} />
     case "ask":
       if (output.answer === undefined) {
         const isLive = run.status === "running"

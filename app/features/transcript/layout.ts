@@ -1,6 +1,7 @@
 // Lays a timeline out as turns, blocks and notes, with the text in chunks that render and update on their own.
 import type { Origin, Role, Token } from "../../../engine/index.ts"
 import type { Note } from "../../../engine/run/index.ts"
+import type { Citation } from "../search/documents-view.tsx"
 import { spellingOf } from "./spelling.ts"
 import type { BlockInfo, Entry, Mark, Timeline } from "./timeline.ts"
 
@@ -10,7 +11,12 @@ export interface Layout {
   parts: Part[]
 }
 
-export type Part = Passage | Block | { type: "note"; note: Note } | { type: "searches"; node: string }
+export type Part =
+  | Passage
+  | Block
+  | { type: "note"; note: Note }
+  | { type: "searches"; node: string }
+  | { type: "citation"; citation: Citation }
 
 /** Text of one role, with nothing between. */
 export interface Passage {
@@ -71,6 +77,8 @@ class Writer implements Layout {
   readonly entries: Entry[] = []
   readonly parts: Part[] = []
   readonly #blocks: Block[] = []
+  /** They stand under their turn, so as not to break its lines. */
+  readonly #citations: Citation[] = []
   #role: Role | undefined
   #roleShown = false
   /** How many of the last entries hold only the start of a character. */
@@ -109,6 +117,7 @@ class Writer implements Layout {
       }
     }
     markUpTo(Infinity)
+    this.#cite()
   }
 
   add(piece: Piece): void {
@@ -124,7 +133,10 @@ class Writer implements Layout {
 
   #mark(mark: Mark): void {
     const next = this.entries.length
+    if (["role", "fresh", "open", "close", "hidden"].includes(mark.type)) this.#cite()
     switch (mark.type) {
+      case "citation":
+        return void this.#citations.push(mark.citation)
       case "role":
         this.#role = mark.role
         this.#roleShown = false
@@ -161,6 +173,10 @@ class Writer implements Layout {
         return this.add({ kind: "dropped", text, token, first: next, last: next })
       }
     }
+  }
+
+  #cite(): void {
+    for (const citation of this.#citations.splice(0)) this.#siblings().push({ type: "citation", citation })
   }
 
   #open(info: BlockInfo): void {

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from "react"
 import type { Note, Thread } from "../../../engine/run/index.ts"
 import { clip, clipStart, formatCount, formatMs } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
+import { CitationView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Chunk, isText } from "./chunk.tsx"
 import type { Block, Part, Passage, Piece } from "./layout.ts"
@@ -22,10 +23,17 @@ export function Parts({ parts, display }: { parts: Part[]; display: Display }): 
   return parts.map((part, index) => {
     if (part.type === "passage") return <PassageView key={index} passage={part} display={display} />
     if (part.type === "note") return <NoteView key={index} note={part.note} />
+    if (part.type === "citation") return <CitationView key={index} citation={part.citation} />
     if (part.type === "searches") {
       return display.searches
         ?.get(part.node)
-        ?.map((search, nth) => <SearchView key={`${part.node} ${nth}`} {...search} />)
+        ?.map((search, nth) =>
+          search.type === "search" ? (
+            <SearchView key={`${part.node} ${nth}`} {...search} />
+          ) : (
+            <RetrievalView key={`${part.node} ${nth}`} output={search} />
+          ),
+        )
     }
     return <BlockView key={part.id} block={part} display={display} />
   })

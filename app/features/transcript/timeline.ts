@@ -1,7 +1,15 @@
 // An append may take back its parent's last tokens and spell their text anew, so tokens do not belong neatly to
 // turns, blocks or captures. Text does. A timeline therefore keeps the tokens, and beside them marks in the text.
 import type { Role, Token } from "../../../engine/index.ts"
-import { applyEdits, type Appended, type Dropped, type Note, type TraceNode } from "../../../engine/run/index.ts"
+import {
+  applyEdits,
+  locateQuote,
+  type Appended,
+  type Dropped,
+  type Note,
+  type TraceNode,
+} from "../../../engine/run/index.ts"
+import type { Citation } from "../search/documents-view.tsx"
 
 /** A token, and where it stands. */
 export interface Entry {
@@ -33,6 +41,7 @@ export type Mark = { at: number; node: string } & (
   | { type: "hidden"; block: BlockInfo; inside: Timeline }
   | { type: "note"; note: Note }
   | { type: "searches" }
+  | { type: "citation"; citation: Citation }
   | { type: "capture"; name: string }
   | { type: "cut"; tokenCount: number }
   | { type: "dropped"; entry: Entry }
@@ -97,8 +106,10 @@ function marksOf(segment: Appended, node: string, segmentAt: number): Mark[] {
   const starts: Mark[] = []
   const ends: Mark[] = []
   // Spans come in the order in which they closed, so backwards the outer ones are first.
-  for (const { name, from, to, finish, tokenCount } of segment.spans.toReversed()) {
+  for (const { name, kind, from, to, finish, tokenCount } of segment.spans.toReversed()) {
     if (name !== undefined) starts.push({ type: "capture", at: segmentAt + from, node, name })
+    const citation = kind === "quote" && locateQuote(segment.text.slice(from, to), name, segment.grammar)
+    if (citation) starts.push({ type: "citation", at: segmentAt + from, node, citation })
     if (finish === "length") ends.push({ type: "cut", at: segmentAt + to, node, tokenCount })
   }
   for (const { token, why, at } of segment.dropped) {

@@ -19,6 +19,7 @@ export const workspace = createWorkspace({
   },
   readText: async (...call) => (await import("./reader.ts")).readText(...call),
   search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
+  loadIndexer: async () => (await import("../documents/indexer.ts")).pageIndexer,
   maxSearches: MAX_SEARCHES,
   onNotice: (message, tone) => toast(message, { tone }),
 })

@@ -1,3 +1,4 @@
+import PQueue from "p-queue"
 import type { OnnxModel } from "./onnx.ts"
 
 /** Tensors by name: the values, then the shape. */
@@ -41,6 +42,8 @@ async function start(wanted: number): Promise<Runtime> {
   // A page that is not cross-origin isolated has no shared memory.
   const threads = typeof SharedArrayBuffer === "undefined" ? 1 : wanted
   env.wasm.numThreads = threads
+  // All sessions share one stack, so runs that overlapped would overwrite each other's arguments.
+  const runs = new PQueue({ concurrency: 1 })
   return {
     threads,
     async compile({ graph, weights }, options) {
@@ -51,7 +54,8 @@ async function start(wanted: number): Promise<Runtime> {
       })
       return {
         async run(inputs) {
-          const outputs = await session.run(mapValues(inputs, ([data, ...shape]) => new Tensor(data, shape)))
+          const tensors = mapValues(inputs, ([data, ...shape]) => new Tensor(data, shape))
+          const outputs = await runs.add(() => session.run(tensors))
           return mapValues(outputs, (tensor) => tensor.data as Float32Array)
         },
         release: () => session.release(),
