@@ -5,6 +5,7 @@ import { transform } from "sucrase"
 import * as vite from "vite"
 import { describe, expect, test } from "vitest"
 import { localRunner } from "../engine/decode/local-runner.ts"
+import { createAttachment } from "../engine/files/attachment.ts"
 import * as espalier from "../engine/index.ts"
 import { tokenizerFiles } from "../engine/models/testing/real-tokenizers.ts"
 import { createCell } from "../engine/notebook/notebook.ts"
@@ -27,6 +28,7 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
     runner: localRunner(terse()),
     search,
     ask: async () => "",
+    openFile: (name) => createAttachment(name, new Blob(["text,label\nA fine film.,positive\n"])),
     onRuns: (runs) => statuses.push(...Object.values(runs).map(({ status }) => status)),
   }
   await runNotebook({ title: "", cells }, options)

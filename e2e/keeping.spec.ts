@@ -3,6 +3,7 @@ import { cellAt, cellsOf, editCell, openCells, outputAt, runAll } from "./suppor
 import {
   chooseFromMenu,
   downloadOf,
+  drop,
   expectPhase,
   openLibrary,
   retitle,
@@ -18,14 +19,15 @@ async function create(page: Page, title: string, source = "6 * 7") {
   await retitle(page, title)
 }
 
-/** Writes straight to the database, as an earlier version or another program might. */
+/** Writes straight to the database, as an earlier version or another program might. A content is given as its text. */
 async function putRecords(page: Page, records: Record<string, unknown>) {
   await page.evaluate(async (entries) => {
     const opening = indexedDB.open("espalier-notebooks")
     opening.onupgradeneeded = () => opening.result.createObjectStore("records")
     await new Promise((resolve) => (opening.onsuccess = resolve))
     const transaction = opening.result.transaction("records", "readwrite")
-    for (const [key, record] of entries) transaction.objectStore("records").put(record, key)
+    for (const [key, record] of entries)
+      transaction.objectStore("records").put(key.startsWith("content:") ? new Blob([record as string]) : record, key)
     await new Promise((resolve) => (transaction.oncomplete = resolve))
   }, Object.entries(records))
 }
@@ -243,6 +245,16 @@ test("the records of version 1 open, whatever lies beside them", async ({ page }
   await expect(titleOf(page)).toHaveValue("Half")
 })
 
+test("the records of version 2 open, with their files", async ({ page }) => {
+  await page.goto("./#new")
+  await putRecords(page, JSON.parse(sampleOf("app/stores/storage/samples/records-v2.json")))
+  await (await openLibrary(page)).getByRole("link", { name: "Capitals" }).click()
+  await expect(outputAt(page, 2)).toContainText("France is Paris.")
+  await chooseFromMenu(page, "Files")
+  await page.getByRole("button", { name: /^cities.csv/ }).click()
+  await expect(page.getByRole("dialog").getByRole("cell")).toHaveText(["Tromsø", "Norway"])
+})
+
 test("a file opens by menu or by dropping, and is saved again byte for byte", async ({ page }) => {
   const text = sampleOf("engine/notebook/samples/notebook-v1.ts")
   await page.goto("./#new")
@@ -252,24 +264,17 @@ test("a file opens by menu or by dropping, and is saved again byte for byte", as
   const saved = await downloadOf(page, () => chooseFromMenu(page, "Download as a .ts file"))
   expect([saved.name, String(saved.buffer)]).toEqual(["capitals.ts", text])
 
-  const drop = async (name: string, content: string) => {
-    const dataTransfer = await page.evaluateHandle(
-      (file) => {
-        const transfer = new DataTransfer()
-        transfer.items.add(new File([file.content], file.name))
-        return transfer
-      },
-      { name, content },
-    )
-    await cellAt(page, 0).dispatchEvent("drop", { dataTransfer })
-  }
-  await drop("photo.png", "")
-  await expect(page.getByRole("alert")).toContainText("photo.png could not be opened")
+  await drop(page, { "empty.ts": "" })
+  await expect(page.getByRole("alert")).toContainText("empty.ts could not be opened")
   await expect(titleOf(page)).toHaveValue("Capitals")
-  await drop("joke.handlebars", "\uFEFFKnock {{gen}}\r\n")
+  await drop(page, { "joke.handlebars": "\uFEFFKnock {{gen}}\r\n" })
   await expect(cellAt(page, 0)).toHaveAttribute("data-kind", "handlebars")
   await expectPhase(page, "saved")
-  await expect(titlesIn(await openLibrary(page))).toHaveText(["joke", "Capitals"])
+  const library = await openLibrary(page)
+  await expect(titlesIn(library)).toHaveText(["joke", "Capitals"])
+  await drop(page, { "one.ts": "1", "two.ts": "2", "rows.csv": "id" })
+  await expect(titlesIn(library)).toHaveCount(4)
+  await expect(library.getByRole("alert")).toContainText("rows.csv could not be opened")
 })
 
 test("everything is exported at once, and imported into another browser", async ({ page, browser, baseURL }) => {

@@ -11,12 +11,12 @@ const ORDER = [
   "edge",
   "cli",
   "app/ui",
-  ...under("app/stores", "notebook models documents search sandbox workspace storage"),
+  ...under("app/stores", "notebook models documents search sandbox workspace storage files"),
   ...under(
     "app/features",
     "commands models editor markdown search documents transcript output export inspector notebook",
   ),
-  ...under("app/features", "share gallery library"),
+  ...under("app/features", "share gallery library files"),
   "app/shell",
   "app/main.tsx",
 ]

@@ -1,6 +1,7 @@
 import "./shell.css"
 import { useLayoutEffect, type ReactNode } from "react"
 import { Documents } from "../features/documents/documents.tsx"
+import { MissingFilesNotice } from "../features/files/notice.tsx"
 import { StorageNotices } from "../features/library/save-status.tsx"
 import { ModelNotices } from "../features/models/model-notices.tsx"
 import { NotebookView } from "../features/notebook/notebook-view.tsx"
@@ -21,6 +22,7 @@ export function App(): ReactNode {
       <main className="page">
         <div className="page-notices">
           <StorageNotices />
+          <MissingFilesNotice />
         </div>
         <Boundary what="The notebook" resetKey={opened}>
           {opened > 0 && <NotebookView />}

@@ -3,6 +3,7 @@ import { createElement, lazy } from "react"
 import { isEnabled, runCommand, type Command } from "../features/commands/command.ts"
 // Not lazy: what is typed while it loaded would reach the cells as commands.
 import { Palette } from "../features/commands/palette.tsx"
+import { showFiles } from "../features/files/commands.ts"
 import * as library from "../features/library/commands.ts"
 import { showModelDialog } from "../features/models/model-picker.tsx"
 import { CELL_COMMANDS } from "../features/notebook/commands.ts"
@@ -22,6 +23,7 @@ export const COMMANDS: Command[] = [
   { group: "Notebook", id: "notebooks", title: "Notebooks", synonyms: "open list rename remove delete import backup", icon: "file", keys: ["n"], run: library.showLibrary },
   { group: "Notebook", id: "examples", title: "Examples", synonyms: "gallery tour", icon: "book", run: () => showDialog(Gallery) },
   { group: "Notebook", id: "open-file", title: "Open a file", synonyms: "import upload load", icon: "upload", run: library.chooseAndOpen },
+  { group: "Notebook", id: "files", title: "Files", synonyms: "attach upload data csv documents", icon: "files", run: showFiles },
   { group: "Notebook", id: "save", title: "Keep in this browser", synonyms: "save", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
   { group: "Notebook", id: "share", title: "Share a link", synonyms: "url embed send", icon: "link", run: library.share },
   { group: "Notebook", id: "download", title: "Download as a .ts file", synonyms: "export save", icon: "download", run: library.downloadOpenNotebook },

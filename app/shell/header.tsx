@@ -28,6 +28,7 @@ export function Header(): ReactNode {
         <SaveStatus />
       </div>
       <div className="header-side">
+        <CommandButton command={command("files")} variant="quiet" className="wide-only" disabled={isOpening} />
         <CommandButton command={command("share")} variant="quiet" className="wide-only" disabled={isOpening}>
           Share
         </CommandButton>

@@ -1,12 +1,13 @@
 // The address says what is open: `#nb1=…` a shared notebook, `#example=NAME`, `#notebook=ID` a kept one, or `#new`.
+import { onDrop } from "../features/files/commands.ts"
 import { loadExample, TOUR } from "../features/gallery/open-example.ts"
 import { offerBack } from "../features/library/actions.ts"
-import { acceptDrops } from "../features/library/commands.ts"
 import { BLANK, type Contents } from "../stores/notebook/contents.ts"
 import { useNotebook } from "../stores/notebook/store.ts"
 import { explainFailure, listNotebooks } from "../stores/storage/database.ts"
 import { isLink, readLink } from "../stores/storage/link.ts"
 import { addressOf, followEdits, openDraft, openKept, useSession, type DraftKind } from "../stores/storage/session.ts"
+import { acceptDrops } from "../ui/drops.ts"
 
 let visits = 0
 let draftAddress = ""
@@ -14,7 +15,7 @@ let draftAddress = ""
 /** Opens what the address names, now and whenever it changes. */
 export async function start(): Promise<void> {
   followEdits()
-  acceptDrops()
+  acceptDrops(onDrop)
   addEventListener("hashchange", () => void visit())
   await visit()
 }

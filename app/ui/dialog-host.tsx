@@ -11,6 +11,10 @@ export function showDialog(Shown: HostedDialog): void {
   useDialog.setState({ Shown })
 }
 
+export function closeDialog(): void {
+  useDialog.setState({ Shown: undefined })
+}
+
 export function DialogHost(): ReactNode {
   const { Shown } = useDialog()
   if (!Shown) return null

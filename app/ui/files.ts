@@ -15,8 +15,12 @@ export function chooseFiles(picker: Picker): Promise<File[]> {
 /** Hands the browser a file, named after `title`. */
 export function download(title: string, ending: string, content: string | Blob): void {
   const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["untitled"]
+  downloadAs(`${words.join("-").slice(0, 60)}.${ending}`, content)
+}
+
+export function downloadAs(name: string, content: string | Blob): void {
   // With a type of text, some browsers add `.txt` to the name.
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }))
-  Object.assign(document.createElement("a"), { href, download: `${words.join("-").slice(0, 60)}.${ending}` }).click()
+  Object.assign(document.createElement("a"), { href, download: name }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { tinyModel, writeFolder } from "../../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror } from "../../engine/models/testing/mirror.ts"
+import { readText } from "../../engine/files/index.ts"
 import { capturesOf, readTrace } from "../../engine/run/index.ts"
 import { standIn, wikiReply } from "../../engine/search/testing/stand-in.ts"
 import { espalier, scratchFile, scratchFolder, type Surroundings } from "../testing/command.ts"
@@ -62,7 +63,7 @@ describe("output", () => {
       "--seed",
       "7",
     ])
-    const read = await readTrace(new File([readFileSync(trace)], "run.json"))
+    const read = await readTrace(new File([readFileSync(trace)], "run.json"), readText)
     expect([code, read.seed, read.source, capturesOf(read)[0].name]).toEqual([1, 7, CHAT, "ray"])
     expect(readFileSync(html, "utf8")).toMatch(/^<!doctype html>.*data-origin="generated".*&lt;b&gt;/s)
   })

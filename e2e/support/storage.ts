@@ -37,3 +37,12 @@ export async function upload(page: Page, action: () => Promise<void>, file: stri
   const [chooser] = await Promise.all([page.waitForEvent("filechooser"), action()])
   await chooser.setFiles(typeof file === "string" ? file : { ...file, mimeType: "application/octet-stream" })
 }
+
+/** Drops files on the page: their texts, by name. */
+export async function drop(page: Page, files: Record<string, string>): Promise<void> {
+  await page.evaluate((entries) => {
+    const dataTransfer = new DataTransfer()
+    for (const [name, text] of entries) dataTransfer.items.add(new File([text], name))
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }))
+  }, Object.entries(files))
+}

@@ -69,3 +69,7 @@ export function withFile(files: readonly Attachment[], added: Attachment): Attac
 export function totalSize(files: readonly Attachment[] = []): number {
   return files.reduce((sum, { content }) => sum + content.size, 0)
 }
+
+export function areSameFiles(a: readonly FileStamp[] = [], b: readonly FileStamp[] = []): boolean {
+  return a.length === b.length && a.every(({ name, hash }, at) => name === b[at].name && hash === b[at].hash)
+}

@@ -1,4 +1,4 @@
-// The detector weighs 700 kB, so the page loads this file only when it has a file to read.
+// The detector weighs 700 kB, so the page has this file only in a worker.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js"
 import { chardet } from "jschardet"
 import { EspalierError } from "../errors.ts"
@@ -12,13 +12,19 @@ const ENCODINGS: Record<string, string> = {
   cp1252: "windows-1252",
 }
 
+/** A whole UTF-8 character beyond ASCII. In a file that is not UTF-8 throughout, it means damage. */
+const UTF_8_CHARACTER = /[^\0-\x7F\uFFFD]/
+
 /** A file's text: UTF-8 or UTF-16, with or without a byte order mark, or else Windows-1252. */
 export function decodeText(bytes: Uint8Array, name = "This"): string {
   const options = { includeEncodings: Object.keys(ENCODINGS), compatNames: false, maxBytes: bytes.length + 1 }
-  const encoding = getBOMEncoding(bytes) ?? ENCODINGS[chardet.detect(bytes, options).encoding ?? "utf-8"]
+  // The detector has no answer for UTF-16 that is very short or has hardly any ASCII.
+  const otherwise = ["utf-16-be", "utf-16-le"][bytes.subarray(0, 2).indexOf(0)] ?? "utf-8"
+  const encoding = getBOMEncoding(bytes) ?? ENCODINGS[chardet.detect(bytes, options).encoding ?? otherwise]
   try {
     const text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
-    if (!text.slice(0, 1000).includes("\0")) return text
+    const isGarbled = encoding === "windows-1252" && UTF_8_CHARACTER.test(new TextDecoder().decode(bytes))
+    if (!isGarbled && !text.slice(0, 1000).includes("\0")) return text
   } catch {
     // It is refused below.
   }

@@ -1,3 +1,12 @@
 // A notebook's files, for whatever keeps or shows them.
-export { createAttachment, findFile, MAX_FILES, totalSize, withFile, type Attachment } from "./attachment.ts"
+export {
+  areSameFiles,
+  createAttachment,
+  findFile,
+  MAX_FILES,
+  totalSize,
+  withFile,
+  type Attachment,
+} from "./attachment.ts"
 export { readText } from "./decode-text.ts"
+export { decodeFiles, encodeFiles } from "./encoded.ts"

@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
+import { decodeText } from "../files/decode-text.ts"
 import { formatNotebook, MAX_CELLS, MAX_NOTEBOOK_LENGTH, parseNotebook, readNotebookFile } from "./format.ts"
 import type { Notebook } from "./notebook.ts"
 
@@ -90,13 +91,15 @@ describe("a file as editors save it", () => {
     ["big-endian UTF-16", utf16(`\uFEFF${sample}`).swap16()],
     ["Windows-1252", Buffer.from(sample, "latin1")],
   ])("reads the same with %s", (_, bytes) => {
-    expect(formatNotebook(readNotebookFile("a.ts", bytes))).toBe(sample)
+    expect(formatNotebook(readNotebookFile("a.ts", decodeText(bytes)))).toBe(sample)
   })
 
   test.each([
     ["binary", Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0])],
     ["damaged UTF-8", Buffer.from("é é").subarray(0, -1)],
-  ])("is refused if it is %s", (_, bytes) => expect(() => readNotebookFile("a.ts", bytes)).toThrow("not a text file"))
+  ])("is refused if it is %s", (_, bytes) =>
+    expect(() => readNotebookFile("a.ts", decodeText(bytes))).toThrow("not a text file"),
+  )
 })
 
 test("a title is read as one line, as it is written", () => {
@@ -104,13 +107,13 @@ test("a title is read as one line, as it is written", () => {
 })
 
 test("a .handlebars file is one cell, titled by its name", () => {
-  expect(withoutIds(readNotebookFile("folder/joke.handlebars", Buffer.from("a\r\n// %%\r\n \r\n\r\n")))).toEqual({
+  expect(withoutIds(readNotebookFile("folder/joke.handlebars", "a\r\n// %%\r\n \r\n\r\n"))).toEqual({
     title: "joke",
     cells: [{ kind: "handlebars", name: "lm", source: "a\n// %%" }],
   })
 })
 
-test("an empty file is refused", () => expect(() => readNotebookFile("a.ts", Buffer.from("\n"))).toThrow("is empty"))
+test("an empty file is refused", () => expect(() => readNotebookFile("a.ts", "\n")).toThrow("is empty"))
 
 test("a newer version is refused as such", () => {
   expect(() => parseNotebook(sample.replace("v1", "v2"))).toThrow("newer version")

@@ -1,6 +1,5 @@
 // The notebook file: TypeScript text with a header comment, and cells opened by `// %%`.
 import { EspalierError } from "../errors.ts"
-import { decodeText } from "../decode-text.ts"
 import { LiteralTracker } from "./literal-tracker.ts"
 import { type Cell, createCell, type Notebook } from "./notebook.ts"
 
@@ -12,10 +11,13 @@ const HEADER = /^\/\/ *espalier notebook v(\d+)\s*$/i
 const HEADER_FIELD = /^\/\/ *(title|model):(.*)$/s
 const SEPARATOR = /^\/\/ ?%%(?:\s+(?:\[([^\]]*)\])?(.*))?$/s
 
+/** Refuses a file that cannot be a notebook, before it is read. */
+export function checkNotebookSize(bytes: number): void {
+  if (bytes > 4 * MAX_NOTEBOOK_LENGTH) throw tooLong()
+}
+
 /** Reads a `.ts` notebook, or a `.handlebars` file as a notebook of one cell. */
-export function readNotebookFile(fileName: string, bytes: Uint8Array): Notebook {
-  if (bytes.length > 4 * MAX_NOTEBOOK_LENGTH) throw tooLong()
-  const text = decodeText(bytes)
+export function readNotebookFile(fileName: string, text: string): Notebook {
   if (!text.trim()) throw new EspalierError("invalid-argument", "The file is empty.")
   const notebook = /\.(handlebars|hbs)$/i.test(fileName)
     ? { title: "", cells: [createCell("handlebars", withoutBlankEnds(toLines(text)).join("\n"), "lm")] }

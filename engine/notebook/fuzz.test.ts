@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
+import { decodeText } from "../files/decode-text.ts"
 import { mutatedText, unlessRefused } from "../testing/mutations.ts"
 import { CellSyntaxError, compileCell, declaredNames } from "./compile.ts"
 import { formatNotebook, parseNotebook, readNotebookFile } from "./format.ts"
@@ -29,7 +30,7 @@ test("any file is refused with a plain error, or opens as a notebook that saving
     .tuple(texts, fc.constantFrom("utf8", "utf8", "utf16le", "latin1"), fc.constantFrom("", "\ufeff"))
     .map(([text, encoding, mark]) => Buffer.from(mark + text, encoding))
   const law = fc.asyncProperty(fc.oneof({ weight: 9, arbitrary: encoded }, fc.uint8Array()), async (bytes) => {
-    const notebook = await unlessRefused(() => readNotebookFile("a.ts", bytes))
+    const notebook = await unlessRefused(() => readNotebookFile("a.ts", decodeText(bytes)))
     if (notebook) expect(contentOf(parseNotebook(formatNotebook(notebook)))).toEqual(contentOf(notebook))
   })
   await fc.assert(law)

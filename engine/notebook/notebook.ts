@@ -37,13 +37,18 @@ export function hasCode(cell: Cell): boolean {
 }
 
 const FILE_CALL = /(?<![\w$.])file\(\s*(?:"([^"\\\n]+)"|'([^'\\\n]+)'|`([^`$\\\n]+)`)\s*\)/g
+const OTHER_USE = /(?<![\w$.])file\(\s*[\w$]|\.map\(file\)/
+const FILE_NAME = /["'`]([^"'`$\\\n:]{1,255}\.(?:csv|tsv|jsonl?|ndjson|txt|md|html|pdf))["'`]/gi
 const COMMENT = /^[ \t]*(\/\/|\/?\*).*/gm
 const OWN_FILE = /^(const|let|var|(async )?function) file\b/m
 
-/** The names that the code spells out in calls of `file`, by its look alone. None if it has a `file` of its own. */
+/**
+ * The names that the code spells out in calls of `file`, by its look alone. Where it passes one in a variable, every
+ * string that looks like a file's name counts. None if it has a `file` of its own.
+ */
 export function filesNamedIn(cells: Cell[]): string[] {
-  const code = cells.map(({ kind, source }) => (kind === "code" ? source : "")).join("\n")
+  const code = cells.map(({ kind, source }) => (kind === "code" ? source.replace(COMMENT, "") : "")).join("\n")
   if (OWN_FILE.test(code)) return []
-  const names = Array.from(code.replace(COMMENT, "").matchAll(FILE_CALL), (match) => match.slice(1).join(""))
-  return [...new Set(names)]
+  const found = [...code.matchAll(FILE_CALL), ...(OTHER_USE.test(code) ? code.matchAll(FILE_NAME) : [])]
+  return [...new Set(found.map((match) => match.slice(1).join("")))]
 }

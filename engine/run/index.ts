@@ -1,6 +1,5 @@
 // A run as data, for whatever shows or stores one.
 export { explain, type Refusal, type RefusalSource } from "../decode/explain.ts"
-export { decodeText } from "../decode-text.ts"
 export { messageOf } from "../errors.ts"
 export { locateQuote, type Quote } from "../grammar/quote.ts"
 export type { SourceText } from "../grammar/nodes.ts"

@@ -1,6 +1,5 @@
 // A run as a JSON file: `{ format, version, run }`, where `run` is a finished CellRun.
 import * as v from "valibot"
-import { decodeText } from "../decode-text.ts"
 import { EspalierError, messageOf } from "../errors.ts"
 import { createId } from "../ids.ts"
 import { traceNode } from "../program/trace.ts"
@@ -22,7 +21,7 @@ export function formatTrace(run: CellRun): string {
 }
 
 /** Throws an error that names the file and what is wrong with it. */
-export async function readTrace(file: File): Promise<CellRun> {
+export async function readTrace(file: File, readText: (content: Blob) => Promise<string>): Promise<CellRun> {
   const refuse = (why: string): EspalierError => new EspalierError("invalid-argument", `${file.name} ${why}.`)
   if (file.size > MAX_TRACE_BYTES) {
     throw new EspalierError("limit", `${file.name} is over the ${MAX_TRACE_BYTES / 1e6} MB that a trace may take.`)
@@ -30,7 +29,7 @@ export async function readTrace(file: File): Promise<CellRun> {
 
   let parsed: unknown
   try {
-    parsed = JSON.parse(decodeText(new Uint8Array(await file.arrayBuffer())))
+    parsed = JSON.parse(await readText(file))
   } catch {
     throw refuse("is not a trace: it is not JSON, or it was cut short")
   }

@@ -325,10 +325,7 @@ test.each([
 
 describe("in a notebook", () => {
   test("a file's unknown variables are inputs, each of its kind", async () => {
-    const notebook = readNotebookFile(
-      "a.handlebars",
-      Buffer.from("\uFEFF{{who}}\r\n{{#each pets}}{{this}}{{/each}}{{await 'q'}}\r\n"),
-    )
+    const notebook = readNotebookFile("a.handlebars", "{{who}}\r\n{{#each pets}}{{this}}{{/each}}{{await 'q'}}\r\n")
     const options = { runner: localRunner(saying()), ask: async (label) => label }
     const fields = []
     await expect(runNotebook(notebook, { ...options, onOutput: (output) => fields.push(output) })).rejects.toThrow(
@@ -348,7 +345,7 @@ describe("in a notebook", () => {
     ["{{#each a}}{{@key}}{{/each}}{{len b}}", { a: '{"k": 1}', b: [5, 6] }, "k2"],
     ["{{search}} {{model}}", { search: "s", model: "m" }, "s m"],
   ])("%s takes the inputs %j", async (source, inputs, text) => {
-    const notebook = readNotebookFile("a.handlebars", Buffer.from(source))
+    const notebook = readNotebookFile("a.handlebars", source)
     expect((await runNotebook(notebook, { runner: localRunner(saying()), inputs })).text).toBe(text)
   })
 

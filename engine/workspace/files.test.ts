@@ -60,5 +60,7 @@ test("the files that code names are found without running it", () => {
   expect(named('file("a"), file( `b` )', "file('a'); profile('c'); x.file('d'); file(`${e}`)\n  // file('f')")).toEqual(
     ["a", "b"],
   )
+  expect(named('["a.md", "b c.PDF", "https://x.org/d.pdf"].map(file)')).toEqual(["a.md", "b c.PDF"])
+  expect(named('const name = input("data", "a.csv")', "file(name)")).toEqual(["a.csv"])
   expect(named("function file(name) {}", 'file("a")')).toEqual([])
 })

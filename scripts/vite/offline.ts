@@ -5,7 +5,7 @@ import { transformWithOxc, type Plugin } from "vite"
 
 const SOURCE = resolve(import.meta.dirname, "../../app/shell/offline/service-worker.ts")
 
-/** Above this are the editor, the model runtimes and their workers. */
+/** Above this are the editor, the file reader, the model runtimes and their workers. */
 const HEAVY_BYTES = 1_000_000
 
 /** Writes the service worker, with the list of the files that it keeps. */

@@ -7,11 +7,12 @@ import { capturesOf } from "../../../engine/run/outcome.ts"
 import { layoutsOf, record } from "../transcript/testing/record.ts"
 import { isOverruled } from "../../../engine/run/counts.ts"
 import { standalonePage } from "./standalone.tsx"
+import { readText } from "../../../engine/files/index.ts"
 import { formatTrace, MAX_TRACE_BYTES, readTrace } from "../../../engine/run/trace-file.ts"
 
 /** Exported from the page, of a run on SmolLM2-135M-Instruct. It must never change. */
 const sample = readFileSync(new URL("../../../engine/run/samples/trace-v1.json", import.meta.url), "utf8")
-const read = (content: BlobPart) => readTrace(new File([content], "run.json"))
+const read = (content: BlobPart) => readTrace(new File([content], "run.json"), readText)
 
 test("the sample of version 1 opens, shows and explains", async () => {
   const run = await read(sample)

@@ -5,6 +5,7 @@ import { useMemo, useState, type ReactNode } from "react"
 import { create } from "zustand"
 import { messageOf, outputsOf, plainTextOf, readTrace, type CellRun } from "../../../engine/run/index.ts"
 import { useWorkspace } from "../../stores/workspace/workspace.ts"
+import { readText } from "../../stores/workspace/reader.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { chooseFiles } from "../../ui/files.ts"
@@ -34,7 +35,7 @@ export function Changes({ cellId, run, view }: { cellId: string; run: CellRun; v
     const [file] = await chooseFiles({ accept: ".json,application/json" })
     if (!file) return
     try {
-      setOpened({ name: file.name, run: await readTrace(file) })
+      setOpened({ name: file.name, run: await readTrace(file, readText) })
       setProblem(undefined)
     } catch (error) {
       setProblem(messageOf(error))

@@ -9,7 +9,7 @@ import {
   deleteNotebook,
   explainFailure,
   readText,
-  withOutputs,
+  withContents,
   writeText,
 } from "../../stores/storage/database.ts"
 import { isOpenAnywhere } from "../../stores/storage/lock.ts"
@@ -27,8 +27,8 @@ export async function rename(id: string, title: string): Promise<void> {
 
 export async function duplicate(id: string): Promise<void> {
   await flush()
-  const { notebook, outputs } = await withOutputs(await readText(id))
-  await addNotebook(createId(), { notebook: { ...notebook, title: `${nameOf(notebook)} (copy)` }, outputs })
+  const { notebook, outputs, files } = await withContents(await readText(id))
+  await addNotebook(createId(), { notebook: { ...notebook, title: `${nameOf(notebook)} (copy)` }, outputs, files })
 }
 
 export interface Deleted {

@@ -20,22 +20,7 @@ export async function chooseAndOpen(): Promise<void> {
   announce(await (await loadFiles()).importFiles())
 }
 
-/** Call once. The listeners capture, so that an editor under the pointer does not take the file for text. */
-export function acceptDrops(): void {
-  for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, { capture: true })
-}
-
-function onDrag(event: DragEvent): void {
-  const { type, dataTransfer } = event
-  if (!dataTransfer?.types.includes("Files")) return
-  event.preventDefault()
-  event.stopPropagation()
-  document.body.toggleAttribute("data-dropping", type === "dragover")
-  const files = [...dataTransfer.files]
-  if (type === "drop") void loadFiles().then(async ({ openFiles }) => announce(await openFiles(files)))
-}
-
-function announce({ opened, done, problem }: Report): void {
+export function announce({ opened, done, problem }: Report): void {
   if (problem) useSession.setState({ problem })
   if (done) toast(done, opened ? {} : { action: { label: "Show", run: showLibrary } })
 }

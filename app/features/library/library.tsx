@@ -4,16 +4,17 @@ import { nameOf } from "../../stores/notebook/contents.ts"
 import {
   explainFailure,
   listNotebooks,
-  withOutputs,
+  withContents,
   type Stored,
   type Unreadable,
 } from "../../stores/storage/database.ts"
 import { downloadNotebook } from "../../stores/storage/download.ts"
-import { exportAll, importFiles, type Report } from "../../stores/storage/files.ts"
+import { exportAll, importFiles, openFiles, type Report } from "../../stores/storage/files.ts"
 import { flush } from "../../stores/storage/session.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { Dialog } from "../../ui/dialog.tsx"
+import { useDrops } from "../../ui/drops.ts"
 import { download } from "../../ui/files.ts"
 import { duplicate, remove, rename, restore, useDeleted, type Deleted } from "./actions.ts"
 import { DeletedList, NotebookRow, UnreadableRow } from "./rows.tsx"
@@ -39,6 +40,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
         report?.opened && !report.problem ? onClose() : setListing({ ...(await list()), ...report }),
       )
   }
+  useDrops((files) => act(() => openFiles(files)))
   const onUndo = (each: Deleted): void =>
     act(async () => {
       await restore(each)
@@ -93,7 +95,7 @@ export function Library({ onClose }: { onClose: () => void }): ReactNode {
               onOpen={onClose}
               onRename={(title) => act(() => rename(stored.id, title))}
               onDuplicate={() => act(() => duplicate(stored.id))}
-              onDownload={() => void withOutputs(stored).then(downloadNotebook)}
+              onDownload={() => void withContents(stored).then(downloadNotebook)}
               onDelete={() => act(() => remove(stored.id, nameOf(stored.notebook)))}
             />
           ))}

@@ -4,6 +4,7 @@ import type { Stored } from "../../stores/storage/database.ts"
 import { addressOf, useSession } from "../../stores/storage/session.ts"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { formatCount, formatDate } from "../../ui/format.ts"
+import { RenameField } from "../../ui/rename-field.tsx"
 import type { Deleted } from "./actions.ts"
 
 interface RowActions {
@@ -35,22 +36,14 @@ export function NotebookRow({
   return (
     <li className="library-row">
       {renaming ? (
-        <input
-          className="input"
-          aria-label="New title"
-          autoFocus
+        <RenameField
+          label="New title"
+          value={notebook.title}
           maxLength={MAX_TITLE_LENGTH}
-          defaultValue={notebook.title}
-          onFocus={({ target }) => target.select()}
-          onBlur={({ target }) => {
+          nextFocus={renameButton}
+          onDone={(newTitle) => {
             setRenaming(false)
-            if (target.value !== notebook.title) onRename(target.value.trim())
-          }}
-          onKeyDown={(event) => {
-            if ((event.key !== "Enter" && event.key !== "Escape") || event.nativeEvent.isComposing) return
-            event.preventDefault()
-            if (event.key === "Escape") event.currentTarget.value = notebook.title
-            renameButton.current?.focus()
+            if (newTitle !== notebook.title) onRename(newTitle.trim())
           }}
         />
       ) : (

@@ -6,6 +6,11 @@ import { Button, IconButton } from "../../ui/button.tsx"
 import { downloadOpenNotebook } from "./commands.ts"
 
 const WORDS = { draft: "", saving: "Saving…", saved: "Saved", failed: "Not saved", elsewhere: "Read-only" }
+const FAILURES = {
+  text: "Your changes are not being saved.",
+  files: "The notebook is saved, but its latest files and outputs are not.",
+  outputs: "The notebook is saved, but its outputs are not.",
+}
 
 /** A word in the header. It is no live region, since it changes at every keystroke: a failure has an alert. */
 export function SaveStatus(): ReactNode {
@@ -57,8 +62,7 @@ export function StorageNotices(): ReactNode {
             </>
           }
         >
-          {state.textIsSafe ? "The notebook is saved, but its outputs are not." : "Your changes are not being saved."}{" "}
-          {state.reason}
+          {FAILURES[state.at]} {state.reason}
         </Alert>
       )}
       {state.phase === "elsewhere" && (

@@ -1,5 +1,6 @@
 import "./share.css"
-import { useEffect, useState, type ReactNode } from "react"
+import { useEffect, useMemo, useState, type ReactNode } from "react"
+import { totalSize } from "../../../engine/files/index.ts"
 import { messageOf } from "../../../engine/run/index.ts"
 import type { Contents } from "../../stores/notebook/contents.ts"
 import { formatArchive } from "../../stores/storage/archive.ts"
@@ -12,7 +13,7 @@ import { Button } from "../../ui/button.tsx"
 import { copyText } from "../../ui/clipboard.ts"
 import { Dialog } from "../../ui/dialog.tsx"
 import { download } from "../../ui/files.ts"
-import { formatCount } from "../../ui/format.ts"
+import { formatBytes, formatCount } from "../../ui/format.ts"
 
 /** Discord's limit on a message, the lowest of the common chat apps. */
 const CHAT_LENGTH = 2000
@@ -28,24 +29,36 @@ interface ShareLink {
 export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [contents] = useState(() => withModelNamed(currentContents()))
   const [withRuns, setWithRuns] = useState(false)
+  const [withFiles, setWithFiles] = useState(false)
   const [{ address, problem, copied }, setLink] = useState<ShareLink>({})
   const hasRuns = Object.keys(contents.outputs.runs).length > 0
+  const { notebook, outputs, files } = contents
+  const shared = useMemo<Contents>(
+    () => ({ notebook, ...(withRuns && { outputs }), ...(withFiles && { files }) }),
+    [notebook, outputs, files, withRuns, withFiles],
+  )
 
   useEffect(() => {
     let wanted = true
-    void makeLink(withRuns ? contents : { notebook: contents.notebook }).then(async (link) => {
+    void makeLink(shared).then(async (link) => {
       const done = wanted && link.address !== undefined && (await copyText(link.address))
       if (wanted) setLink({ ...link, copied: done })
     })
     return () => void (wanted = false)
-  }, [contents, withRuns])
+  }, [shared])
 
-  function save(): void {
-    if (withRuns) download(contents.notebook.title, "espalier.json", formatArchive([contents]))
+  const choosing =
+    (set: (checked: boolean) => void) =>
+    (checked: boolean): void => {
+      setLink({})
+      set(checked)
+    }
+  async function save(): Promise<void> {
+    if (withRuns || withFiles) download(notebook.title, "espalier.json", await formatArchive([shared]))
     else downloadNotebook(contents)
   }
   const asFile = (
-    <Button size="small" icon="download" onClick={save}>
+    <Button size="small" icon="download" onClick={() => void save()}>
       Download a file
     </Button>
   )
@@ -78,23 +91,23 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
         <p className="share-status muted" role="status">
           {address && `${copied ? "Copied" : "Not copied yet"} · ${formatCount(address.length, "character")}`}
         </p>
-        <label className="share-runs">
-          <input
-            type="checkbox"
-            checked={withRuns}
-            disabled={!hasRuns}
-            onChange={({ target }) => {
-              setLink({})
-              setWithRuns(target.checked)
-            }}
-          />
-          Include the recorded run
-          <span className="muted">
-            {hasRuns
-              ? "Every token can be inspected with no model. Your inputs, answers and search results go with it."
-              : "Nothing has run yet."}
-          </span>
-        </label>
+        <Choice
+          label="Include the recorded run"
+          checked={withRuns}
+          disabled={!hasRuns}
+          onChange={choosing(setWithRuns)}
+        >
+          {hasRuns
+            ? "Every token can be inspected with no model. Your inputs, answers and search results go with it."
+            : "Nothing has run yet."}
+          {hasRuns && files.length > 0 && " So does whatever the run shows of your files."}
+        </Choice>
+        {files.length > 0 && (
+          <Choice label="Include the files" checked={withFiles} onChange={choosing(setWithFiles)}>
+            {files.length > 1 ? formatCount(files.length, "file") : files[0].name}, {formatBytes(totalSize(files))}.
+            Otherwise the link says what to drop in.
+          </Choice>
+        )}
         {problem && (
           <Alert tone="danger" actions={asFile}>
             {problem}
@@ -107,6 +120,24 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
         )}
       </div>
     </Dialog>
+  )
+}
+
+interface ChoiceProps {
+  label: string
+  checked: boolean
+  disabled?: boolean
+  onChange: (checked: boolean) => void
+  children: ReactNode
+}
+
+function Choice({ label, onChange, children, ...state }: ChoiceProps): ReactNode {
+  return (
+    <label className="share-choice">
+      <input type="checkbox" {...state} onChange={({ target }) => onChange(target.checked)} />
+      {label}
+      <span className="muted">{children}</span>
+    </label>
   )
 }
 

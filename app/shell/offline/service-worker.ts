@@ -5,7 +5,7 @@ declare const BUILD: {
   version: string
   /** What reading takes, kept from the first visit. */
   light: string[]
-  /** The editor and the model runtimes, kept from the first edit or run. */
+  /** The editor, the file reader and the model runtimes, kept from the first edit or run. */
   heavy: string[]
 }
 

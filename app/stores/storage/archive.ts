@@ -1,49 +1,61 @@
-// Any number of notebooks with their outputs, as one JSON file: a backup, or a shared run too long for a link.
+// Any number of notebooks with their outputs and files, as one JSON file: a backup, or a shared run too long for a link.
 import * as v from "valibot"
+import { decodeFiles, encodeFiles, type Attachment } from "../../../engine/files/index.ts"
 import { EspalierError } from "../../../engine/index.ts"
 import { formatNotebook, parseNotebook } from "../../../engine/notebook/index.ts"
-import { decodeText, fromRecording, messageOf, toRecording } from "../../../engine/run/index.ts"
+import { fromRecording, messageOf, toRecording } from "../../../engine/run/index.ts"
 import { formatCount } from "../../ui/format.ts"
 import type { Contents } from "../notebook/contents.ts"
+import { stringifyInSlices } from "./stringify-in-slices.ts"
 
 const ARCHIVE_VERSION = 1
 export const MAX_ARCHIVED = 10_000
-const FORMAT = "espalier-notebooks"
+export const ARCHIVE_FORMAT = "espalier-notebooks"
+/** In an entry, a slice of a file is at `files.files[i].slices[j]`. */
+const SLICE_DEPTH = 5
 
 export interface Archived extends Contents {
   updatedAt?: number
 }
 
-const archive = v.object({ format: v.literal(FORMAT), version: v.number(), notebooks: v.optional(v.unknown()) })
+const archive = v.object({ format: v.literal(ARCHIVE_FORMAT), version: v.number(), notebooks: v.optional(v.unknown()) })
 const entry = v.object({
   text: v.string(),
   updatedAt: v.fallback(v.optional(v.pipe(v.number(), v.minValue(0))), undefined),
   recording: v.nullish(v.unknown()),
+  files: v.nullish(v.unknown()),
 })
 
 /** One notebook a line. They are never joined into one string, which has a limit. */
-export function formatArchive(notebooks: Archived[]): Blob {
-  const lines = notebooks.map(({ notebook, outputs, updatedAt }, index) => {
+export async function formatArchive(notebooks: Archived[]): Promise<Blob> {
+  const lines: string[] = []
+  const written = new Set<string>()
+  for (const { notebook, outputs, files: attached, updatedAt } of notebooks) {
     const recording = outputs && toRecording(notebook.cells, outputs)
-    return `${index > 0 ? "," : ""}\n${JSON.stringify({ text: formatNotebook(notebook), updatedAt, recording })}`
-  })
-  return new Blob([`{"format":"${FORMAT}","version":${ARCHIVE_VERSION},"notebooks":[`, ...lines, "\n]}\n"])
+    const files = attached?.length ? await encodeFiles(attached, written) : undefined
+    const line = await stringifyInSlices({ text: formatNotebook(notebook), updatedAt, recording, files }, SLICE_DEPTH)
+    lines.push(lines.length > 0 ? ",\n" : "\n", line)
+  }
+  return new Blob([`{"format":"${ARCHIVE_FORMAT}","version":${ARCHIVE_VERSION},"notebooks":[`, ...lines, "\n]}\n"])
 }
 
 /** A notebook that cannot be read is reported among `problems`, and the others are still returned. */
-export function readArchive(bytes: Uint8Array): { notebooks: Archived[]; problems: string[] } {
+export async function readArchive(text: string): Promise<{ notebooks: Archived[]; problems: string[] }> {
   const notebooks: Archived[] = []
   const problems: string[] = []
-  for (const [index, data] of entriesOf(decodeText(bytes)).entries()) {
+  const decoded = new Map<string, Attachment>()
+  for (const [index, data] of entriesOf(text).entries()) {
+    const report = (error: unknown): undefined => void problems.push(`Notebook ${index + 1}: ${messageOf(error)}`)
     try {
       const { success, output } = v.safeParse(entry, data)
       if (!success) throw new EspalierError("invalid-argument", "It has no text.")
       const updatedAt = Math.min(output.updatedAt ?? Infinity, Date.now())
       const read: Archived = { notebook: parseNotebook(output.text), updatedAt }
       notebooks.push(read)
+      if (output.files != null) read.files = await decodeFiles(output.files, decoded).catch(report)
       if (output.recording != null) read.outputs = fromRecording(output.recording, read.notebook.cells)
     } catch (error) {
-      problems.push(`Notebook ${index + 1}: ${messageOf(error)}`)
+      report(error)
     }
   }
   return { notebooks, problems }

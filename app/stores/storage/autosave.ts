@@ -1,11 +1,13 @@
-// Follows the open notebook and its runs, and writes what has changed.
+// Follows the open notebook, its files and its runs, and writes what has changed.
 import { shallow } from "zustand/shallow"
+import { areSameFiles, type Attachment } from "../../../engine/files/index.ts"
 import type { Notebook } from "../../../engine/notebook/index.ts"
 import type { Outputs } from "../../../engine/run/index.ts"
 import { isSameRecord, outputsToSave } from "../../../engine/workspace/index.ts"
 import { useNotebook } from "../notebook/store.ts"
 import { workspace } from "../workspace/workspace.ts"
 import { explainFailure, runRecordsOf, writeText, type StoredContents } from "./database.ts"
+import { writeFiles } from "./file-records.ts"
 
 /** From a change to its write. Later changes do not put it off. */
 const DELAY_MS = 300
@@ -14,12 +16,13 @@ const RETRY_MS = 5000
 export interface OpenContents {
   notebook: Notebook
   outputs: Required<Outputs>
+  files: Attachment[]
 }
 
 export type SaveState =
   | { phase: "saving" | "saved" }
-  /** `textIsSafe`: only the outputs could not be written. */
-  | { phase: "failed"; reason: string; textIsSafe: boolean }
+  /** The text is written first, then the files, then the outputs. `at` is the part that failed. */
+  | { phase: "failed"; reason: string; at: "text" | "files" | "outputs" }
 
 export interface AutosaveEvents {
   onState(state: SaveState): void
@@ -29,7 +32,8 @@ export interface AutosaveEvents {
 }
 
 export function currentContents(): OpenContents {
-  return { notebook: useNotebook.getState().notebook, outputs: outputsToSave(workspace.store.getState()) }
+  const state = workspace.store.getState()
+  return { notebook: useNotebook.getState().notebook, outputs: outputsToSave(state), files: state.files }
 }
 
 /** Whether they have the same runs and inputs. */
@@ -63,6 +67,10 @@ export class Autosave {
     return this.stored.revision > 0 && this.stored.notebook === this.#latest.notebook ? undefined : this.#latest
   }
 
+  get hasUnsavedFiles(): boolean {
+    return !areSameFiles(this.stored.files, this.#latest.files)
+  }
+
   /** Writes now. It never rejects. `leaving` saves the time of a read, which a closing page does not have. */
   flush({ leaving = false } = {}): Promise<void> {
     clearTimeout(this.#timer)
@@ -88,12 +96,13 @@ export class Autosave {
   #isBehind(): boolean {
     const { outputs } = this.#latest
     const hasSameMarks = shallow(this.stored.stale, Object.keys(outputs.stale))
-    return this.unsaved !== undefined || !hasSameMarks || !areSameOutputs(this.stored.outputs, outputs)
+    const hasSameOutputs = hasSameMarks && areSameOutputs(this.stored.outputs, outputs)
+    return this.unsaved !== undefined || this.hasUnsavedFiles || !hasSameOutputs
   }
 
   async #write(unchecked: boolean): Promise<void> {
     if (this.#ended || !this.#isBehind()) return
-    const { notebook, outputs } = this.#latest
+    const { notebook, outputs, files } = this.#latest
     const { id, revision } = this.stored
     const text = { id, revision, updatedAt: Date.now(), notebook, stale: Object.keys(outputs.stale) }
     try {
@@ -102,6 +111,10 @@ export class Autosave {
         return this.#events.onClash()
       }
       this.stored = { ...this.stored, ...text, revision: revision + 1 }
+      if (!areSameFiles(this.stored.files, files)) {
+        await writeFiles(id, files)
+        this.stored = { ...this.stored, files }
+      }
       if (!areSameOutputs(this.stored.outputs, outputs)) {
         const records = this.stored.records ?? (await runRecordsOf(id))
         await records.write(outputs)
@@ -112,10 +125,10 @@ export class Autosave {
       this.#events.onState({ phase: this.#isBehind() ? "saving" : "saved" })
     } catch (error) {
       this.#failed = true
-      const textIsSafe = this.stored.revision > revision
-      this.#events.onState({ phase: "failed", reason: explainFailure(error), textIsSafe })
-      // The text goes on being saved at its usual pace, and that tries the outputs again too.
-      if (!textIsSafe) this.#timer ??= setTimeout(() => void this.flush(), RETRY_MS)
+      const at = this.stored.revision === revision ? "text" : this.hasUnsavedFiles ? "files" : "outputs"
+      this.#events.onState({ phase: "failed", reason: explainFailure(error), at })
+      // The text goes on being saved at its usual pace, and that tries the rest again too.
+      if (at === "text") this.#timer ??= setTimeout(() => void this.flush(), RETRY_MS)
     }
   }
 }

@@ -1,10 +1,11 @@
-// The notebooks in IndexedDB. A notebook's text is apart from its outputs, so that typing and listing stay light.
+// The notebooks in IndexedDB. A notebook's text is apart from its outputs and files, so that typing and listing stay light.
 import { get, promisifyRequest } from "idb-keyval"
 import * as v from "valibot"
 import { EspalierError } from "../../../engine/index.ts"
 import type { Notebook } from "../../../engine/notebook/index.ts"
 import { messageOf } from "../../../engine/run/index.ts"
 import type { Contents } from "../notebook/contents.ts"
+import { readFiles, writeFiles } from "./file-records.ts"
 import { completion, outputsKey, partsOf, startingWith, store, textKey } from "./keys.ts"
 import type { RunRecords } from "./run-records.ts"
 
@@ -72,8 +73,13 @@ export async function readText(id: string): Promise<Stored> {
   return found
 }
 
-/** Outputs that cannot be read are left out, with a word on why. */
-export async function withOutputs(stored: Stored, records?: RunRecords): Promise<StoredContents> {
+/** With its outputs and files. What cannot be read is left out, with a word on why. */
+export async function withContents(stored: Stored, records?: RunRecords): Promise<StoredContents> {
+  const [contents, { files, problem }] = await Promise.all([withOutputs(stored, records), readFiles(stored.id)])
+  return { ...contents, files, problem: [contents.problem, problem].filter(Boolean).join(" ") || undefined }
+}
+
+async function withOutputs(stored: Stored, records?: RunRecords): Promise<StoredContents> {
   try {
     records ??= await runRecordsOf(stored.id)
     const stale = Object.fromEntries(stored.stale.map((cellId) => [cellId, true] as const))
@@ -102,13 +108,19 @@ export function writeText({ id, revision, ...fields }: Stored, { unchecked = fal
   })
 }
 
-export async function addNotebook(id: string, { notebook, outputs }: Contents, updatedAt = Date.now()): Promise<void> {
+export async function addNotebook(
+  id: string,
+  { notebook, outputs, files }: Contents,
+  updatedAt = Date.now(),
+): Promise<void> {
   await writeText({ id, revision: 0, updatedAt, notebook, stale: Object.keys(outputs?.stale ?? {}) })
+  if (files?.length) await writeFiles(id, files)
   if (outputs) await (await runRecordsOf(id)).write({ inputs: {}, ...outputs })
 }
 
 /** Returns a function that puts the notebook back. */
 export async function deleteNotebook(id: string): Promise<() => Promise<void>> {
+  const { files } = await readFiles(id)
   const keys: IDBValidKey[] = [textKey(id), outputsKey(id)]
   const records = await store("readwrite", async (all) => {
     keys.push(...(await promisifyRequest(all.getAllKeys(partsOf(id)))))
@@ -116,11 +128,14 @@ export async function deleteNotebook(id: string): Promise<() => Promise<void>> {
     for (const key of keys) all.delete(key)
     return (await Promise.all([found, completion(all.transaction)]))[0]
   })
-  return () =>
-    store("readwrite", (all) => {
+  await writeFiles(id, [])
+  return async () => {
+    await writeFiles(id, files)
+    await store("readwrite", (all) => {
       for (const [index, key] of keys.entries()) if (records[index] !== undefined) all.put(records[index], key)
       return completion(all.transaction)
     })
+  }
 }
 
 /** In plain words, as a sentence. */

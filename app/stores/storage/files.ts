@@ -1,12 +1,14 @@
 // Notebooks in and out of the browser, as files. What comes in is always added, and never replaces anything.
+import { findFile } from "../../../engine/files/index.ts"
 import { EspalierError } from "../../../engine/index.ts"
-import { formatNotebook, readNotebookFile } from "../../../engine/notebook/index.ts"
+import { checkNotebookSize, formatNotebook, readNotebookFile } from "../../../engine/notebook/index.ts"
 import { createId, messageOf } from "../../../engine/run/index.ts"
 import { chooseFiles, download } from "../../ui/files.ts"
 import { formatBytes, formatCount } from "../../ui/format.ts"
 import type { Contents } from "../notebook/contents.ts"
-import { formatArchive, readArchive, type Archived } from "./archive.ts"
-import { addNotebook, explainFailure, listNotebooks, withOutputs, type Stored } from "./database.ts"
+import { readText } from "../workspace/reader.ts"
+import { ARCHIVE_FORMAT, formatArchive, readArchive, type Archived } from "./archive.ts"
+import { addNotebook, explainFailure, listNotebooks, withContents, type Stored } from "./database.ts"
 import { addressOf, flush, keep, openDraft } from "./session.ts"
 
 export const MAX_FILE_BYTES = 500_000_000
@@ -22,6 +24,15 @@ export interface Report {
 
 export async function importFiles(): Promise<Report> {
   return openFiles(await chooseFiles({ multiple: true, accept: ENDINGS.join() }))
+}
+
+/** Data comes as `.txt` and `.json` too, so those are told apart by how they start. */
+export async function isNotebookFile(file: File): Promise<boolean> {
+  const ending = endingOf(file)
+  if (ending !== ".txt" && ending !== ".json") return ending !== undefined
+  // The marks are ASCII, which UTF-16 pads with zeros.
+  const start = (await file.slice(0, 2000).text()).replaceAll("\0", "")
+  return ending === ".json" ? start.includes(`"${ARCHIVE_FORMAT}"`) : /\/\/ *(%%|espalier notebook)/i.test(start)
 }
 
 /** One notebook is opened, and several are added to the list. None is added a second time. */
@@ -59,8 +70,13 @@ export async function exportAll(): Promise<Report> {
   const { notebooks, unreadable } = await listNotebooks()
   if (notebooks.length === 0) return { problem: "There are no notebooks to export." }
   const all: Archived[] = []
-  for (const stored of notebooks) all.push(await withOutputs(stored))
-  download(`notebooks ${new Date().toISOString().slice(0, 10)}`, "espalier.json", formatArchive(all))
+  for (const stored of notebooks) all.push(await withContents(stored))
+  const archive = await formatArchive(all)
+  if (archive.size > MAX_FILE_BYTES) {
+    const size = `The export would take ${formatBytes(archive.size)}, and Import opens ${formatBytes(MAX_FILE_BYTES)} at most.`
+    return { problem: `${size} Download the largest files from their notebooks, remove them there, and try again.` }
+  }
+  download(`notebooks ${new Date().toISOString().slice(0, 10)}`, "espalier.json", archive)
   const damaged = unreadable.length + all.filter(({ problem }) => problem).length
   return {
     done: `Exported ${formatCount(all.length, "notebook")}.`,
@@ -69,15 +85,20 @@ export async function exportAll(): Promise<Report> {
   }
 }
 
-async function readFile(file: File): Promise<ReturnType<typeof readArchive>> {
-  const name = file.name.toLowerCase()
-  if (!ENDINGS.some((ending) => name.endsWith(ending))) {
-    throw new EspalierError("unsupported", "Espalier opens .ts notebooks, .handlebars files and its own .json exports.")
+function endingOf({ name }: File): string | undefined {
+  return ENDINGS.find((ending) => name.toLowerCase().endsWith(ending))
+}
+
+async function readFile(file: File): ReturnType<typeof readArchive> {
+  const ending = endingOf(file)
+  if (!ending) {
+    const opens = "Espalier opens .ts notebooks, .handlebars files and its own .json exports."
+    throw new EspalierError("unsupported", `${opens} To read it in a cell, attach it under Files.`)
   }
   if (file.size > MAX_FILE_BYTES) throw new EspalierError("limit", `It is larger than ${formatBytes(MAX_FILE_BYTES)}.`)
-  const bytes = new Uint8Array(await file.arrayBuffer())
-  if (name.endsWith(".json")) return readArchive(bytes)
-  return { notebooks: [{ notebook: readNotebookFile(file.name, bytes) }], problems: [] }
+  if (ending === ".json") return readArchive(await readText(file))
+  checkNotebookSize(file.size)
+  return { notebooks: [{ notebook: readNotebookFile(file.name, await readText(file)) }], problems: [] }
 }
 
 async function addAll(notebooks: Archived[], problems: string[]): Promise<string> {
@@ -105,7 +126,7 @@ async function listByText(): Promise<Map<string, Stored[]>> {
   return byText
 }
 
-/** A kept notebook that has the same text, and every one of the runs. */
+/** A kept notebook that has the same text, and every one of the runs and files. */
 async function findCopy(imported: Contents, kept: Map<string, Stored[]>): Promise<Stored | undefined> {
   const runsOf = ({ notebook, outputs }: Contents): (string | undefined)[] =>
     notebook.cells.map(({ id }) => {
@@ -114,13 +135,17 @@ async function findCopy(imported: Contents, kept: Map<string, Stored[]>): Promis
     })
   const wanted = runsOf(imported)
   for (const stored of kept.get(formatNotebook(imported.notebook)) ?? []) {
-    const present = wanted.some(Boolean) ? runsOf(await withOutputs(stored)) : []
-    if (wanted.every((run, index) => run === undefined || run === present[index])) return stored
+    const contents = await withContents(stored)
+    const hasFiles = (imported.files ?? []).every(
+      ({ name, hash }) => findFile(contents.files ?? [], name)?.hash === hash,
+    )
+    const present = runsOf(contents)
+    if (hasFiles && wanted.every((run, index) => run === undefined || run === present[index])) return stored
   }
   return undefined
 }
 
-function summarise(problems: string[]): string | undefined {
+export function summarise(problems: string[]): string | undefined {
   const more = problems.length > PROBLEMS_SHOWN ? [`And ${problems.length - PROBLEMS_SHOWN} more.`] : []
   return [...problems.slice(0, PROBLEMS_SHOWN), ...more].join(" ") || undefined
 }

@@ -1,9 +1,10 @@
 // A notebook that another tab is editing. This tab shows what that one saves, and hands it the work that is done here.
+import { areSameFiles } from "../../../engine/files/index.ts"
 import type { CellRun, InputValue } from "../../../engine/run/index.ts"
 import { isSameRecord, outputsToSave } from "../../../engine/workspace/index.ts"
 import { followNotebook } from "../notebook/store.ts"
 import { workspace } from "../workspace/workspace.ts"
-import { readText, withOutputs, type StoredContents } from "./database.ts"
+import { readText, withContents, type StoredContents } from "./database.ts"
 
 /** Runs that have ended, by cell id, and what has been typed in fields, by name. */
 export interface Work {
@@ -43,7 +44,7 @@ export class Follower {
   }
 
   async #read(): Promise<StoredContents> {
-    const stored = (this.#stored = await withOutputs(await readText(this.#stored.id), this.#stored.records))
+    const stored = (this.#stored = await withContents(await readText(this.#stored.id), this.#stored.records))
     if (this.#isClosed) return stored
     const { runs = {}, inputs = {}, stale } = stored.outputs ?? {}
     const isSaved = (run: CellRun, saved?: CellRun): boolean =>
@@ -53,6 +54,7 @@ export class Follower {
       inputs: pick(this.#own.inputs, (value, name) => inputs[name] !== value),
     }
     followNotebook(stored.notebook)
+    if (!areSameFiles(stored.files, workspace.store.getState().files)) workspace.setFiles(stored.files ?? [])
     this.#known = { runs: { ...runs, ...this.#own.runs }, inputs: { ...inputs, ...this.#own.inputs } }
     workspace.follow({ ...this.#known, stale })
     return stored

@@ -5,6 +5,8 @@ export const store = createStore("espalier-notebooks", "records")
 
 export const textKey = (id: string): string => `notebook:${id}`
 export const outputsKey = (id: string): string => `outputs:${id}`
+export const filesKey = (id: string): string => `files:${id}`
+export const contentKey = (hash: string): string => `content:${hash}`
 
 /** The records that the index at `outputsKey` refers to. */
 export const partsOf = (id: string): IDBKeyRange => startingWith(`${outputsKey(id)}:`)

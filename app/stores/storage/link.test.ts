@@ -137,3 +137,21 @@ test("the address in a model's error does not travel", async () => {
   Object.values(contents.outputs!.runs)[0].outputs.push({ type: "error", name: "", code: "model", message, after: 0 })
   expect(unpack((await writeLink(contents)).split("&")[1])).toContain("(an address) failed, and so did (an address).")
 })
+
+test("the sample with files opens, and a link whose files are cut short opens without them", async () => {
+  const link = readFileSync(new URL("samples/link-with-files-v1.txt", import.meta.url), "utf8")
+    .trim()
+    .slice(1)
+  const { files = [], ...rest } = await readLink(link)
+  const texts = await Promise.all(files.map(async ({ name, content }) => [name, await content.text()]))
+  expect(texts).toEqual([
+    ["cities.csv", "city;country\r\nTromsø;Norway\r\n"],
+    ["zeros.bin", "\0\x01\x02"],
+  ])
+  expect(await readLink(link.slice(0, -20))).toMatchObject({
+    files: undefined,
+    problem: expect.stringContaining("without its files"),
+  })
+  const large = { ...files[0], content: new Blob([new Uint8Array(5_000_001)]) }
+  await expect(writeLink({ ...rest, files: [large] })).rejects.toThrow("5.0 MB of files at most")
+})

@@ -1,14 +1,15 @@
 // The open notebook's tie to the database. A draft has none until it is worked in. A kept one is saved by the tab that
 // has its lock, and followed by any other.
 import { create } from "zustand"
+import { areSameFiles } from "../../../engine/files/index.ts"
 import { hasCode } from "../../../engine/notebook/index.ts"
-import { createId, type Outputs } from "../../../engine/run/index.ts"
+import { createId } from "../../../engine/run/index.ts"
 import { toast } from "../../ui/toast.tsx"
 import { nameOf, type Contents } from "../notebook/contents.ts"
 import { openNotebook, setReadOnly, useNotebook } from "../notebook/store.ts"
 import { workspace } from "../workspace/workspace.ts"
-import { areSameOutputs, Autosave, currentContents, type SaveState } from "./autosave.ts"
-import { explainFailure, readText, withOutputs, type StoredContents } from "./database.ts"
+import { areSameOutputs, Autosave, currentContents, type OpenContents, type SaveState } from "./autosave.ts"
+import { explainFailure, readText, withContents, type StoredContents } from "./database.ts"
 import { downloadNotebook } from "./download.ts"
 import { Follower, takeWork } from "./follower.ts"
 import { NotebookLock } from "./lock.ts"
@@ -31,13 +32,13 @@ const { getState: get, setState: set } = useSession
 let lock: NotebookLock | undefined
 let autosave: Autosave | undefined
 let follower: Follower | undefined
-/** The outputs that the draft opened with. */
-let pristine: Outputs | undefined
+/** What the draft opened with. */
+let pristine: OpenContents | undefined
 let closing: Promise<unknown> = Promise.resolve()
 
 export const addressOf = (id: string): string => `#notebook=${id}`
 
-/** Shows a notebook that becomes the person's own once they edit it, run it or fill in its fields. */
+/** Shows a notebook that becomes the person's own once they edit it, run it, or change its fields or files. */
 export function openDraft(contents: Contents, origin: DraftKind): void {
   letGo()
   show(contents, { id: undefined, state: { phase: "draft", origin } })
@@ -49,7 +50,7 @@ export async function openKept(id: string, isWanted = (): boolean => true): Prom
   const claim = lockFor(id)
   try {
     const held = await claim.acquire()
-    const stored = await withOutputs(await readText(id))
+    const stored = await withContents(await readText(id))
     if (!isWanted()) return claim.release()
     letGo()
     lock = claim
@@ -84,16 +85,19 @@ export function followEdits(): void {
   useNotebook.subscribe((now, before) => {
     if (now.opened === before.opened && now.notebook !== before.notebook && get().state.phase === "draft") fork()
   })
-  workspace.store.subscribe(({ cells }) => {
-    const isDraft = pristine && get().state.phase === "draft"
-    if (isDraft && !areSameOutputs(pristine, currentContents().outputs) && cells.some(hasCode)) fork()
+  workspace.store.subscribe(({ cells, files }) => {
+    if (!pristine || get().state.phase !== "draft") return
+    const hasRun = !areSameOutputs(pristine.outputs, currentContents().outputs) && cells.some(hasCode)
+    if (hasRun || !areSameFiles(pristine.files, files)) fork()
   })
   const leave = (): void => void autosave?.flush({ leaving: lock?.isHeld })
   addEventListener("pagehide", leave)
   document.addEventListener("visibilitychange", () => document.hidden && void autosave?.flush())
   addEventListener("beforeunload", (event) => {
-    if (get().state.phase === "failed" && autosave?.unsaved) event.preventDefault()
-    else leave()
+    if (get().state.phase === "failed" && autosave?.unsaved) return event.preventDefault()
+    // A file takes longer to write than a closing page has.
+    if (autosave?.hasUnsavedFiles) event.preventDefault()
+    leave()
   })
 }
 
@@ -102,7 +106,7 @@ function show({ notebook, outputs, files, problem }: Contents, session: StorageS
   set({ ...session, problem })
   openNotebook(notebook)
   workspace.open(useNotebook.getState().notebook.cells, outputs, files)
-  pristine = currentContents().outputs
+  pristine = currentContents()
 }
 
 function fork(): void {

@@ -1,17 +1,22 @@
 // All that the page reads as text is decoded in one worker, which starts at the first file.
 import { EspalierError } from "../../../engine/index.ts"
+import type { Preview } from "../../../engine/notebook/index.ts"
 import { Caller, type Reply } from "../../../engine/workspace/index.ts"
 
 export interface ReaderCall {
-  method: "text"
-  request: { name?: string; content: Blob }
+  method: "text" | "preview"
+  request: { name: string; content: Blob }
 }
 
 let caller: Caller<ReaderCall> | undefined
 
 /** `name` is for its errors. */
-export function readText(content: Blob, name?: string): Promise<string> {
+export function readText(content: Blob, name = "This"): Promise<string> {
   return (caller ??= start()).call({ method: "text", request: { name, content } }) as Promise<string>
+}
+
+export function readPreview(content: Blob, name: string): Promise<Preview> {
+  return (caller ??= start()).call({ method: "preview", request: { name, content } }) as Promise<Preview>
 }
 
 function start(): Caller<ReaderCall> {

@@ -3,6 +3,7 @@ import { typescriptDefaults } from "monaco-editor/languages/features/typescript/
 import type { Cell } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
 import { uriOf } from "../monaco/models.ts"
+import { completeFileNames } from "./file-names.ts"
 import { OUTLINE_FILE, type OutlineCell } from "./outline.ts"
 
 /** The pause in typing after which the other cells are checked again. */
@@ -24,6 +25,7 @@ export function supportTypeScript(): void {
     signatureHelp: true,
     diagnostics: true,
   })
+  completeFileNames()
 
   sendOutline()
   let timer: number | undefined
