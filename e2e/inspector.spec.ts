@@ -54,7 +54,7 @@ test("a token is inspected and explained, by mouse and by keyboard", async ({ pa
   await expect(rows.nth(2)).toHaveText("␣No10.0%25.0%Branch")
   await expect(panel).toContainText(/Bytes, in hex20 59 65 73Captureripe.*Healed\./)
   await expect(panel.getByRole("status")).toHaveText(
-    "␣Maybe leaves the grammar at character 2.Expected ␣No or ␣Yes, by select ripe.",
+    "␣Maybe leaves the grammar at character 2.Expected ␣Yes or ␣No, by select ripe.",
   )
 
   await page.keyboard.press("End")
@@ -82,6 +82,34 @@ test("a token is inspected and explained, by mouse and by keyboard", async ({ pa
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
     "<|im_start|>user\nA pear 🍐<|im_end|>\n<|im_start|>assistant\nRipe? Yes. Eat soon",
   )
+})
+
+test("an answer is explained, its options are scored whole, and one that is no candidate is branched to", async ({
+  page,
+}) => {
+  const options = '["Yes indeed", "No", "Quinquennially"]'
+  const output = await runScripted(page, `await model.add("A pear. Ripe? ", select(${options}, { name: "ripe" }))`)
+  await page.setViewportSize({ width: 360, height: 800 })
+  await tokenOf(output, "Yes").click()
+  const section = output.getByRole("region", { name: "Options" })
+  await expect(section).toContainText("Fragment. The choice turned on “␣Yes”, which is not all of “Yes indeed”.")
+  await expect(section.getByRole("status")).toContainText("As a whole, No is the likeliest.")
+  const lines = (element: Element) => element.getClientRects().length
+  expect(await section.getByText("Quinquennially").evaluate(lines)).toBe(1)
+
+  await button(output, "Why this answer?").click()
+  const why = output.getByRole("region", { name: "Why this answer?" })
+  await expect(why.getByRole("status")).toHaveText("2 parts")
+  await expect(why.locator("mark[data-effect=for]", { hasText: "Ripe?" })).toHaveCSS("--heat", "1.00")
+  expect((await new AxeBuilder({ page }).include(".inspector").analyze()).violations).toEqual([])
+
+  await button(output, "Details").click()
+  await button(output, "Score ripe").click()
+  await expect(output.getByRole("table", { name: "Captures" })).toContainText("<0.01%")
+
+  await button(section, "Branch to the option Quinquennially").click()
+  await button(output.getByRole("group", { name: "Branch with Quinquennially" }), "Keep").click()
+  await expect(output).toContainText("Kept: Yes indeed → Quinquennially")
 })
 
 test("a branch follows the program, keeps its inputs, and can be kept for the cells below", async ({ page }) => {

@@ -18,7 +18,7 @@ export interface ClassifierOptions {
   examples?: readonly Example[]
   /** Fitting reads no more than this many rows would: 500 by default. */
   budget?: number
-  /** Hears what share of the fitting is done. */
+  /** Hears what share of the fitting is done. A notebook shows that by itself. */
   onProgress?: (share: number) => void
 }
 
@@ -88,10 +88,19 @@ async function fitTo(model: State, options: ClassifierOptions): Promise<FittedCl
   }
   const stray = examples.find(({ label }) => !labels.includes(label))
   if (stray) fail(`An example has the label ${JSON.stringify(stray.label)}, which is not among the labels.`)
-  return { version: 1, ...(await fit(model, { instructions, labels }, examples, { budget, onProgress })) }
+  const chosen = await model.scratch("Fitting the classifier", (lm, report) =>
+    fit(lm, { instructions, labels }, examples, {
+      budget,
+      onProgress(share) {
+        report(share)
+        onProgress(share)
+      },
+    }),
+  )
+  return { version: 1, ...chosen }
 }
 
-/** Each text once for each label, since a copy in the prompt would give its twin away. */
+/** Each text once for each label, since a copy in the prompt would give the answer away. */
 function readExamples(examples: readonly (Partial<Example> | null)[]): Example[] {
   const read = examples.map((example, index) => {
     check(example?.text, TEXT, `The text of example ${index + 1}`)

@@ -22,13 +22,24 @@ test("it names the character, what was expected and who said so", async () => {
     expected: ['"s"'],
     sources: [{ kind: "select", name: "answer" }],
   })
-  expect((await refusal([["é", "No"]], select(["Yes", "No", "è"]), "!")).expected).toEqual(['"No"', '"Yes"', '"è"'])
+  expect((await refusal([["é", "No"]], select(["Yes", "No", "è"]), "!")).expected).toEqual(['"Yes"', '"No"', '"è"'])
 })
 
 test("options that start alike are spelled out", async () => {
   expect((await refusal([["x", "a"]], select(["arid", "temperate", "tropical"]))).expected.join()).toBe(
     '"arid","temperate","tropical"',
   )
+})
+
+test("no option is cut, however many there are and however they are written", async () => {
+  const colours = ["amber", "black", "blue", "brown", "cyan", "dark blue", "dark red", "green", "pink", "purple", "青"]
+  const quoted = colours.map((colour) => JSON.stringify(colour))
+  const expected = async (...parts) => (await refusal([["?", "g"]], ...parts)).expected
+  expect(await expected(select([...colours, "bluer"]))).toEqual([...quoted, '"bluer"'])
+  expect(await expected(regex(new RegExp(colours.join("|"), "u")))).toEqual(quoted)
+  expect(await expected(json({ enum: colours }))).toEqual(colours.map((colour) => JSON.stringify(`${colour}"`)))
+  const many = await expected(select(["g", ...Array.from({ length: 500 }, (_, index) => `item ${index}`)]))
+  expect(many.slice(-2)).toEqual(['"item 10"', "489 more"])
 })
 
 test("it follows stops and end tokens on the way", async () => {

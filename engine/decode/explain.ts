@@ -1,12 +1,20 @@
 // What the grammar allowed at a token, and why it masked a candidate. The append is read again from its trace, which
 // needs no tokenizer or model.
 import { EspalierError } from "../errors.ts"
-import type { GrammarNode } from "../grammar/nodes.ts"
+import { childrenOf, type GrammarNode } from "../grammar/nodes.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { Parse } from "../matcher/parser/parse.ts"
-import { openSpans, type OpenSpan } from "../matcher/parser/threads.ts"
+import { openSpans } from "../matcher/parser/threads.ts"
 import type { Appended, Candidate, Token } from "../program/trace.ts"
-import { bytesOf, characterLength, fromHex, displayBytes, characterBoundary, type InputSymbol } from "./symbols.ts"
+import {
+  bytesOf,
+  characterLength,
+  fromHex,
+  displayBytes,
+  characterBoundary,
+  sharedLength,
+  type InputSymbol,
+} from "./symbols.ts"
 import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
 
 export interface Refusal {
@@ -56,7 +64,8 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
     })
   }
 
-  let { parse } = cursorAt(segment, token.draw)
+  const cursor = cursorAt(segment, token.draw)
+  let { parse } = cursor
   let whole = { at: held.length, parse }
   for (let at = held.length; at < bytes.length; at++) {
     const next = parse.read(bytes[at])
@@ -64,30 +73,37 @@ export function explain(segment: Appended, token: Token, candidate: Candidate): 
     parse = next
     if (characterBoundary(bytes, at + 1) === at + 1) whole = { at: at + 1, parse }
   }
-  return refuse(whole.at, { expected: describeNext(whole.parse), sources: sourcesOf(whole.parse) })
+  const expected = optionsAfter(cursor, bytes.subarray(held.length, whole.at)) ?? describeNext(whole.parse)
+  return refuse(whole.at, { expected, sources: sourcesOf(whole.parse) })
 }
 
-/** A `select` that a token was sampled in. */
+/** The rest of each option that starts with `read`, where nothing but a `select`'s fixed text can follow. */
+function optionsAfter(cursor: GrammarCursor, read: Uint8Array): string[] | undefined {
+  const { span, options, hasRivals } = cursor.openSelect() ?? {}
+  if (!span || hasRivals || childrenOf(span.rule.node).some(({ kind }) => kind !== "literal")) return undefined
+  const fitting = [...options!.values()].filter(
+    (rest) => sharedLength(rest, read) === Math.min(rest.length, read.length),
+  )
+  if (fitting.length === 0 || fitting.some(({ length }) => length <= read.length)) return undefined
+  return atMost(fitting.map((rest) => quote([...rest.subarray(read.length, read.length + MAX_QUOTED_BYTES)])))
+}
+
+/** A `select` in which the model had a choice. */
 export interface Choice {
   /** Those of fixed text. */
   options: string[]
   /** The first token that was sampled in it. A branch to another option starts there. */
   first: Token
-  /** Where it starts, in the segment's text. */
-  from: number
   whole: boolean
 }
 
-/** The `select` that was open when a token of the segment was sampled, if one was. */
-export function choiceAt(segment: Appended, { draw }: Token): Choice | undefined {
-  const firsts = new Map<OpenSpan, Pick<Choice, "options" | "first">>()
-  for (const [cursor, token] of reread(segment)) {
+/** The `select` that starts at this place in the segment's text, if any token was sampled in it. */
+export function choiceAt(segment: Appended, from: number): Choice | undefined {
+  const opening = splitOpening(segment.grammar)[0].length
+  for (const [cursor, first] of reread(segment)) {
     const { span, options } = cursor.openSelect() ?? {}
-    if (span && !firsts.has(span)) firsts.set(span, { options: [...options!.keys()], first: token })
-    if (token.draw !== draw) continue
-    if (span?.rule.node.kind !== "select") break
-    const from = splitOpening(segment.grammar)[0].length + cursor.textUpTo(span.from.length).length
-    return { ...firsts.get(span)!, from, whole: span.rule.node.whole === true }
+    if (span?.rule.node.kind !== "select" || opening + cursor.textUpTo(span.from.length).length !== from) continue
+    return { options: [...options!.keys()], first, whole: span.rule.node.whole === true }
   }
   return undefined
 }
@@ -145,8 +161,10 @@ function sourcesOf({ threads }: Parse): RefusalSource[] {
 }
 
 const MAX_PHRASES = 12
-const MAX_QUOTED_BYTES = 24
-const FEW = 4
+const MAX_QUOTED_BYTES = 60
+/** How many texts that start with one byte are spelled out. Past that, only what they share is. */
+const MAX_QUOTES = 100
+const FEW = 3
 const PRINTABLE = Array.from({ length: 95 }, (_, index) => 0x20 + index)
 
 /** What a parse allows next, in a few phrases for people: `"Yes"`, `0-9`, `any character but "\""`, `the end`. */
@@ -156,45 +174,77 @@ function describeNext(parse: Parse): string[] {
   const quoted = missing.map((byte) => JSON.stringify(String.fromCharCode(byte))).join(", ")
   const phrases =
     missing.length > 6 ? describeBytes(parse, bytes) : [`any printable character${quoted && ` but ${quoted}`}`]
+  return [...atMost(phrases), ...parse.nextControls(), ...(parse.accepted() ? ["the end"] : [])]
+}
+
+function atMost(phrases: string[]): string[] {
   const more = phrases.length - MAX_PHRASES
-  if (more > 1) phrases.splice(MAX_PHRASES, more, `${more} more`)
-  return [...phrases, ...parse.nextControls(), ...(parse.accepted() ? ["the end"] : [])]
+  return more > 1 ? [...phrases.slice(0, MAX_PHRASES), `${more} more`] : phrases
 }
 
 function describeBytes(parse: Parse, bytes: number[]): string[] {
   const wide = bytes.filter((byte) => byte >= 0x80)
-  const runs: number[][] = []
-  for (const byte of wide.length > 4 ? bytes.slice(0, -wide.length) : bytes) {
-    if (runs.at(-1)?.at(-1) === byte - 1) runs.at(-1)!.push(byte)
-    else runs.push([byte])
-  }
-  const phrases = runs.flatMap((run) =>
-    run.length > 3 && run[0] > 0x20 && run[0] < 0x80
-      ? [`${String.fromCharCode(run[0])}-${String.fromCharCode(run.at(-1)!)}`]
-      : run.flatMap((byte) => quotes(parse, [], byte, bytes.length <= FEW ? 2 : 0)),
-  )
-  return wide.length > 4 ? [...phrases, "characters beyond ASCII"] : phrases
+  const isAnyWide = wide.length > 16
+  const phrases = rangesOf(parse, isAnyWide ? bytes.slice(0, -wide.length) : bytes).flatMap((range) => {
+    if (range.length > 1) return `${String.fromCharCode(range[0])}-${String.fromCharCode(range.at(-1)!)}`
+    const spelled = quotes(parse, [], range[0], { left: MAX_QUOTES }) ?? quotes(parse, [], range[0])!
+    return spelled.map(quote)
+  })
+  return isAnyWide ? [...phrases, "characters beyond ASCII"] : phrases
 }
 
-/** The texts that start with `byte`, as far as they are forced, and through as many small choices as `forks` says. */
-function quotes(parse: Parse, before: number[], byte: number, forks: number): string[] {
+/** Several neighbouring characters are a range if the same may follow each. Every other byte stands alone. */
+function rangesOf(parse: Parse, bytes: number[]): number[][] {
+  const runs: number[][] = []
+  let last: string | undefined
+  for (const byte of bytes) {
+    const next = byte > 0x20 && byte < 0x80 ? parse.read(byte) : undefined
+    const following = next instanceof Parse ? listBytes(next.nextBytes()).join() : undefined
+    if (following !== undefined && following === last && runs.at(-1)!.at(-1) === byte - 1) runs.at(-1)!.push(byte)
+    else runs.push([byte])
+    last = following
+  }
+  return runs.flatMap((run) => (run.length > FEW ? [run] : run.map((byte) => [byte])))
+}
+
+/**
+ * The texts that start with `byte`, as far as they are forced. With a `budget`, also through choices between words,
+ * and undefined if there are more texts than it has left.
+ */
+function quotes(parse: Parse, before: number[], byte: number, budget?: { left: number }): number[][] | undefined {
   const bytes = [...before, byte]
   const next = parse.read(byte)
   if (next instanceof Parse && bytes.length < MAX_QUOTED_BYTES) {
     const choices = listBytes(next.nextBytes())
-    // Inside a character, one example will do.
-    if (characterBoundary(bytes, bytes.length) < bytes.length) return quotes(next, bytes, choices[0], forks)
+    const isInCharacter = characterBoundary(bytes, bytes.length) < bytes.length
     // Fixed text after a span is not part of what the span expects.
-    const goesOn = !next.closable() && !next.accepted() && !startsLiteral(next)
-    if (goesOn && choices.length === 1) return quotes(next, bytes, choices[0], forks)
-    if (goesOn && forks > 0 && choices.length > 1 && choices.length <= FEW && choices.every(isLetter)) {
-      return choices.flatMap((choice) => quotes(next, bytes, choice, forks - 1))
+    const goesOn = isInCharacter || (!next.closable() && !next.accepted() && !startsLiteral(next))
+    if (goesOn && choices.length === 1) return quotes(next, bytes, choices[0], budget)
+    if (goesOn && budget && choices.length > 1 && areWords(next, choices)) {
+      const all: number[][] = []
+      for (const choice of choices) {
+        const some = quotes(next, bytes, choice, budget)
+        if (!some) return undefined
+        all.push(...some)
+      }
+      return all
     }
+    // Inside a character, one example will do.
+    if (isInCharacter) return quotes(next, bytes, choices[0], budget)
   }
-  return [JSON.stringify(displayBytes(Uint8Array.from(bytes.slice(0, characterBoundary(bytes, bytes.length)))).text)]
+  return budget && --budget.left < 0 ? undefined : [bytes]
 }
 
-const isLetter = (byte: number): boolean => /[a-z]/i.test(String.fromCharCode(byte))
+/** Whether a choice is one between words, and not of any character from a class. */
+function areWords(parse: Parse, choices: number[]): boolean {
+  const isOfWord = (byte: number): boolean => byte >= 0x80 || /[\w "'.-]/.test(String.fromCharCode(byte))
+  return choices.length <= 26 && choices.every(isOfWord) && rangesOf(parse, choices).length === choices.length
+}
+
+function quote(bytes: number[]): string {
+  const { text } = displayBytes(Uint8Array.from(bytes.slice(0, characterBoundary(bytes, bytes.length))))
+  return JSON.stringify(bytes.length < MAX_QUOTED_BYTES ? text : `${text}…`)
+}
 
 function startsLiteral({ threads: [{ step, state }] }: Parse): boolean {
   return step.op === "match" && step.literal !== undefined && state === step.start

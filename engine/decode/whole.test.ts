@@ -32,10 +32,9 @@ test("a lone space decides a plain select, and is labelled as sampled", async ()
   const lm = await start(colours()).add`It is ${select(COLOURS, { name: "c" })}`
   expect(lm.get("c")).toBe("orange")
   expect(lm.tokens.at(-2)).toMatchObject({ text: " ", origin: "generated", healed: 1 })
-  expect(choiceAt(lastAppend(lm), lm.tokens.at(-1))).toEqual({
+  expect(choiceAt(lastAppend(lm), lastAppend(lm).spans[0].from)).toEqual({
     options: COLOURS,
     first: lm.tokens.at(-2),
-    from: 6,
     whole: false,
   })
 })

@@ -162,6 +162,10 @@ export class Kernel {
       get seeds() {
         return turn().seeds
       },
+      get onProgress(): Environment["onProgress"] {
+        const { reporter } = turn()
+        return (progress) => reporter.progress(progress)
+      },
       get onEvent(): Environment["onEvent"] {
         const { reporter, isQuiet } = turn()
         if (isQuiet) return undefined

@@ -3,7 +3,7 @@ import { EspalierError } from "../errors.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { idOfLink, type Link } from "../program/link.ts"
 import { linkOf, State } from "../program/state.ts"
-import type { Segment, TraceEvent, TraceNode } from "../program/trace.ts"
+import type { Progress, Segment, TraceEvent, TraceNode } from "../program/trace.ts"
 import type { CellEvent, OutputOf } from "../run/record.ts"
 import { TemplateError } from "../template/syntax.ts"
 import type { Position } from "./compile.ts"
@@ -41,6 +41,7 @@ export class Reporter {
   #states = 0
   #logs = 0
   #loggedLength = 0
+  #progress: Progress | undefined
 
   constructor(options: ReporterOptions) {
     this.#options = options
@@ -84,6 +85,13 @@ export class Reporter {
 
   output(output: (CellEvent & { type: "output" })["output"]): void {
     this.#options.emit({ type: "output", output })
+  }
+
+  /** In whole percents, so that work of any length reports little. */
+  progress(exact: Progress | undefined): void {
+    const progress = exact && { label: exact.label, share: Math.floor(100 * exact.share) / 100 }
+    if (progress?.label === this.#progress?.label && progress?.share === this.#progress?.share) return
+    this.#options.emit({ type: "progress", progress: (this.#progress = progress) })
   }
 
   log(kind: Pick<OutputOf<"log">, "level" | "assertion" | "table">, values: unknown[]): void {

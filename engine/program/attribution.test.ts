@@ -58,7 +58,7 @@ test("what cannot be explained says why", async () => {
   await expect(lm.explain("none")).rejects.toMatchObject({ code: "unknown-variable" })
   await expect(lm.explain("n")).rejects.toThrow("was set, not captured")
   await expect(lm.explain("talk")).rejects.toThrow("several turns")
-  await expect(lm.explain("b", { by: "word" })).rejects.toThrow('"line" or "sentence" or "turn"')
+  await expect(lm.explain("b", { by: "page" })).rejects.toThrow('"line" or "sentence" or "turn"')
   await expect(lm.explain("b")).rejects.toMatchObject({ code: "limit" })
 })
 

@@ -2,7 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import { checkSettings, fail, oneOf } from "../grammar/options.ts"
 import { turnsOf, type Snapshot } from "./fold.ts"
-import { ask, type Link } from "./link.ts"
+import { ask, withProgress, type Link } from "./link.ts"
 import { NO_PART, PART_SIZES, partsOf, type PartSize, type PromptPart } from "./prompt-parts.ts"
 import type { Context, ScoreRequest, TurnPart } from "./runner.ts"
 import type { Appended } from "./trace.ts"
@@ -22,8 +22,6 @@ export interface Effect {
 export interface Answer {
   turns: Context["turns"]
   text: string
-  /** Tools were listed, which the turns do not show. */
-  hasTools?: boolean
 }
 
 export type Score = (request: ScoreRequest) => Promise<number[]>
@@ -34,12 +32,15 @@ export const MAX_PARTS = 500
 export async function explain(link: Link, name: string, settings: ExplainOptions = {}): Promise<Effect[]> {
   checkSettings("explain", settings, { by: oneOf(...PART_SIZES) })
   const answer = answerNamed(link, name)
-  const effects: Effect[] = []
+  const parts = partsOf(answer.turns, settings.by ?? "sentence")
   const score: Score = (request) => ask(link, (runner, call) => runner.score(request, call))
-  for await (const { text, effect } of effectsOn(answer, partsOf(answer.turns, settings.by ?? "sentence"), score)) {
-    effects.push({ text, effect })
-  }
-  return effects.reverse()
+  return withProgress(link, `Explaining ${name}`, async (report) => {
+    const effects: Effect[] = []
+    for await (const { text, effect } of effectsOn(answer, parts, score)) {
+      report(effects.unshift({ text, effect }) / parts.length)
+    }
+    return effects
+  })
 }
 
 /** Last part first, so that each prompt starts as the one before it did, and the KV cache has that start. */
@@ -62,16 +63,14 @@ export async function* effectsOn(
 }
 
 /** Of all the text's tokens, forced or not. */
-export async function wholeLogProb(
-  { turns, text, hasTools }: Answer,
-  score: Score,
-  without: TurnPart = NO_PART,
-): Promise<number> {
-  if (hasTools || turns.some(({ message }) => message)) {
-    throw new EspalierError("unsupported", "A prompt with tools or their calls cannot be scored in parts.")
-  }
-  const [logProb] = await score({ context: { turns, ids: [], loose: [] }, options: [text], suffix: "", without })
+export async function wholeLogProb({ turns, text }: Answer, score: Score, without?: TurnPart): Promise<number> {
+  const [logProb] = await score(requestAfter(turns, [text], without))
   return logProb
+}
+
+/** Asks about text alone, with no ids, so any model can answer. */
+export function requestAfter(turns: Context["turns"], options: string[], without = NO_PART): ScoreRequest {
+  return { context: { turns, ids: [], loose: [] }, options, suffix: "", without }
 }
 
 /** A stretch of the text of an append, which was made from `parent`. */
@@ -80,10 +79,17 @@ export function answerIn(
   { role, text }: Appended,
   { from, to }: { from: number; to: number },
 ): Answer {
-  const turns = turnsOf(parent)
+  const turns = plainTurnsOf(parent)
   if (role || turns.length === 0) turns.push({ role: role ?? null, content: "" })
   turns[turns.length - 1].content += text.slice(0, from)
-  return { turns, text: text.slice(from, to), hasTools: Boolean(parent.transcript.tools) }
+  return { turns, text: text.slice(from, to) }
+}
+
+/** A prompt is built again from its turns' text, which does not say where the tools and their calls stood. */
+function plainTurnsOf(snapshot: Snapshot): Context["turns"] {
+  const turns = turnsOf(snapshot)
+  if (!snapshot.transcript.tools && !turns.some(({ message }) => message)) return turns
+  throw new EspalierError("unsupported", "A prompt with tools or their calls cannot be scored in parts.")
 }
 
 /** Of a list, the last item. */
@@ -99,7 +105,7 @@ function answerNamed(last: Link, name: string): Answer {
 }
 
 function answerOfBlock(inside: Snapshot, name: string): Answer {
-  const turns = turnsOf(inside)
+  const turns = plainTurnsOf(inside)
   const before = turnsOf({ ...inside, transcript: inside.blocks!.top.before })
   const { role = null, content = "" } = turns.at(-1) ?? {}
   const from = turns.length === before.length ? (before.at(-1)?.content.length ?? 0) : 0
@@ -110,6 +116,5 @@ function answerOfBlock(inside: Snapshot, name: string): Answer {
   return {
     turns: [...turns.slice(0, -1), { role, content: content.slice(0, from) }],
     text: content.slice(from),
-    hasTools: Boolean(inside.transcript.tools),
   }
 }

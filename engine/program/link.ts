@@ -4,7 +4,7 @@ import { contextFor, EMPTY, fold, type Snapshot } from "./fold.ts"
 import { AppendError, type AppendRequest, type Runner, type RunOptions } from "./runner.ts"
 import type { Seeds } from "./seeds.ts"
 import { emptyAppend } from "./trace.ts"
-import type { Appended, Segment, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
+import type { Appended, Progress, Segment, TokenDelta, TraceEvent, TraceNode } from "./trace.ts"
 
 /** Read afresh at each step, so its owner may swap the signal and the listener between runs. */
 export interface Environment {
@@ -16,6 +16,8 @@ export interface Environment {
   /** For the spans that name no seed. Without it, they draw at random. */
   seeds?: Seeds
   onEvent?: Listener
+  /** Hears how far long work has come, and `undefined` once it has ended. */
+  onProgress?: (progress: Progress | undefined) => void
 }
 
 /** Hears of new states, and of tokens as they come. `link` is the new state of a `node`, or else its parent. */
@@ -82,6 +84,20 @@ export async function ask<Result>(
   const { signal } = link.environment
   throwIfAborted(signal)
   return question(runnerAt(link), { signal }).catch((cause: unknown) => Promise.reject(asRunnerError(cause, signal)))
+}
+
+/** Runs `work`, which says what share of it is done. */
+export async function withProgress<Result>(
+  { environment: { onProgress } }: Link,
+  label: string,
+  work: (report: (share: number) => void) => Result | PromiseLike<Result>,
+): Promise<Result> {
+  onProgress?.({ label, share: 0 })
+  try {
+    return await work((share) => onProgress?.({ label, share: Math.min(1, Math.max(0, share || 0)) }))
+  } finally {
+    onProgress?.(undefined)
+  }
 }
 
 function runnerAt(link: Link, node?: string): Runner {

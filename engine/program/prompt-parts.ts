@@ -3,7 +3,7 @@ import type { Context, TurnPart } from "./runner.ts"
 
 type Turns = Context["turns"]
 
-export const PART_SIZES = ["line", "sentence", "turn"] as const
+export const PART_SIZES = ["word", "line", "sentence", "turn"] as const
 export type PartSize = (typeof PART_SIZES)[number]
 
 export interface PromptPart {
@@ -44,5 +44,8 @@ export function turnsWithout(turns: Turns, { turn, from, to }: TurnPart): Turns 
 function split(content: string, by: PartSize): { segment: string; index: number }[] {
   if (by === "turn") return [{ segment: content, index: 0 }]
   if (by === "sentence") return [...new Intl.Segmenter("en", { granularity: "sentence" }).segment(content)]
-  return Array.from(content.matchAll(/.+/g), (line) => ({ segment: line[0], index: line.index }))
+  return Array.from(content.matchAll(by === "word" ? /\S+/g : /.+/g), (part) => ({
+    segment: part[0],
+    index: part.index,
+  }))
 }

@@ -1,13 +1,22 @@
 import { prettifyError, safeParse, type $ZodType } from "zod/v4/core"
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
-import { checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
+import { check, checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
 import { explain, type Effect, type ExplainOptions } from "./attribution.ts"
 import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
 import { messagesOf, textOf, tokenCountOf, tokensOf, turnsOf, variableOf, variablesOf } from "./fold.ts"
 import { withoutBigInts } from "./json-text.ts"
-import { append, extend, withListeners, type Addition, type Environment, type Link, type Listener } from "./link.ts"
+import {
+  append,
+  extend,
+  withListeners,
+  withProgress,
+  type Addition,
+  type Environment,
+  type Link,
+  type Listener,
+} from "./link.ts"
 import { eventsOf } from "./live-stream.ts"
 import { readHistory, type HistoryMessage, type Message } from "./messages.ts"
 import { rank, type Ranked, type Scoring } from "./rank.ts"
@@ -176,6 +185,27 @@ abstract class Chainable {
       state.info(name)
       return explain(link, name, options)
     })
+  }
+
+  /**
+   * Runs work whose states are of no interest afterwards, and gives its result. A notebook shows a progress bar in
+   * place of their transcripts, and `report` tells it what share is done.
+   * @example const scores = await lm.scratch("Trying cues", (lm, report) => tryCues(lm, report))
+   */
+  async scratch<Result>(
+    label: string,
+    work: (lm: State, report: (share: number) => void) => Result | PromiseLike<Result>,
+  ): Promise<Result> {
+    check(label, TEXT, "The label of scratch()")
+    check(work, ["a function", (value) => typeof value === "function"], "The second argument of scratch()")
+    const opened = extend(linkOf(await settle(this)), {
+      kind: "open",
+      label,
+      silent: true,
+      hidden: false,
+      scratch: true,
+    })
+    return withProgress(opened, label, (report) => work(new State(opened), report))
   }
 
   async #read<Result>(read: (link: Link, state: State) => Promise<Result>): Promise<Result> {

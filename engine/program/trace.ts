@@ -182,6 +182,8 @@ const segment = v.variant("kind", [
     label: v.optional(text),
     silent: v.boolean(),
     hidden: v.boolean(),
+    /** It never closes, and the states in it are not shown. */
+    scratch: flag,
   }),
   v.object({ kind: v.literal("close"), ms: number }),
   v.object({ kind: v.literal("note"), note }),
@@ -190,6 +192,10 @@ const segment = v.variant("kind", [
 /** One state as data. `parent` is null for a child of the empty state. */
 export interface TraceNode extends v.InferOutput<typeof traceNode> {}
 export const traceNode = v.object({ id, parent: v.nullable(id), segment })
+
+/** How far some long work has come. */
+export interface Progress extends v.InferOutput<typeof progress> {}
+export const progress = v.object({ label: text, share: number })
 
 /** A change to the tokens of an append that is under way: take back `retract`, perhaps the parent's, and add `tokens`. */
 export type TokenDelta = Pick<Appended, "retract" | "tokens">

@@ -2,6 +2,7 @@
 import { EMPTY, fold, tokensOf, type Snapshot } from "../program/fold.ts"
 import type { Appended, Origin, Token } from "../program/trace.ts"
 import type { CellRun } from "./record.ts"
+import { originOf } from "./spans.ts"
 import { nodesOf } from "./threads.ts"
 
 /** The grammar overruled the model where less of its probability than this survived the mask. */
@@ -73,7 +74,7 @@ export function countsOf(run: CellRun): RunCounts {
   }
 
   for (const token of kept) {
-    counts[token.origin]++
+    counts[originOf(token)]++
     if (isOverruled(token)) counts.overruled++
     if (token.origin === "forced" && token.draw === undefined) counts.saved++
   }

@@ -8,36 +8,55 @@ import type { Span, TraceNode } from "../program/trace.ts"
 import { parse, parseJson, text } from "../schema.ts"
 import { snapshotsOf } from "./counts.ts"
 import { outputsOf, type CellRun } from "./record.ts"
-import { chainOf, nodesOf, threadsOf } from "./threads.ts"
+import { isScoredWhole } from "./spans.ts"
+import { chainOf, nodesOf, scratchOf, threadsOf } from "./threads.ts"
 
 export interface Capture {
   name: string
   text: string
   /** Absent where a block or `set` made it. */
   span?: Span
+  /** The node that made it, and its model where that is not the notebook's own. */
+  node: string
+  model?: string
+  /** Of all its text. Absent where some of that was not scored. */
+  logProb?: number
 }
 
 /** The variables that the run wrote, in order. */
 export function capturesOf(run: CellRun): Capture[] {
   const snapshots = snapshotsOf(run)
+  const scratch = scratchOf(run)
   return run.nodes.flatMap(({ id, parent, segment }): Capture[] => {
+    if (scratch.has(id)) return []
     if (segment.kind === "append") {
-      return segment.spans.flatMap((span) =>
-        span.name === undefined ? [] : { name: span.name, text: segment.text.slice(span.from, span.to), span },
-      )
+      return segment.spans.flatMap((span) => {
+        if (span.name === undefined) return []
+        const logProb = isScoredWhole(segment, span) ? span.logProb : undefined
+        return {
+          name: span.name,
+          text: segment.text.slice(span.from, span.to),
+          span,
+          node: id,
+          model: segment.model,
+          logProb,
+        }
+      })
     }
     const closed = segment.kind === "close" ? snapshots.get(parent ?? "")?.blocks?.top.name : undefined
     const name = segment.kind === "set" ? segment.name : closed
     if (name === undefined) return []
     const value = variableOf(snapshots.get(id) ?? EMPTY, name)?.read()
-    return [{ name, text: typeof value === "string" ? value : (stringifyExact(value) ?? "undefined") }]
+    return [{ name, node: id, text: typeof value === "string" ? value : (stringifyExact(value) ?? "undefined") }]
   })
 }
 
-/** What each call of `rank` gave. */
-export function rankingsOf({ calls = [] }: CellRun): Ranked[][] {
-  return calls.flatMap(({ method, request, result }) => {
-    const { options } = Object(request) as { options?: unknown }
+/** The scores behind each call of `rank`, before any baseline. */
+export function rankingsOf(run: CellRun): Ranked[][] {
+  const scratch = scratchOf(run)
+  return (run.calls ?? []).flatMap(({ method, state, request, result }) => {
+    const { options, without } = Object(request) as { options?: unknown; without?: unknown }
+    if (without || scratch.has(state)) return []
     const isScored = method === "score" && v.is(v.array(text), options) && v.is(RUNNER_CALLS.score.result, result)
     return isScored ? [ranked(options, parse(RUNNER_CALLS.score.result, result))] : []
   })
@@ -52,10 +71,10 @@ export function groupingsOf(run: CellRun): Capture[] {
   )
 }
 
-function fieldsOf({ name, span }: Capture, value: unknown): Capture[] {
+function fieldsOf({ name, span, node }: Capture, value: unknown): Capture[] {
   if (!value || typeof value !== "object" || Array.isArray(value)) return []
   return Object.entries(value).flatMap(([key, item]) => {
-    const field = { name: `${name}.${key}`, text: typeof item === "string" ? item : stringifyExact(item), span }
+    const field = { name: `${name}.${key}`, text: typeof item === "string" ? item : stringifyExact(item), span, node }
     return [field, ...fieldsOf(field, item)]
   })
 }

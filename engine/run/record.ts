@@ -3,7 +3,7 @@ import * as v from "valibot"
 import { indexSummary, passage } from "../documents/document.ts"
 import { EspalierError } from "../errors.ts"
 import { fileStamp } from "../files/attachment.ts"
-import { traceNode, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
+import { progress, traceNode, type Progress, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
 import { grid, type OneRow } from "./grid.ts"
@@ -118,6 +118,7 @@ export type CellEvent = v.InferOutput<typeof cellEvent>
 export const cellEvent = v.variant("type", [
   v.object({ type: v.picklist(["node", "inherited"]), ...traceNode.entries }),
   v.object({ type: v.literal("output"), output: cellOutput }),
+  v.object({ type: v.literal("progress"), progress: v.optional(progress) }),
 ])
 
 /** A question to the model about a state, such as that of `rank`, which made no new state. */
@@ -168,6 +169,8 @@ export interface CellRun extends Omit<RunFields, "status"> {
   inherited: TraceNode[]
   /** The appends under way. Each leaves when its node arrives. */
   appending: Appending[]
+  /** Of long work that is under way and shows no transcript. */
+  progress?: Progress
   /** A hash of what it was made from, beside its source and inputs. Without one, it is stale. */
   basis?: number
   /** Its code came to an end by itself, so replaying it gives back its variables. */

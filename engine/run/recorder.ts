@@ -6,6 +6,7 @@ import {
   accumulate,
   emptyAppend,
   type Appended,
+  type Progress,
   type Token,
   type TraceEvent,
   type TraceNode,
@@ -44,6 +45,7 @@ export class Recorder {
   readonly #known = new Map<string, TraceNode>()
   readonly #appending = new Map<string, Appending>()
   readonly #files = new Map<string, FileStamp>()
+  #progress: Progress | undefined
   #size = 0
 
   constructor(start: RunStart) {
@@ -52,6 +54,7 @@ export class Recorder {
 
   record(event: CellEvent | TraceEvent): void {
     if (event.type === "output") return void this.add(event.output)
+    if (event.type === "progress") return void (this.#progress = event.progress)
     const open = this.#appending.get(event.id)
     if (event.type === "tokens") return open && accumulate(open, event)
 
@@ -140,6 +143,7 @@ export class Recorder {
       inherited: (this.#copies.inherited ??= [...inherited]),
       calls: calls.length > 0 ? (this.#copies.calls ??= [...calls]) : undefined,
       files: this.#files.size > 0 ? [...this.#files.values()] : undefined,
+      progress: running ? this.#progress : undefined,
       appending: Array.from(this.#appending.values(), (open) => ({ ...open, tokens: [...open.tokens] })),
     }
   }

@@ -16,7 +16,13 @@ export interface BranchPoint {
   /** The append that sampled `token`. */
   node: string
   token: Token
-  candidate: Candidate
+  candidate: Candidate | OtherOption
+}
+
+/** An option of the `select` whose first sampled token is the branch's. */
+export interface OtherOption {
+  option: string
+  insteadOf: string
 }
 
 /** Which parts of a record to reuse. Whatever else the cell asks for is done afresh. */
@@ -183,9 +189,11 @@ function drawsOf({ tokens, dropped }: Appended): Token[] {
   return [...byDraw.values()].sort((a, b) => a.draw! - b.draw!)
 }
 
-function drawsUpTo(segment: Appended, { token, candidate: { id, text, logProb } }: BranchPoint): Token[] {
+function drawsUpTo(segment: Appended, { token, candidate }: BranchPoint): Token[] {
   const { origin, candidates, runnersUp, logMass, entropy, draw } = token
   const before = drawsOf(segment).filter((each) => each.draw! < draw!)
+  if ("option" in candidate) return [...before, { text: candidate.option, origin, option: candidate.option, draw }]
+  const { id, text, logProb } = candidate
   return [...before, { text, origin, id, logProb, candidates, runnersUp, logMass, entropy, draw }]
 }
 

@@ -25,7 +25,8 @@ export interface Thread {
 export function threadsOf(run: CellRun): Thread[] {
   const nodes = nodesOf(run)
   const own = [...run.nodes, ...run.appending.map(({ id }) => nodes.get(id)!)]
-  const unshown = new Map(own.map(({ id }, index) => [id, index]))
+  const scratch = scratchOf(run)
+  const unshown = new Map(own.flatMap(({ id }, index) => (scratch.has(id) ? [] : [[id, index] as const])))
   const threads: Thread[] = []
 
   for (const output of run.outputs) {
@@ -82,6 +83,15 @@ function withSearches(run: CellRun, threads: Thread[]): Thread[] {
     }
     return { ...thread, searches }
   })
+}
+
+/** The nodes that were made within a call of `scratch`. */
+export function scratchOf(run: CellRun): ReadonlySet<string | null> {
+  const ids = new Set<string | null>()
+  for (const { id, parent, segment } of nodesOf(run).values()) {
+    if (ids.has(parent) || (segment.kind === "open" && segment.scratch)) ids.add(id)
+  }
+  return ids
 }
 
 /** The nodes that lead up to `tip`, root first. */

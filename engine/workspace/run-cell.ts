@@ -5,12 +5,13 @@ import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import { attachedFile, type Attachment } from "../files/attachment.ts"
 import type { CellCall, EvaluationPlan, EvaluationStart, RowReport } from "../notebook/calls.ts"
 import type { CellCode } from "../notebook/notebook.ts"
-import { AppendError, invoke, type AppendRequest, type RunOptions } from "../program/runner.ts"
+import { AppendError, invoke, RUNNER_CALLS, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended, TokenDelta } from "../program/trace.ts"
 import type { OneRow } from "../run/grid.ts"
 import type { CellRun, OutputBody, RunStatus } from "../run/record.ts"
 import { Recorder, type RunStart } from "../run/recorder.ts"
 import type { Replay } from "../run/replay.ts"
+import { parse } from "../schema.ts"
 import type { SearchRecord, SearchResult } from "../search/index.ts"
 import { Declined, type Executor, type WorkspaceHost } from "./host.ts"
 import { documentCalls } from "./run-documents.ts"
@@ -187,7 +188,7 @@ class RunningCell {
         onTokens({ retract: segment.retract, tokens: segment.tokens })
       } else {
         this.#leaveRecord()
-        const live = { ...request, replay: recalled?.draws }
+        const live = { ...request, replay: recalled?.draws ?? request.replay }
         segment = (await this.#askModel(
           { ...call, method: "append", request: live },
           { ...options, onTokens },
@@ -221,7 +222,9 @@ class RunningCell {
     const recalled = replay?.call({ state, model, find: recorder.find }, method, request)
     if (recalled) recorder.model ??= replay?.model
     // The first release kept no such calls, so even a run that is only replayed may make one.
-    const result = recalled ? recalled.result : await this.#askModel(call, options)
+    const result = recalled
+      ? parse<unknown>(RUNNER_CALLS[method].result, recalled.result)
+      : await this.#askModel(call, options)
     recorder.addCall({ method, state, model, request, result })
     this.#changed()
     return result

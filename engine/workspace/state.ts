@@ -1,7 +1,7 @@
 // What a workspace holds, and what follows from it.
 import type { Attachment } from "../files/attachment.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
-import type { Candidate, Token } from "../program/trace.ts"
+import type { Token } from "../program/trace.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 
 /** Immutable. The records are by cell id, and a run that changes is replaced. */
@@ -36,7 +36,8 @@ export interface Branch {
   /** The run that it leaves: the cell's own, or another branch's. */
   base: CellRun
   replaced: Token
-  candidate: Candidate
+  /** The token or option that it replaces, and what with. Only a token has a `logProb`. */
+  change: { from: string; to: string; logProb?: number }
   /** Absent until it has begun. */
   run?: CellRun
   /** Once it has ended: it can be kept, or its program went another way, or it failed or was stopped too early. */

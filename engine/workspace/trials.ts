@@ -27,10 +27,14 @@ export class Trials {
   /** Runs the cell again with one token of `base` changed, and all else as it was. */
   async branch(cellId: string, base: CellRun, point: BranchPoint): Promise<void> {
     const { token: replaced, candidate } = point
+    const change =
+      "option" in candidate
+        ? { from: candidate.insteadOf, to: candidate.option }
+        : { from: replaced.raw ?? replaced.text, to: candidate.text, logProb: candidate.logProb }
     const id = createId()
-    const update = (change: Partial<Branch>): void =>
-      this.#editBranches(cellId, (all) => all.map((each) => (each.id === id ? { ...each, ...change } : each)))
-    this.#editBranches(cellId, (all) => [...all, { id, base, replaced, candidate }])
+    const update = (fields: Partial<Branch>): void =>
+      this.#editBranches(cellId, (all) => all.map((each) => (each.id === id ? { ...each, ...fields } : each)))
+    this.#editBranches(cellId, (all) => [...all, { id, base, replaced, change }])
 
     const result = await this.#whileWanted(
       () => this.#runs.state.branches[cellId]?.some((each) => each.id === id),
@@ -49,10 +53,7 @@ export class Trials {
     const { run, replay } = result
     const made = run.nodes.find((node) => node.id === replay?.successors.get(point.node))
     const isWhole = made?.segment.kind === "append" && !made.segment.failure && run.status !== "failed"
-    const label = [
-      base.kept?.label,
-      `${replaced.text.trim() || replaced.text} → ${candidate.text.trim() || candidate.text}`,
-    ]
+    const label = [base.kept?.label, `${change.from.trim() || change.from} → ${change.to.trim() || change.to}`]
     if (isWhole) update({ run: withKept(run, label.filter(Boolean).join(", "), made.id), ending: "reached" })
     else update({ run, ending: !made && run.status === "done" ? "missed" : "unfinished" })
   }

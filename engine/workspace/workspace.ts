@@ -1,7 +1,9 @@
 // The owner of one open notebook's runs. The page and the terminal are both its clients.
 import type { StoreApi } from "zustand/vanilla"
+import { untilAborted } from "../errors.ts"
 import type { Attachment } from "../files/attachment.ts"
 import { isRunnable, type Cell } from "../notebook/notebook.ts"
+import type { Score } from "../program/attribution.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 import type { WorkspaceHost } from "./host.ts"
 import { RunStore } from "./run-store.ts"
@@ -29,6 +31,8 @@ export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "an
   adopt: (cellId: string, run: CellRun) => void
   /** The next run of the cell makes its own choices again. */
   dropKept: (cellId: string) => void
+  /** Asks a model, by default the notebook's own, about a run's text. No run records the questions. */
+  scorer: (model: string | undefined, signal: AbortSignal) => Promise<Score>
   runAll: () => Promise<void>
   clearRuns: () => void
 }
@@ -62,6 +66,10 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
       if (runs.state.runs[cellId]?.status !== "running") runs.show(cellId, run)
     },
     dropKept: (cellId) => runs.amend(runs.state.runs[cellId].id, { kept: undefined, basis: undefined }),
+    async scorer(model, signal) {
+      const runner = (await host.loadModel(model, signal)).runner()
+      return (request) => untilAborted(runner.score(request, { signal }), signal)
+    },
     runAll: () => scheduler.runCells(runs.state.cells.map(({ id }) => id)),
     clearRuns: () => open(runs.state.cells, { runs: {}, inputs: runs.state.inputs }, runs.state.files),
     runCells: (cellIds) => scheduler.runCells(cellIds),

@@ -6,7 +6,6 @@ import { Button, IconButton } from "../../ui/button.tsx"
 import { formatPercent } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
 import { RunView } from "../output/run-view.tsx"
-import { spellingOf } from "../transcript/spelling.ts"
 import { Spelled } from "../transcript/token/spelled.tsx"
 import type { Showing } from "../transcript/transcript.tsx"
 import { firstDifferences } from "./difference.ts"
@@ -22,7 +21,7 @@ export function BranchColumns({ branches, ...rest }: ColumnsProps): ReactNode {
 }
 
 function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branches"> & { branch: Branch }): ReactNode {
-  const { base, run, replaced, candidate, ending } = branch
+  const { base, run, change, ending } = branch
   const ref = useRef<HTMLDivElement>(null)
   const differences = useMemo(() => run && firstDifferences(base, run), [base, run])
   useEffect(() => {
@@ -39,14 +38,14 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
       ref={ref}
       className="output-column"
       role="group"
-      aria-label={`Branch with ${candidate.text}`}
+      aria-label={`Branch with ${change.to}`}
       data-status={run?.status}
     >
       <div className="output-column-header">
         <Icon name="branch" size={14} />
         <span className="inspector-branch-title">
-          <Spelled text={spellingOf(replaced)} /> → <Spelled text={candidate.text} />{" "}
-          <span className="muted">{formatPercent(Math.exp(candidate.logProb))}</span>
+          <Spelled text={change.from} /> → <Spelled text={change.to} />{" "}
+          {change.logProb !== undefined && <span className="muted">{formatPercent(Math.exp(change.logProb))}</span>}
         </span>
         <Button size="small" disabled={ending !== "reached"} onClick={leaveBy("keepBranch")}>
           Keep

@@ -1,7 +1,7 @@
 import "../transcript/inspector.css"
 import "./drawers.css"
 import type { ReactNode } from "react"
-import { capturesOf, countsOf, type CellRun } from "../../../engine/run/index.ts"
+import { capturesOf, countsOf, type Capture, type CellRun } from "../../../engine/run/index.ts"
 import { clip, formatCount, formatMs, formatPercent } from "../../ui/format.ts"
 import { whyItEnded } from "../transcript/token/remarks.ts"
 
@@ -36,7 +36,13 @@ export function Counts({ run, contextLength }: { run: CellRun; contextLength?: n
   )
 }
 
-export function Captures({ run }: { run: CellRun }): ReactNode {
+interface CapturesProps {
+  run: CellRun
+  /** What stands for the probability of a capture whose tokens were not all scored. */
+  unscored?: (capture: Capture) => ReactNode
+}
+
+export function Captures({ run, unscored = () => "–" }: CapturesProps): ReactNode {
   const captures = capturesOf(run)
   if (captures.length === 0) return null
   return (
@@ -56,22 +62,37 @@ export function Captures({ run }: { run: CellRun }): ReactNode {
         </tr>
       </thead>
       <tbody>
-        {captures.slice(0, MAX_CAPTURES).map(({ name, text, span }, index) => (
-          <tr key={index}>
-            <th scope="row">{span?.listAppend ? `${name}[]` : name}</th>
-            <td>
-              <code>{clip(text, 400)}</code>
-            </td>
-            <td data-number title={span && `It ${whyItEnded(span)}.`}>
-              {span?.finish}
-            </td>
-            <td data-number>{span?.tokenCount}</td>
-            <td data-number title={span && `logProb ${span.logProb.toFixed(3)}`}>
-              {span && formatPercent(Math.max(Number.MIN_VALUE, Math.exp(span.logProb)))}
-            </td>
-          </tr>
-        ))}
+        {captures.slice(0, MAX_CAPTURES).map((capture, index) => {
+          const { name, text, span, logProb } = capture
+          return (
+            <tr key={index}>
+              <th scope="row">
+                <span>{span?.listAppend ? `${name}[]` : name}</span>
+              </th>
+              <td>
+                <code>{clip(text, 400)}</code>
+              </td>
+              <td data-number title={span && `It ${whyItEnded(span)}.`}>
+                {span?.finish}
+              </td>
+              <td data-number>{span?.tokenCount}</td>
+              <td data-number>
+                {logProb !== undefined ? <Probability logProb={logProb} /> : span && text && unscored(capture)}
+              </td>
+            </tr>
+          )
+        })}
       </tbody>
     </table>
+  )
+}
+
+export function Probability({ logProb }: { logProb: number }): ReactNode {
+  const percent = 100 * Math.exp(logProb)
+  const isSmall = percent < 0.01 && percent >= 1e-6
+  return (
+    <span title={`logProb ${logProb.toFixed(3)}`}>
+      {isSmall ? `${percent.toPrecision(1)}%` : formatPercent(Math.max(Number.MIN_VALUE, percent / 100))}
+    </span>
   )
 }

@@ -10,7 +10,7 @@ import {
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { DataTable } from "../../ui/data-table.tsx"
-import { formatCount } from "../../ui/format.ts"
+import { clip, formatCount } from "../../ui/format.ts"
 import { IndexView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
@@ -49,6 +49,12 @@ export function RunView(showing: RunViewProps): ReactNode {
         if ("logs" in item) return <Logs key={item.key} logs={item.logs} />
         return <OutputView key={item.key} run={run} output={item.output} onAnswer={onAnswer} />
       })}
+      {run.progress && (
+        <label className="output-progress">
+          {clip(run.progress.label, 100)} <progress value={run.progress.share} /> {Math.round(100 * run.progress.share)}
+          %
+        </label>
+      )}
       {left > 0 && (
         <Button
           className="output-more"

@@ -35,31 +35,35 @@ export function Printed({ className, label, text, children }: PrintedProps): Rea
 
 export function Ranking({ ranking }: { ranking: Ranked<string | number>[] }): ReactNode {
   return (
-    <table className="output-table output-ranking" aria-label="Ranking">
-      <thead>
-        <tr>
-          <th>Option</th>
-          <th colSpan={2}>Share among the options</th>
-          <th data-number title="The log of the model's own probability for it">
-            logProb
-          </th>
-        </tr>
-      </thead>
-      <tbody>
-        {ranking.map(({ option, probability, logProb }, index) => (
-          <tr key={index}>
-            <th scope="row">{visible(String(option))}</th>
-            <td className="output-bar-cell">
-              <Bar share={probability} />
-            </td>
-            <td data-number>{formatPercent(probability)}</td>
-            <td data-number className="muted">
-              {logProb?.toFixed(2) ?? "−∞"}
-            </td>
+    <div className="output-ranking">
+      <table className="output-table" aria-label="Ranking">
+        <thead>
+          <tr>
+            <th>Option</th>
+            <th colSpan={2}>Share among the options</th>
+            <th data-number title="The log of the model's own probability for it">
+              logProb
+            </th>
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {ranking.map(({ option, probability, logProb }, index) => (
+            <tr key={index}>
+              <th scope="row">
+                <span>{visible(String(option))}</span>
+              </th>
+              <td className="output-bar-cell">
+                <Bar share={probability} />
+              </td>
+              <td data-number>{formatPercent(probability)}</td>
+              <td data-number className="muted">
+                {logProb?.toFixed(2) ?? "−∞"}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   )
 }
 

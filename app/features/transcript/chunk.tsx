@@ -1,5 +1,5 @@
 import { memo, useEffect, useRef, useState, type CSSProperties, type ReactNode } from "react"
-import { isOverruled } from "../../../engine/run/index.ts"
+import { isOverruled, originOf } from "../../../engine/run/index.ts"
 import { formatPercent } from "../../ui/format.ts"
 import type { Piece } from "./layout.ts"
 import { visible } from "./spelling.ts"
@@ -42,7 +42,7 @@ function renderPiece(piece: Piece, key: number, { view, selected, marked, inert 
   const { kind, text, token, first, last } = piece
   if (!token) return <span key={key} className={`transcript-${kind}`} data-label={text} data-for={last} />
 
-  const origin = piece.origin ?? token.origin
+  const origin = piece.origin ?? originOf(token)
   const heat = piece.origin ? undefined : heatOf(token, view)
   const shows = (entry: number | undefined): true | undefined =>
     (entry !== undefined && first <= entry && entry <= last) || undefined

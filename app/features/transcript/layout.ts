@@ -1,6 +1,6 @@
 // Lays a timeline out as turns, blocks and notes, with the text in chunks that render and update on their own.
 import type { Origin, Role, Token } from "../../../engine/index.ts"
-import type { Note } from "../../../engine/run/index.ts"
+import { isOnlyHealed, type Note } from "../../../engine/run/index.ts"
 import type { Citation } from "../search/documents-view.tsx"
 import { spellingOf } from "./spelling.ts"
 import type { BlockInfo, Entry, Mark, Timeline } from "./timeline.ts"
@@ -106,7 +106,7 @@ class Writer implements Layout {
       const first = last - this.#unfinished
       this.#unfinished = 0
       const end = at + token.text.length
-      const healedTo = at + healedLength(token)
+      const healedTo = isOnlyHealed(token) ? at : at + healedLength(token)
       while (cut < end) {
         markUpTo(cut)
         const healed = cut < healedTo

@@ -1,7 +1,7 @@
 import "./transcript.css"
 import { lazy, useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from "react"
-import type { Candidate, Token } from "../../../engine/index.ts"
-import { chainOf, type CellRun, type Thread } from "../../../engine/run/index.ts"
+import type { Token } from "../../../engine/index.ts"
+import { chainOf, type BranchPoint, type CellRun, type Thread } from "../../../engine/run/index.ts"
 import { Later } from "../../ui/later.tsx"
 import { layOut, layOutRaw } from "./layout.ts"
 import { Parts } from "./parts.tsx"
@@ -21,7 +21,7 @@ export interface Showing {
   view: View
   /** Where this run parts from another. */
   differences?: ReadonlySet<Token>
-  onBranch?: (run: CellRun, entry: Entry, candidate: Candidate) => void
+  onBranch?: (run: CellRun, point: BranchPoint) => void
   /** For a page with no script: everything is drawn at once. */
   inert?: boolean
 }
@@ -129,9 +129,9 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
             onClose={close}
             onBranch={
               onBranch &&
-              ((candidate) => {
+              ((point) => {
                 close()
-                onBranch(run, entries[selected], candidate)
+                onBranch(run, point)
               })
             }
           />

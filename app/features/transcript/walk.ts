@@ -1,7 +1,7 @@
-import { isOverruled } from "../../../engine/run/index.ts"
+import { isOverruled, originOf } from "../../../engine/run/index.ts"
 import type { Entry } from "./timeline.ts"
 
-const isSampled = ({ token }: Entry): boolean => token.origin === "generated" || token.draw !== undefined
+const isSampled = ({ token }: Entry): boolean => originOf(token) === "generated"
 const wasOverruled = ({ token }: Entry): boolean => isOverruled(token)
 
 /** Each key goes in a direction, to the nearest entry that suits it. */

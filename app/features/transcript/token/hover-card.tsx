@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, type ReactNode } from "react"
 import type { Entry } from "../timeline.ts"
 import { Candidates } from "./candidates.tsx"
 import { oddsOf, sampledAt } from "./odds.ts"
-import { remarksOn } from "./remarks.ts"
+import { doubtsAbout, remarksOn, selectAt } from "./remarks.ts"
 import { TokenTitle } from "./token-panel.tsx"
 
 const SHOWN = 5
@@ -22,7 +22,11 @@ export function HoverCard({ entry, anchor }: { entry: Entry; anchor: DOMRect }):
   }, [anchor])
 
   const odds = oddsOf(sampledAt(entry)).filter(({ chosen }, index) => index < SHOWN || chosen)
-  const remarks = remarksOn(entry).filter(({ title }) => title.toLowerCase() !== entry.token.origin)
+  const select = selectAt(entry)
+  const remarks = [
+    ...remarksOn(entry).filter(({ title }) => title.toLowerCase() !== entry.token.origin),
+    ...(select ? doubtsAbout(entry.segment, select) : []),
+  ]
   return (
     <div ref={ref} className="inspector-card" popover="manual" aria-hidden>
       <div className="inspector-title">

@@ -7,7 +7,7 @@ import { layoutsOf, record } from "../testing/record.ts"
 import { capturesOf, groupingsOf, groupRuns } from "../../../../engine/run/outcome.ts"
 import { Candidates } from "./candidates.tsx"
 import { oddsOf, sampledAt } from "./odds.ts"
-import { remarksOn, spansOf, whyItEnded } from "./remarks.ts"
+import { doubtsAbout, remarksOn, selectAt, spansOf, whyItEnded } from "./remarks.ts"
 
 const tokenizer = toyTokenizer(["Yes", "No", "Maybe", " Yes", "x."])
 
@@ -69,6 +69,20 @@ test("the remarks tell of healing, of stops and of why a span ended", async () =
   ])
   expect(sampledAt(remnant)).toBe(dropped.token)
   expect(spansOf(dropped).map(whyItEnded)).toEqual(["ended at the stop “.”"])
+})
+
+test("a select that turned on a fragment or an unlikely token is noticed, and a lone space counts as generated", async () => {
+  async function doubts(script, options = {}) {
+    const { run } = await record(scripted(tokenizer, script), (lm) => lm.add("A ", select(["Yes", "No"], options)))
+    const [{ entries, parts }] = layoutsOf(run)
+    expect(parts[0].chunks[0].filter(({ token }) => token?.draw !== undefined).at(-1).origin).toBeUndefined()
+    const entry = entries.find(({ token }) => token.draw === 0)
+    return doubtsAbout(entry.segment, selectAt(entry)).map(({ title }) => title)
+  }
+  expect(await doubts([" Yes"])).toEqual([])
+  expect(await doubts([" ", "No"])).toEqual(["Fragment"])
+  expect(await doubts([{ "?": 0.95, " Yes": 0.05 }])).toEqual(["Unlikely"])
+  expect(await doubts(() => ({ " ": 0.9, " Yes": 0.05, No: 0.05 }), { whole: true })).toEqual([])
 })
 
 test("the counts take a healed token once, and the forward passes are the back end's", async () => {

@@ -1,5 +1,12 @@
 // What there is to say about a token, in words.
-import { isOverruled, type Span } from "../../../../engine/run/index.ts"
+import {
+  isOnlyHealed,
+  isOverruled,
+  OVERRULED_BELOW,
+  tokensIn,
+  type Appended,
+  type Span,
+} from "../../../../engine/run/index.ts"
 import { clip, formatCount, formatPercent } from "../../../ui/format.ts"
 import { healedLength } from "../layout.ts"
 import { visible } from "../spelling.ts"
@@ -34,12 +41,18 @@ export function remarksOn(entry: Entry): Remark[] {
     const text = `Only ${formatPercent(Math.exp(token.logMass!))} of the model's probability survived the mask. A prompt that leads here more plainly would help.`
     remarks.push({ title: "Overruled", text, warning: true })
   }
+  if (token.option !== undefined) {
+    const text = `The option ${quote(token.option)} was chosen as a whole, and this token begins to spell it.`
+    remarks.push({ title: "Whole option", text })
+  }
   if (token.healed) {
     const start =
       healedLength(token) > 0 ? quote(token.text.slice(0, healedLength(token))) : formatCount(token.healed, "byte")
     remarks.push({
       title: "Healed",
-      text: `Its start, ${start}, was fixed text, held back so that the model could spell across the seam.`,
+      text: isOnlyHealed(token)
+        ? "It was fixed text, held back so that the model could spell across the seam. The model took it by itself."
+        : `Its start, ${start}, was fixed text, held back so that the model could spell across the seam.`,
     })
   }
   if (token.bytes)
@@ -67,13 +80,40 @@ export function remarksOn(entry: Entry): Remark[] {
   return remarks
 }
 
-/** The spans that a token is part of, innermost first. A dropped token belongs to those that it ended. */
+/** Why the option that a `select` took token by token may not be the one that the model would give as a whole. */
+export function doubtsAbout(segment: Appended, span: Span): Remark[] {
+  const sampled = tokensIn(segment, span).filter(({ token }) => token.draw !== undefined)
+  if (sampled.some(({ token }) => token.option !== undefined)) return []
+  const doubts: Remark[] = []
+  const fragment = sampled.findLast(({ end }) => end < span.to)
+  if (fragment) {
+    const option = quote(segment.text.slice(span.from, span.to))
+    const text = `The choice turned on ${quote(fragment.token.text)}, which is not all of ${option}. The model may have meant it as the start of something else.`
+    doubts.push({ title: "Fragment", text, warning: true })
+  }
+  const unlikely = sampled.find(({ token: { logProb = 0 } }) => logProb < Math.log(OVERRULED_BELOW))?.token
+  if (unlikely) {
+    const text = `The deciding token, ${quote(unlikely.text)}, had ${formatPercent(Math.exp(unlikely.logProb!))} of the model's probability.`
+    doubts.push({ title: "Unlikely", text, warning: true })
+  }
+  return doubts
+}
+
+/**
+ * The spans that a token is part of, innermost first. A dropped token belongs to those that it ended, and one that is
+ * only held-back text to those that it was sampled for.
+ */
 export function spansOf({ segment, token, at, segmentAt, dropped }: Entry): Span[] {
   const start = at - segmentAt
-  const end = start + Math.max(1, token.text.length)
+  const end = start + Math.max(1, token.text.length) + Number(isOnlyHealed(token))
   return segment.spans.filter(({ from, to }) =>
     dropped ? from <= start && start <= to && (from < start || from === to) : from < end && start < to,
   )
+}
+
+/** The innermost `select` that a token is part of. */
+export function selectAt(entry: Entry): Span | undefined {
+  return spansOf(entry).find(({ kind }) => kind === "select")
 }
 
 export function whyItEnded({ finish, stopText, inferredStop, tokenCount }: Span): string {

@@ -1,18 +1,23 @@
 import "../inspector.css"
 import "./token.css"
-import { useEffect, useMemo, useRef, useState, type ReactNode, type Ref } from "react"
-import type { Candidate, Token } from "../../../../engine/index.ts"
-import { isOverruled, type CellRun } from "../../../../engine/run/index.ts"
+import { lazy, useEffect, useMemo, useRef, useState, type ReactNode, type Ref } from "react"
+import type { Token } from "../../../../engine/index.ts"
+import { isOverruled, originOf, type BranchPoint, type CellRun, type Span } from "../../../../engine/run/index.ts"
 import { Button, IconButton } from "../../../ui/button.tsx"
 import { formatCount, formatMs, formatPercent } from "../../../ui/format.ts"
+import { Later } from "../../../ui/later.tsx"
 import { bytesOf, spellingOf } from "../spelling.ts"
 import type { Entry } from "../timeline.ts"
 import { walk } from "../walk.ts"
+import { BranchButton } from "./branch-button.tsx"
 import { Candidates } from "./candidates.tsx"
 import { Explanation } from "./explanation.tsx"
 import { oddsOf, sampledAt, type Odds } from "./odds.ts"
-import { remarksOn, spansOf, whyItEnded } from "./remarks.ts"
+import { remarksOn, selectAt, spansOf, whyItEnded } from "./remarks.ts"
 import { Spelled } from "./spelled.tsx"
+
+const Options = lazy(async () => ({ default: (await import("./options.tsx")).Options }))
+const Effects = lazy(async () => ({ default: (await import("./effects.tsx")).Effects }))
 
 interface TokenPanelProps {
   ref: Ref<HTMLDivElement>
@@ -21,7 +26,7 @@ interface TokenPanelProps {
   index: number
   onSelect: (index: number | undefined) => void
   onClose: () => void
-  onBranch?: (candidate: Candidate) => void
+  onBranch?: (point: BranchPoint) => void
 }
 
 /** All that is known of one token, and the way to a branch from it. */
@@ -33,6 +38,18 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
   useEffect(() => {
     header.current!.parentElement!.scrollIntoView({ block: "nearest" })
   }, [])
+
+  const select = selectAt(entry)
+  const answer = answerSpanOf(entry)
+  // It outlasts the selection, since it may have taken minutes.
+  const [explained, setExplained] = useState<{ entry: Entry; span: Span }>()
+  const keyOf = ({ node }: Entry, { from, to }: Span): string => `${node} ${from} ${to}`
+  const branch = isOwn(run, entry) && run.status !== "running" ? onBranch : undefined
+
+  function closeExplanation(): void {
+    setExplained(undefined)
+    header.current!.parentElement!.focus({ preventScroll: true })
+  }
 
   const step = (key: string) => (): void => onSelect(walk(entries, index, key))
   function nextOverruled(): void {
@@ -46,6 +63,11 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
         <div className="inspector-title" aria-live="polite" aria-atomic>
           <TokenTitle entry={entry} />
         </div>
+        {answer && answer !== explained?.span && (
+          <Button size="small" onClick={() => setExplained({ entry, span: answer })}>
+            Why this answer?
+          </Button>
+        )}
         {overruled > 0 && (
           <Button
             variant="quiet"
@@ -62,10 +84,18 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
         <IconButton size="small" icon="chevron-right" label="Next token" onClick={step("ArrowRight")} />
         <IconButton size="small" icon="close" label="Close the inspector" onClick={onClose} />
       </div>
+      <Later>
+        {explained && (
+          <Effects key={keyOf(explained.entry, explained.span)} run={run} {...explained} onClose={closeExplanation} />
+        )}
+      </Later>
       <div className="inspector-columns">
         {token.logProb !== undefined && <Choices key={index} run={run} entry={entry} onBranch={onBranch} />}
         <Facts entry={entry} />
       </div>
+      <Later>
+        {select && <Options key={keyOf(entry, select)} run={run} entry={entry} span={select} onBranch={branch} />}
+      </Later>
       <p className="inspector-hint inspector-keys">
         <span>
           <kbd>←</kbd> <kbd>→</kbd> token
@@ -86,7 +116,7 @@ export function TokenTitle({ entry: { token, dropped } }: { entry: Entry }): Rea
     <>
       <Spelled text={spellingOf(token)} />{" "}
       <span className="muted">
-        {dropped ? "generated and removed" : token.origin}
+        {dropped ? "generated and removed" : originOf(token)}
         {token.logProb !== undefined && `, ${formatPercent(Math.exp(token.logProb))}`}
       </span>
     </>
@@ -100,26 +130,14 @@ function Choices({ run, entry, onBranch }: Pick<TokenPanelProps, "run" | "onBran
   // Where the grammar refused the model's first choice, that is the question that anyone would ask.
   const [asked, setAsked] = useState(odds[0]?.fate === "masked" ? odds[0].candidate.id : undefined)
   const finished = !run.appending.some(({ id }) => id === node)
-  const own = run.nodes.some(({ id }) => id === node)
+  const own = isOwn(run, entry)
   const branch = own && run.status !== "running" && token.draw !== undefined ? onBranch : undefined
 
   function actionFor({ candidate, fate, chosen }: Odds): ReactNode {
     const { id, text } = candidate
     if (chosen) return null
     if (fate !== "masked") {
-      return (
-        branch && (
-          <Button
-            variant="quiet"
-            size="small"
-            icon="branch"
-            aria-label={`Branch with ${text}`}
-            onClick={() => branch(candidate)}
-          >
-            Branch
-          </Button>
-        )
-      )
+      return branch && <BranchButton label={`Branch with ${text}`} onClick={() => branch({ node, token, candidate })} />
     }
     return (
       finished && (
@@ -150,6 +168,16 @@ function Choices({ run, entry, onBranch }: Pick<TokenPanelProps, "run" | "onBran
       )}
     </div>
   )
+}
+
+function isOwn({ nodes }: CellRun, { node }: Entry): boolean {
+  return nodes.some(({ id }) => id === node)
+}
+
+/** The text that a question about a token is about: its innermost capture, or else all that its grammar matched. */
+function answerSpanOf(entry: Entry): Span | undefined {
+  const spans = spansOf(entry).filter(({ from, to }) => from < to)
+  return spans.find(({ name }) => name !== undefined) ?? spans.at(-1)
 }
 
 function Facts({ entry }: { entry: Entry }): ReactNode {
