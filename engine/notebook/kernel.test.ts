@@ -71,6 +71,14 @@ describe("a cell's value", () => {
   ])("of %s is described", async (source, text) => {
     expect((await session()(source)).run.outputs).toEqual([{ type: "value", text, after: 0 }])
   })
+
+  test("as a table has its first rows and their count, however many there are", async () => {
+    const { run } = await session()("console.table(new Array(1e9)); Array.from({ length: 999 }, (_, n) => ({ n }))")
+    expect(run.outputs.map(({ table }) => [table.rows.length, table.count])).toEqual([
+      [200, 1e9],
+      [200, 999],
+    ])
+  })
 })
 
 describe("scope", () => {

@@ -1,4 +1,5 @@
 // Values as tables of text, for showing. A table is bounded, whatever the value.
+import { MAX_COLUMNS } from "../files/problem.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import type { Table } from "../run/table.ts"
 import { describe, FOR_DISPLAY, type Extent } from "./describe.ts"
@@ -6,10 +7,15 @@ import { describe, FOR_DISPLAY, type Extent } from "./describe.ts"
 /** A display's share for one value, so that a long one leaves room for the rows below. */
 const CELL_LENGTH = 2000
 
+type Fields = Record<string, unknown>
+
 /** An array of plain objects as a table. Undefined for anything else. */
 export function tableOf(value: unknown, extent: Extent, columns?: string[]): Table | undefined {
   try {
-    return Array.isArray(value) && Array.from(value).every(isRecord) ? tabulate(value, extent, columns) : undefined
+    // Unlike `every`, this stops at the first hole of a sparse array.
+    if (!Array.isArray(value) || value.findIndex((item) => !isRecord(item)) >= 0) return undefined
+    const first = value.slice(0, extent.items) as Fields[]
+    return tabulate(first, columns ?? keysOf(first), value.length, extent)
   } catch {
     return undefined
   }
@@ -17,23 +23,27 @@ export function tableOf(value: unknown, extent: Extent, columns?: string[]): Tab
 
 /** What `console.table` draws: also arrays of arrays or of single values, and an object's entries beside their keys. */
 export function consoleTableOf(value: unknown, extent: Extent, columns?: unknown): Table | undefined {
-  const isList = Array.isArray(value) || value instanceof Set
-  if (!isList && !(value instanceof Map) && !isRecord(value)) return undefined
-  const fieldsOf = (item: unknown): object => (isRecord(item) || Array.isArray(item) ? item : { value: item })
-  const rows = isList
-    ? Array.from(value as Iterable<unknown>, (item) => ({ ...fieldsOf(item) }))
-    : Array.from(value instanceof Map ? value : Object.entries(value), ([key, item]) => ({
-        "": key,
-        ...fieldsOf(item),
-      }))
-  const chosen = Array.isArray(columns) ? columns.map(String) : keysOf(rows).filter((key) => isList || key !== "")
-  return tableOf(rows, extent, isList ? chosen : ["", ...chosen])
+  const list: unknown = value instanceof Set ? [...value] : value
+  const entries = value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : undefined
+  const chosen = Array.isArray(columns) ? columns.map(String) : undefined
+  const fieldsOf = (item: unknown): Fields =>
+    isRecord(item)
+      ? item
+      : Array.isArray(item)
+        ? Object.fromEntries(item.slice(0, MAX_COLUMNS + 1).entries())
+        : { value: item }
+
+  if (Array.isArray(list)) {
+    const first = Array.from(list.slice(0, extent.items), fieldsOf)
+    return tabulate(first, chosen ?? keysOf(first), list.length, extent)
+  }
+  if (!entries) return undefined
+  const first = entries.slice(0, extent.items).map(([key, item]): Fields => ({ ...fieldsOf(item), "": key }))
+  return tabulate(first, [...new Set(["", ...(chosen ?? keysOf(first))])], entries.length, extent)
 }
 
-function tabulate(items: Record<string, unknown>[], extent: Extent, chosen?: string[]): Table | undefined {
-  const first = items.slice(0, extent.items)
-  const keys = chosen ?? keysOf(first)
-  if (keys.length === 0 || keys.length > extent.items) return undefined
+function tabulate(first: Fields[], keys: string[], count: number, extent: Extent): Table | undefined {
+  if (keys.length === 0 || keys.length > Math.min(extent.items, MAX_COLUMNS)) return undefined
   const cell = extent === FOR_DISPLAY ? { ...extent, length: CELL_LENGTH } : extent
   const rows: string[][] = []
   let left = extent.length
@@ -44,7 +54,7 @@ function tabulate(items: Record<string, unknown>[], extent: Extent, chosen?: str
     rows.push(row)
     if ((left -= row.join(" ").length) < 0) break
   }
-  return { columns: keys.map((key) => describe([key], cell)), rows, count: items.length }
+  return { columns: keys.map((key) => describe([key], cell)), rows, count }
 }
 
 function keysOf(rows: object[]): string[] {

@@ -1,3 +1,4 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js"
 import { EspalierError, messageOf } from "../../errors.ts"
 
 /** A model's files, wherever they lie. */
@@ -34,9 +35,8 @@ export async function readText(folder: ModelFolder, name: string): Promise<strin
   const file = await folder.open(name)
   if (!file) return undefined
   if (file.size > MAX_TEXT_BYTES) throw new EspalierError("limit", `${name} is larger than ${MAX_TEXT_BYTES / 1e6} MB.`)
-  const bytes = await file.read(0, file.size)
-  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8"
-  return new TextDecoder(encoding).decode(bytes)
+  // Programs write these files, so a byte order mark is all the detection that they need.
+  return legacyHookDecode(await file.read(0, file.size))
 }
 
 export async function readJson(folder: ModelFolder, name: string): Promise<Record<string, unknown> | undefined> {
