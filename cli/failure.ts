@@ -1,12 +1,16 @@
 import { EspalierError, messageOf } from "../engine/errors.ts"
 import { CellError } from "../engine/workspace/run-notebook.ts"
 
-export const EXIT = { ok: 0, cell: 1, usage: 2, model: 3, interrupted: 130 } as const
+export const EXIT = { ok: 0, cell: 1, usage: 2, model: 3, belowMinimum: 4, interrupted: 130 } as const
 
 /** The command line, or a file that it names, is at fault. */
 export class UsageError extends Error {}
 
+/** An evaluation came to an end, with too low a score. */
+export class BelowMinimum extends Error {}
+
 export function exitCodeOf(error: unknown): number {
+  if (error instanceof BelowMinimum) return EXIT.belowMinimum
   if (error instanceof UsageError || isBadInput(error)) return EXIT.usage
   const code = codeOf(error)
   return code === "model" ? EXIT.model : code === "aborted" ? EXIT.interrupted : EXIT.cell

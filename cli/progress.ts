@@ -4,34 +4,47 @@ import { inert, type Screen } from "./terminal.ts"
 
 const CLEAR_LINE = "\r\x1b[K"
 
-/** A line that is redrawn on a terminal. A log gets a line for each quarter of a download, and nothing else. */
-export class ProgressLine {
-  readonly #name: string
+/** A line that is redrawn on a terminal. A log gets a line for each quarter of the work. */
+export class StatusLine {
   readonly #screen: Screen
   #shown: string | number | undefined
 
-  constructor(name: string, screen: Screen) {
-    this.#name = inert(name)
+  constructor(screen: Screen) {
     this.#screen = screen
   }
 
-  show({ phase, loaded, total }: CpuProgress | IndexProgress): void {
+  /** Without `share`, a log gets nothing. */
+  protected draw(line: string, share?: number): void {
     const { isTTY, columns } = this.#screen
-    const share = total > 0 ? loaded / total : 0
-    const line =
-      phase === "download"
-        ? `Downloading ${megabytes(loaded)} of ${megabytes(total)} MB: ${this.#name}`
-        : phase === "read" || phase === "embed"
-          ? `${phase === "read" ? "Reading documents" : "Embedding passages"}: ${loaded} of ${total}`
-          : `Loading ${Math.floor(100 * share)}%: ${this.#name}`
-    const step = isTTY ? line : Math.floor(4 * share)
-    if (step === this.#shown || (!isTTY && phase !== "download")) return
+    const step = isTTY ? line : share && Math.floor(4 * share)
+    if (step === this.#shown || step === undefined) return
     this.#shown = step
     this.#screen.write(isTTY ? CLEAR_LINE + line.slice(0, (columns || 80) - 1) : `${line}\n`)
   }
 
   clear(): void {
-    if (this.#screen.isTTY && this.#shown !== undefined) this.#screen.write(CLEAR_LINE)
+    if (!this.#screen.isTTY || this.#shown === undefined) return
+    this.#screen.write(CLEAR_LINE)
+    this.#shown = undefined
+  }
+}
+
+/** Of a model's download and loading. */
+export class ProgressLine extends StatusLine {
+  readonly #name: string
+
+  constructor(name: string, screen: Screen) {
+    super(screen)
+    this.#name = inert(name)
+  }
+
+  show({ phase, loaded, total }: CpuProgress | IndexProgress): void {
+    const share = total > 0 ? loaded / total : 0
+    if (phase === "download")
+      this.draw(`Downloading ${megabytes(loaded)} of ${megabytes(total)} MB: ${this.#name}`, share)
+    else if (phase === "read") this.draw(`Reading documents: ${loaded} of ${total}`)
+    else if (phase === "embed") this.draw(`Embedding passages: ${loaded} of ${total}`)
+    else this.draw(`Loading ${Math.floor(100 * share)}%: ${this.#name}`)
   }
 }
 

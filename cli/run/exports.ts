@@ -1,5 +1,5 @@
 // The files that the page exports, written from a terminal.
-import { open, type FileHandle } from "node:fs/promises"
+import { open } from "node:fs/promises"
 import { messageOf } from "../../engine/errors.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
 import type { CellRun } from "../../engine/run/record.ts"
@@ -30,23 +30,24 @@ export async function openExports(
   args: Arguments<keyof typeof EXPORT_OPTIONS>,
   notebook: Notebook,
 ): Promise<((runs: Runs) => Promise<void>) | undefined> {
-  const files = new Map<keyof typeof WRITERS, FileHandle>()
+  const writers = new Map<keyof typeof WRITERS, (text: string) => Promise<void>>()
   for (const name of ["trace", "html"] as const) {
-    const path = args.text(name)
-    if (path === undefined) continue
-    // Appending leaves what the file holds alone, until there is something to replace it with.
-    const file = await open(path, "a").catch((cause: unknown) => {
-      throw new UsageError(`--${name}: cannot write ${path}. ${messageOf(cause)}`, { cause })
-    })
-    files.set(name, file)
+    if (args.has(name)) writers.set(name, await openOutput(name, args.text(name)!))
   }
-  if (files.size === 0) return undefined
+  if (writers.size === 0) return undefined
   return async (runs) => {
-    for (const [name, file] of files) {
-      const text = await WRITERS[name](notebook, runs)
-      if ((await file.stat()).isFile()) await file.truncate()
-      await file.writeFile(text)
-      await file.close()
-    }
+    for (const [name, write] of writers) await write(await WRITERS[name](notebook, runs))
+  }
+}
+
+/** Gives a function that replaces the file's text, once. Until then, the file keeps what it holds. */
+export async function openOutput(option: string, path: string): Promise<(text: string) => Promise<void>> {
+  const file = await open(path, "a").catch((cause: unknown) => {
+    throw new UsageError(`--${option}: cannot write ${path}. ${messageOf(cause)}`, { cause })
+  })
+  return async (text) => {
+    if ((await file.stat()).isFile()) await file.truncate()
+    await file.writeFile(text)
+    await file.close()
   }
 }

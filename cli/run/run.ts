@@ -1,13 +1,18 @@
+import { isComplete, type Grid } from "../../engine/evaluation/index.ts"
+import type { Notebook } from "../../engine/notebook/notebook.ts"
 import { State } from "../../engine/program/index.ts"
 import { toJsonText } from "../../engine/program/json-text.ts"
 import { TextStream } from "../../engine/program/text-stream.ts"
 import type { CellRun, OutputBody, OutputOf } from "../../engine/run/record.ts"
 import type { SearchRecord } from "../../engine/search/index.ts"
 import { runNotebook } from "../../engine/workspace/run-notebook.ts"
+import { GridProgress } from "../eval/progress.ts"
+import { diskEvaluations } from "../eval/store.ts"
+import { printSummary } from "../eval/summary.ts"
 import { UsageError } from "../failure.ts"
 import { diskFiles, FILE_OPTIONS, filePlaces } from "../files.ts"
 import { terminalIndexer } from "../indexer.ts"
-import { chooseModel, MODEL_OPTIONS } from "../model.ts"
+import { chooseModel, MODEL_OPTIONS, type Model } from "../model.ts"
 import { diskModules } from "../modules.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
@@ -24,20 +29,51 @@ export const RUN_OPTIONS = {
   ...FILE_OPTIONS,
   json: { help: "Print only the last cell's value, as JSON; a state is { text, variables }" },
   strict: { help: "Fail if an input is never read, or a console.assert does not hold" },
+  fresh: { help: "Have evaluate ask the model again for the answers that earlier runs have" },
   ...EXPORT_OPTIONS,
 } satisfies Options
 
+/** One run of a notebook on one model. */
+interface Run {
+  args: Arguments<keyof typeof RUN_OPTIONS | keyof typeof MODEL_OPTIONS>
+  notebook: Notebook
+  model: Model
+  terminal: Terminal
+  /** Takes the transcript. Without it, only logs and remarks are written, to stderr. */
+  printer?: Printer
+  /** Hears of each evaluation that comes to an end. */
+  onGrid?: (grid: Grid) => void
+  /** Gets the last cell's value. */
+  onValue?: (value: unknown) => void
+}
+
 export async function run(commandLine: string[], terminal: Terminal): Promise<void> {
-  const { stdout, stderr, env } = terminal
+  const { stdout, env } = terminal
   const args = new Arguments(commandLine, { ...RUN_OPTIONS, ...MODEL_OPTIONS })
-  const inputs = args.assignments("input")
   const notebook = await openNotebook(args.positionals)
+  const printer = args.has("json") ? undefined : new Printer(stdout, painter(stdout, env))
+  await runOnce({
+    args,
+    notebook,
+    model: chooseModel(args, notebook, terminal),
+    terminal,
+    printer,
+    onGrid: printer && ((grid) => printSummary(grid, printer, stdout)),
+    onValue(value) {
+      if (!printer) stdout.write(`${inert(toJsonText(value) ?? "null")}\n`)
+      else if (value instanceof State) printVariables(printer, value)
+    },
+  })
+}
+
+export async function runOnce({ args, notebook, model, terminal, printer, onGrid, onValue }: Run): Promise<void> {
+  const { stdout, stderr, env } = terminal
+  const inputs = args.assignments("input")
   const places = await filePlaces(args)
-  const model = chooseModel(args, notebook, terminal)
   const writeExports = await openExports(args, notebook)
 
   const remarks = new Printer(stderr, painter(stderr, env))
-  const printer = args.has("json") ? undefined : new Printer(stdout, painter(stdout, env))
+  const progress = new GridProgress(stderr)
   /** The two streams usually share a screen. */
   const remark = (text: string): void => {
     if (stdout.isTTY) printer?.breakLines(1)
@@ -48,7 +84,15 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   let failedAssertions = 0
   let runs: Record<string, CellRun> = {}
 
+  function showGrid(grid: Grid): void {
+    if (stdout.isTTY) printer?.breakLines(1)
+    progress.show(grid)
+    if (isComplete(grid)) onGrid?.(grid)
+  }
+
   function onOutput(output: OutputBody): void {
+    if (output.type === "evaluation") return showGrid(output.grid)
+    progress.clear()
     if (output.type === "input") unread.delete(output.name)
     else if (output.type === "value") printer?.line("plain", textOf(output, stdout))
     else if (output.type === "log" && output.level === "log" && printer) printer.line("plain", textOf(output, stdout))
@@ -62,7 +106,7 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   try {
     const value = await blamingCells((onKernel) =>
       runNotebook(notebook, {
-        runner: model.runner(),
+        loadModel: model.loadModel,
         modelName: model.name,
         seed: model.seed,
         inputs,
@@ -70,6 +114,10 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         importModule: diskModules(places),
         loadIndexer: terminalIndexer(terminal, { ask, threads: args.integer("threads", 1, 64) }),
         search: diskSearch(env, remark),
+        evaluations: {
+          ...diskEvaluations({ path: args.positionals[0], notebook, model: model.name }, remark),
+          fresh: args.has("fresh"),
+        },
         ask(label) {
           printer?.breakLines(2)
           return ask(label)
@@ -80,9 +128,9 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
         onRuns: writeExports && ((all) => (runs = all)),
       }),
     )
-    if (!printer) stdout.write(`${inert(toJsonText(value) ?? "null")}\n`)
-    else if (value instanceof State) printVariables(printer, value)
+    onValue?.(value)
   } finally {
+    progress.clear()
     printer?.breakLines(1)
     await writeExports?.(runs)
   }

@@ -14,15 +14,16 @@ import { answer, type ServedNotebook, type ServedRun } from "./answer.ts"
 /** A request, with a port of its own. Null is a ping, which is sent back. */
 export type ToThread = (Pick<ServedRun, "inputs" | "seed"> & { port: MessagePort; streams: boolean }) | null
 
+/** A search, or a call of a model, which is named unless it is the notebook's own. */
+export type ServedCall = Invocation & { model?: string }
+
 export type FromRequest =
-  | CallMessage<Invocation>
+  | CallMessage<ServedCall>
   | { type: "event"; event: StreamEvent }
   | { type: "log"; line: string }
   | { type: "answer"; json: string }
   | ({ type: "cell-failed" } & Pick<CellError, "index" | "output">)
   | { type: "failed"; code?: ErrorCode; message: string }
-
-const MAIN_THREAD_CALLS = { ...RUNNER_CALLS, search: CELL_CALLS.search }
 
 globalThis.console = new Console(process.stderr)
 catchUncaught((message) => console.error(inert(message)))
@@ -30,8 +31,8 @@ parentPort!.on("message", (message: ToThread) => (message ? void serve(message) 
 
 async function serve({ port, streams, ...run }: NonNullable<ToThread>): Promise<void> {
   const send = (message: FromRequest): void => port.postMessage(message)
-  const caller = new Caller(send)
-  const { search, ...runner } = forwarding(MAIN_THREAD_CALLS, (call, options) => caller.call(call, options))
+  const caller = new Caller<ServedCall>(send)
+  const { search } = forwarding(CELL_CALLS, (call, options) => caller.call(call, options))
   const stop = new AbortController()
   port.on("message", (reply: Reply) => caller.receive(reply))
   port.on("close", () => {
@@ -41,7 +42,7 @@ async function serve({ port, streams, ...run }: NonNullable<ToThread>): Promise<
   try {
     const json = await answer(workerData as ServedNotebook, {
       ...run,
-      runner,
+      runnerFor: (model) => forwarding(RUNNER_CALLS, (call, options) => caller.call({ ...call, model }, options)),
       search: (query, options) => search({ query, options }),
       signal: stop.signal,
       log: (line) => send({ type: "log", line }),

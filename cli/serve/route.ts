@@ -88,7 +88,9 @@ async function answerInTime(
   const late = new HttpError(504, `The run took longer than ${timeoutSeconds} seconds.`)
   const timer = setTimeout(() => stop.abort(late), 1000 * timeoutSeconds)
   try {
-    return JSON.parse(await answer({ ...request, runner: model.runner(), seed: model.seed, search, signal, log }))
+    return JSON.parse(
+      await answer({ ...request, runnerFor: (name) => model.runner(name), seed: model.seed, search, signal, log }),
+    )
   } catch (error) {
     throw signal.reason === late ? late : error
   } finally {

@@ -45,7 +45,7 @@ export async function serve(commandLine: string[], terminal: Terminal): Promise<
   const files = await filePlaces(args)
 
   const model = chooseModel(args, notebook, terminal)
-  if (args.has("model") || usesModel(notebook)) await model.load()
+  if (args.has("model") || usesModel(notebook)) await model.loadModel(undefined)
   const log = (line: string): unknown => terminal.stderr.write(`${inert(line)}\n`)
   const search = diskSearch(terminal.env)
   const threads = new CellThreads({ notebook, files })

@@ -3,11 +3,11 @@ import { once } from "node:events"
 import { setTimeout as sleep } from "node:timers/promises"
 import { MessageChannel, SHARE_ENV, Worker } from "node:worker_threads"
 import { EspalierError, messageOf, throwIfAborted } from "../../engine/errors.ts"
-import { invoke, type Invocation } from "../../engine/program/runner.ts"
+import { invoke, type Runner } from "../../engine/program/runner.ts"
 import { Responder } from "../../engine/workspace/rpc.ts"
 import { CellError } from "../../engine/workspace/run-notebook.ts"
 import type { ServedNotebook, ServedRun } from "./answer.ts"
-import type { FromRequest, ToThread } from "./cell-thread.ts"
+import type { FromRequest, ServedCall, ToThread } from "./cell-thread.ts"
 
 /** A thread that takes longer to answer a ping is passed over. */
 const BUSY_MS = 1000
@@ -30,16 +30,21 @@ export class CellThreads {
   }
 
   /** As `answer` does. */
-  async answer({ runner, search, inputs, seed, signal, log, onEvent }: ServedRun): Promise<string> {
+  async answer({ runnerFor, search, inputs, seed, signal, log, onEvent }: ServedRun): Promise<string> {
     const thread = await this.#freeThread()
     throwIfAborted(signal)
     const { port1: port, port2 } = new MessageChannel()
-    const functions = {
-      ...runner,
-      search: ({ query, options }: { query: unknown; options: unknown }) => search(query, options, { signal }),
-    }
-    const responder = new Responder<Invocation>(
-      (call, options) => invoke<string>(functions, call, options),
+    const runners = new Map<string | undefined, Runner>()
+    const responder = new Responder<ServedCall>(
+      async (call, options) => {
+        const { method, model, request } = call
+        if (method === "search") {
+          const asked = request as { query: unknown; options: unknown }
+          return search(asked.query, asked.options, { signal })
+        }
+        if (!runners.has(model)) runners.set(model, runnerFor(model))
+        return invoke<string>(runners.get(model)!, call, options)
+      },
       (reply) => port.postMessage(reply),
     )
     let fail!: (error: unknown) => void

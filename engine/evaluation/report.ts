@@ -1,7 +1,7 @@
 // What a grid comes to: a result for each column, and a verdict on each pair of them.
 import type { Column, Grid, Outcome } from "../run/grid.ts"
 import { observationsOf } from "./observations.ts"
-import { estimate, isShare, meanOf, pairedTest, sumOf, type Estimate, type PairedTest } from "./statistics.ts"
+import { estimate, isPassOrFail, meanOf, pairedTest, sumOf, type Estimate, type PairedTest } from "./statistics.ts"
 
 /** Plain JSON. */
 export interface EvaluationReport {
@@ -99,6 +99,13 @@ export function comparisonsOf(grid: Grid): Comparison[] {
   )
 }
 
+/** Where the pairs are too many to read, those with the best column. */
+export function mainComparisons(comparisons: Comparison[], estimates: Estimate[]): Comparison[] {
+  const means = estimates.map(({ mean }) => mean)
+  const best = means.indexOf(Math.max(...means))
+  return comparisons.filter(({ first, second }) => estimates.length <= 3 || first === best || second === best)
+}
+
 /** What tells each column from the others: its variant, its model, or both. */
 export function titlesOf({ columns }: Pick<Grid, "columns">): string[] {
   const varies = (field: "model" | "variant"): boolean => columns.some((each) => each[field] !== columns[0][field])
@@ -114,23 +121,44 @@ export function titlesOf({ columns }: Pick<Grid, "columns">): string[] {
 /** How a grid's scores are read: as shares if all lie from 0 to 1, and otherwise as they are. */
 export interface Scale {
   bottom: number
-  /** A row that scores less than this is wrong. */
   top: number
+  /** Some score is neither 0 nor 1. */
+  isGraded: boolean
+  /** A row that scores less is wrong. Of graded scores, this is the grid's `min` if it has one. */
+  pass: number
   /** A difference, without its `unit`. */
   format(this: void, difference: number): string
   unit: string
   formatScore(this: void, score: number): string
+  formatInterval(this: void, estimate: Estimate): string
 }
 
-export function scaleOf({ columns }: Pick<Grid, "columns">): Scale {
-  const scores = columns.flatMap(({ outcomes }) => outcomes.flatMap((outcome) => outcome?.score ?? []))
-  if (scores.every(isShare)) {
-    const format = (share: number): string => formatPoints(100 * share)
-    return { bottom: 0, top: 1, format, unit: " points", formatScore: (share) => `${format(share)}%` }
+export function scaleOf({ columns, min }: Grid): Scale {
+  let [bottom, top, isGraded] = [0, 1, false]
+  for (const outcome of columns.flatMap(({ outcomes }) => outcomes)) {
+    const score = outcome?.score ?? 0
+    bottom = Math.min(bottom, score)
+    top = Math.max(top, score)
+    isGraded ||= !isPassOrFail(score)
   }
-  const format = (value: number): string => value.toLocaleString("en", { maximumSignificantDigits: 3 })
-  const [bottom, top] = [scores.reduce((a, b) => Math.min(a, b), 0), scores.reduce((a, b) => Math.max(a, b))]
-  return { bottom, top, format, unit: "", formatScore: format }
+  const areShares = bottom === 0 && top === 1
+  const format = (value: number): string =>
+    areShares ? formatPoints(100 * value) : String(Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 6)))
+  const formatScore = (score: number): string => format(score) + (areShares ? "%" : "")
+  return {
+    bottom,
+    top,
+    isGraded,
+    pass: (isGraded ? min : undefined) ?? top,
+    format,
+    unit: areShares ? " points" : "",
+    formatScore,
+    formatInterval: ({ low, high }) => `${format(low)}${low < 0 ? " to " : "–"}${formatScore(high)}`,
+  }
+}
+
+export function isWrong(outcome: Outcome | null, { pass }: Scale): boolean {
+  return outcome !== null && (outcome.error !== undefined || !reaches(outcome.score, pass))
 }
 
 /** Whole points, but for near 0 and 100, which must not be taken for those. */
@@ -139,6 +167,6 @@ function formatPoints(points: number): string {
   return String(Number(points.toFixed(fromEnd >= 2 ? 0 : fromEnd >= 0.1 ? 1 : 3)))
 }
 
-function countOf(count: number, noun: string): string {
+export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`
 }

@@ -59,7 +59,7 @@ export function signTest(heads: number, tails: number): number {
   return Math.min(1, 2 * tail)
 }
 
-export function isShare(score: number): boolean {
+function isShare(score: number): boolean {
   return score >= 0 && score <= 1
 }
 
@@ -72,7 +72,7 @@ export function meanOf(values: number[]): number {
   return sumOf(values) / Math.max(1, values.length)
 }
 
-function isPassOrFail(score: number): boolean {
+export function isPassOrFail(score: number): boolean {
   return score === 0 || score === 1
 }
 

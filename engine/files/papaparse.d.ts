@@ -15,6 +15,9 @@ declare module "papaparse" {
     step(step: Step): void
   }
 
-  const Papa: { parse(text: string, config: Config): void }
+  const Papa: {
+    parse(text: string, config: Config): void
+    unparse(rows: unknown[][], config: { escapeFormulae: RegExp }): string
+  }
   export default Papa
 }

@@ -1,0 +1,27 @@
+// Sentences about a grid that the page and the terminal share.
+import { progressOf, type Grid } from "../run/grid.ts"
+import { countOf, type Scale } from "./report.ts"
+import type { RowChanges } from "./rows.ts"
+
+/** Such as "120 of 400, about 2 min left". */
+export function describeProgress(grid: Grid): string {
+  const { done, total } = progressOf(grid)
+  const left = grid.msLeft === undefined ? "" : `, about ${formatDuration(Math.max(1000, grid.msLeft), 0)} left`
+  return `${done.toLocaleString("en")} of ${total.toLocaleString("en")}${left}`
+}
+
+export function describeChanges(count: number, way: keyof RowChanges, { isGraded }: Scale): string {
+  const words = isGraded ? { better: "rose", worse: "fell" } : { better: "became right", worse: "became wrong" }
+  return `${countOf(count, "row")} ${words[way]}`
+}
+
+export function describeReuse({ reused = 0 }: Grid): string {
+  return `${countOf(reused, "answer")} came from an earlier run.`
+}
+
+/** `digits` are those after the point, below ten seconds. */
+export function formatDuration(ms: number, digits = 1): string {
+  const seconds = ms / 1000
+  if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? digits : 0)} s`
+  return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`
+}
