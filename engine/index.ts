@@ -13,6 +13,7 @@ export type { GenOptions, Grammar, JsonOptions, Part, RepeatOptions } from "./gr
 export type { RulesOptions, Sampling, SpanOptions, SubstringOptions } from "./grammar/index.ts"
 export { quote, type Quote, type QuoteOptions } from "./grammar/index.ts"
 export { Matcher } from "./matcher/matcher.ts"
+export { gbnf, lark } from "./notation/index.ts"
 export type { Backend, LogitsOptions } from "./models/backend.ts"
 export { createTokenizer } from "./models/create-tokenizer.ts"
 export type { Tokenizer } from "./models/tokenizer.ts"

@@ -6,7 +6,10 @@ const under = (parent, names) => names.split(" ").map((name) => `${parent}/${nam
 
 /** A folder imports only from itself and from those before it, so there can be no cycle between folders. */
 const ORDER = [
-  ...under("engine", "* grammar http files search program classifier template models matcher decode remote documents"),
+  ...under(
+    "engine",
+    "* grammar http files search program classifier template models matcher notation decode remote documents",
+  ),
   ...under("engine", "run evaluation notebook workspace index.ts diagnostics models/index.ts"),
   "edge",
   "cli",

@@ -3,6 +3,7 @@
 import { EspalierError } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "../grammar/nodes.ts"
 import { listBytes } from "../matcher/byte-set.ts"
+import { compileByRule } from "../matcher/parser/compile.ts"
 import { Parse } from "../matcher/parser/parse.ts"
 import { openSpans } from "../matcher/parser/threads.ts"
 import type { Appended, Candidate, Token } from "../program/trace.ts"
@@ -115,7 +116,7 @@ function cursorAt(segment: Appended, draw: number): GrammarCursor {
 
 /** Each sampled token in turn, with the cursor as it stood before it. */
 function* reread(segment: Appended): Generator<[GrammarCursor, Token]> {
-  const cursor = new GrammarCursor(splitOpening(segment.grammar)[1], () => true)
+  const cursor = new GrammarCursor(Parse.of(compileByRule(splitOpening(segment.grammar)[1])), () => true)
   const endTokens = new Set(segment.dropped.filter(({ why }) => why === "end").map(({ token }) => token))
   const sampled = [...segment.tokens, ...segment.dropped.map(({ token }) => token)]
     .filter((token) => token.draw !== undefined)
@@ -139,7 +140,7 @@ function tokenBytes({ bytes, raw, text }: Token): Uint8Array {
   return bytes ? fromHex(bytes) : bytesOf(raw ?? text)
 }
 
-function sourcesOf({ threads }: Parse): RefusalSource[] {
+export function sourcesOf({ threads }: Parse): RefusalSource[] {
   const sources = threads
     .filter(({ step }) => step.op !== "accept")
     .map(({ step, state, scope }): RefusalSource => {
@@ -168,7 +169,7 @@ const FEW = 3
 const PRINTABLE = Array.from({ length: 95 }, (_, index) => 0x20 + index)
 
 /** What a parse allows next, in a few phrases for people: `"Yes"`, `0-9`, `any character but "\""`, `the end`. */
-function describeNext(parse: Parse): string[] {
+export function describeNext(parse: Parse): string[] {
   const bytes = listBytes(parse.nextBytes())
   const missing = PRINTABLE.filter((byte) => !bytes.includes(byte))
   const quoted = missing.map((byte) => JSON.stringify(String.fromCharCode(byte))).join(", ")

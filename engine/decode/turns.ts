@@ -1,6 +1,7 @@
 // What the chat format puts before an append: role markers, and a thought or the sign that there is none.
 import { EspalierError } from "../errors.ts"
 import { childrenOf, isBareSequence, type GrammarNode } from "../grammar/nodes.ts"
+import { resolveTokens } from "../matcher/token-ids.ts"
 import type { Marker, Tokenizer } from "../models/tokenizer.ts"
 import type { ChatRole, Role } from "../program/messages.ts"
 import type { Context } from "../program/runner.ts"
@@ -10,10 +11,11 @@ import { bytesOf, symbolsOf, textOf, type InputSymbol } from "./symbols.ts"
 export function openTurn(
   context: Context,
   role: Role | undefined,
-  grammar: GrammarNode,
+  written: GrammarNode,
   tokenizer: Tokenizer,
   marker = role ? roleMarker(context, role, tokenizer) : context.ids.length === 0 ? tokenizer.startTokens : [],
 ): { marker: Marker; grammar: GrammarNode } {
+  const grammar = resolveTokens(written, tokenizer)
   if (childrenOf(grammar).length === 0) return { marker, grammar }
   const thinking = tokenizer.chat?.thinking
   const [first, ...rest] = withFirstUnwrapped(childrenOf(grammar))

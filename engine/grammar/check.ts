@@ -40,10 +40,15 @@ const LIST: Rule = ["a list", Array.isArray]
 const PATTERN = shape({ source: TEXT, flags: TEXT })
 const [, isStop] = variants({
   text: { text: TEXT, keep: maybe(FLAG) },
-  regex: { pattern: PATTERN },
+  regex: { pattern: PATTERN, keep: maybe(FLAG) },
   special: { token: TEXT },
 })
 const STOPS: Rule = ["a list of stops", (value) => Array.isArray(value) && Array.from(value).every(isStop)]
+const isRange = (value: unknown): boolean => Array.isArray(value) && [value[0], value[1]].every(COUNT[1])
+const TOKENS: Rule = [
+  "a list of tokens",
+  (value) => Array.isArray(value) && Array.from(value).every((token) => typeof token === "string" || isRange(token)),
+]
 
 const FIELDS: Record<GrammarNode["kind"], Rules> = {
   literal: { text: TEXT },
@@ -53,6 +58,7 @@ const FIELDS: Record<GrammarNode["kind"], Rules> = {
   quote: { passages: PASSAGES, chunk: QUOTE_CHUNK },
   json: { schema: TEXT, whitespace: WHITESPACE, extraKeys: FLAG, keyOrder: maybe(KEY_ORDER), doubles: maybe(FLAG) },
   special: { token: TEXT },
+  tokens: { tokens: TOKENS, except: maybe(FLAG) },
   think: { until: maybe(TEXT) },
   select: { options: LIST, whole: maybe(FLAG) },
   sequence: { items: LIST },

@@ -40,7 +40,7 @@ export interface Pattern {
 
 export type Stop =
   | { kind: "text"; text: string; keep?: boolean }
-  | { kind: "regex"; pattern: Pattern }
+  | { kind: "regex"; pattern: Pattern; keep?: boolean }
   | { kind: "special"; token: string }
 
 /** A stretch of a document. */
@@ -80,6 +80,8 @@ export type GrammarNode = SpanOptions &
         doubles?: boolean
       }
     | { kind: "special"; token: string }
+    /** One of these tokens, by name or by a range of ids. With `except`, a character of text, which is none of them. */
+    | { kind: "tokens"; tokens: (string | [from: number, to: number])[]; except?: boolean }
     /** The decoder fills in `until`, the control token that ends a thought. */
     | { kind: "think"; until?: string }
     /** With `whole`, every option is a literal. */

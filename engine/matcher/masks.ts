@@ -43,6 +43,10 @@ export function hasLongerToken(tokenizer: Tokenizer, prefix: ArrayLike<number>, 
   return node >= 0 && withinBudget(() => allowsTokenBelow(trie, node, state))
 }
 
+export function plainTokensOf(tokenizer: Tokenizer): PlainTokens {
+  return maskerOf(tokenizer).plain
+}
+
 /** Forgets all that was learnt from grammars, and keeps what was learnt from the vocabulary. */
 export function clearCaches(tokenizer: Tokenizer): void {
   clearStateTables()
@@ -66,7 +70,7 @@ function maskerOf(tokenizer: Tokenizer): Masker {
 
 class Masker {
   private readonly trie: TokenTrie
-  private readonly plain: PlainTokens
+  readonly plain: PlainTokens
   private readonly cache: MaskCache
   private readonly spellings: Spellings
   private readonly gaps = new StateTable<string, BracketGap>()

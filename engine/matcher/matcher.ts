@@ -1,5 +1,6 @@
 import type { Grammar } from "../grammar/grammar.ts"
 import { toNode } from "../grammar/parts.ts"
+import { resolveTokens } from "./token-ids.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 import { maskOf } from "./masks.ts"
 import type { MatchState } from "./match-state.ts"
@@ -23,7 +24,10 @@ export class Matcher {
 
   /** Throws if the grammar is refused. */
   constructor(grammar: Grammar, tokenizer: Tokenizer) {
-    const first = compile(toNode(grammar), (token) => tokenizer.controlId(token) !== undefined)
+    const first = compile(
+      resolveTokens(toNode(grammar), tokenizer),
+      (token) => tokenizer.controlId(token) !== undefined,
+    )
     this.tokenizer = tokenizer
     this.state = new ParseAutomaton().stateOf(Parse.of(first))
   }

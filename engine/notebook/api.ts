@@ -23,6 +23,7 @@ import {
   think,
   zeroOrMore,
 } from "../grammar/index.ts"
+import { gbnf, lark } from "../notation/index.ts"
 import { calculator, callTools, react, searchTool, type State, tool } from "../program/index.ts"
 import type { Search } from "../search/index.ts"
 
@@ -74,8 +75,10 @@ export interface Input {
 
 export const LIBRARY = {
   capture,
+  gbnf,
   gen,
   json,
+  lark,
   oneOrMore,
   optional,
   quote,

@@ -2,27 +2,43 @@ import { EspalierError } from "../../errors.ts"
 import { checkGrammar } from "../../grammar/check.ts"
 import { defines, isBareSequence, UNNAMED_RULE, type GrammarNode, type NodeOf, type Stop } from "../../grammar/nodes.ts"
 import { hasOptions } from "../../grammar/options.ts"
+import { noWayOut } from "../../grammar/rule-graph.ts"
 import { jsonState } from "../json/index.ts"
 import type { MatchState } from "../match-state.ts"
 import { anyText, regexState } from "../regex/index.ts"
+import { RulesAutomaton } from "../rules/rules-state.ts"
 import { quoteState, substringState } from "../substring.ts"
 import { groupByPriority, literalsState } from "./literals.ts"
 import type { Fork, Loop, Match, SpanRule, ParserStep } from "./steps.ts"
-import { inferStop, stopState } from "./stops.ts"
-import { noWayOut, ruleWithNoWayOut } from "./way-out.ts"
+import { inferStop, stopState, Unstopped } from "./stops.ts"
+import { ruleWithNoWayOut } from "./way-out.ts"
 
 export const DEFAULT_MAX_TOKENS = 500
 
 /** Compiles a grammar to its first step, or refuses it. `isControl` says which control tokens the model has. */
 export function compile(grammar: GrammarNode, isControl: (token: string) => boolean): ParserStep {
-  return new Compiler(checkGrammar(grammar), isControl).first
+  return new Compiler(checkGrammar(grammar), isControl, "tokens").first
 }
+
+/** For explanations: the same language, far slower, but each step knows the rule that it is from. */
+export function compileByRule(grammar: GrammarNode): ParserStep {
+  return new Compiler(checkGrammar(grammar), () => true, "rules").first
+}
+
+/** As `compileByRule`, for the texts that an append may leave: its stops have been taken out of those. */
+export function compileForText(grammar: GrammarNode): ParserStep {
+  return new Compiler(checkGrammar(grammar), () => true, "text").first
+}
+
+type Purpose = "tokens" | "rules" | "text"
 
 /** The rules that a `ref` can see. */
 interface RuleScope {
   node: NodeOf<"rule" | "rules">
   /** Those that have been referred to. */
   rules: Map<string | number, Fork>
+  /** Matches those parts of named rules that are only text. */
+  automaton?: RulesAutomaton
   outer?: RuleScope
   /** The named rule that `node` stands in. */
   ruleName?: string
@@ -38,6 +54,7 @@ interface RuleDefinition {
 class Compiler {
   readonly first: ParserStep
   readonly #isControl: (token: string) => boolean
+  readonly #purpose: Purpose
   readonly #given: Set<GrammarNode>
   /** A rule is compiled once, after the grammar that first refers to it. */
   readonly #definitions = new Map<Fork, RuleDefinition>()
@@ -49,8 +66,9 @@ class Compiler {
   #steps = 0
   #stops = 0
 
-  constructor(grammar: GrammarNode, isControl: (token: string) => boolean) {
+  constructor(grammar: GrammarNode, isControl: (token: string) => boolean, purpose: Purpose) {
     this.#isControl = isControl
+    this.#purpose = purpose
     this.#given = new Set(grammar.kind === "sequence" ? grammar.items : [])
     this.first = this.#node(grammar, { id: this.#steps++, op: "accept" })
     for (const [rule, definition] of this.#definitions) {
@@ -66,6 +84,8 @@ class Compiler {
   }
 
   #node(node: GrammarNode, next: ParserStep): ParserStep {
+    const joined = node.kind !== "literal" && this.#within?.scope.automaton?.startOf(node)
+    if (joined) return this.#match(joined, next)
     if (!hasSpan(node, this.#within?.ruleName)) return this.#content(node, next)
     const free = node.kind === "think" || (node.kind === "gen" && !node.pattern)
     const span: SpanRule = { node, free, maxTokens: node.maxTokens ?? (free ? DEFAULT_MAX_TOKENS : Infinity) }
@@ -119,6 +139,11 @@ class Compiler {
           ruleName: this.#within?.ruleName,
           next,
         }
+      case "tokens":
+        throw new EspalierError(
+          "unsupported",
+          "A grammar that names tokens by id, or leaves some out, needs a local model.",
+        )
       case "sequence":
         return node.items.reduceRight((after, item) => this.#node(item, after), next)
       case "select":
@@ -142,6 +167,14 @@ class Compiler {
   }
 
   #until(body: MatchState, stops: Stop[], next: ParserStep): Match {
+    if (this.#purpose === "text") {
+      const suffixes = stops.flatMap((stop) => (stop.kind !== "special" && stop.keep ? [stop] : []))
+      const options = suffixes.map((stop) =>
+        this.#match(stop.kind === "text" ? literalsState([stop.text]) : regexState(stop.pattern), next),
+      )
+      if (suffixes.length < stops.length) options.push(this.#match(literalsState([""]), next))
+      return this.#match(new Unstopped(stopState(body, stops)), { id: this.#steps++, op: "fork", options })
+    }
     const stopTokens = stops.flatMap((stop) => (stop.kind === "special" ? [this.#control(stop.token)] : []))
     this.#stops++
     return this.#match(stopState(body, stops), next, { stopTokens })
@@ -174,6 +207,9 @@ class Compiler {
   }
 
   #call(scope: RuleScope, name: string | number, next: ParserStep): ParserStep {
+    const joined =
+      scope.node.kind === "rules" && scope.automaton?.startOf({ kind: "ref", rule: name, scope: scope.node.scope })
+    if (joined) return this.#match(joined, next)
     // The rule may not have been compiled yet, and may hold stops.
     this.#stops++
     let rule = scope.rules.get(name)
@@ -189,7 +225,15 @@ class Compiler {
   #scopeOf(node: NodeOf<"rule" | "rules">): RuleScope {
     const { scope: outer, ruleName } = this.#within ?? {}
     const known = node.kind === "rules" && this.#scopes.get(node)
-    const scope = known && known.outer === outer ? known : { node, rules: new Map(), outer, ruleName }
+    if (known && known.outer === outer) return known
+    const isJoined = this.#purpose === "tokens" && node.kind === "rules" && node.start !== UNNAMED_RULE
+    const scope = {
+      node,
+      rules: new Map(),
+      automaton: isJoined ? new RulesAutomaton(node) : undefined,
+      outer,
+      ruleName,
+    }
     this.#scopes.set(node, scope)
     return scope
   }

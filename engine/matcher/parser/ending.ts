@@ -80,7 +80,7 @@ function measure(step: ParserStep): number {
 }
 
 /** The least lengths in a graph that may have cycles: each node starts at Infinity, and is measured until none falls. */
-function settle<Node extends object>(
+export function settle<Node extends object>(
   start: Node,
   lengths: WeakMap<Node, number>,
   needs: (node: Node) => Node[],

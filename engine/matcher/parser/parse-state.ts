@@ -3,6 +3,8 @@ import type { Tokenizer } from "../../models/tokenizer.ts"
 import type { ByteSet } from "../byte-set.ts"
 import { type Bracket, MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
+import { buildMask } from "../rules/rules-mask.ts"
+import { RulesState } from "../rules/rules-state.ts"
 import { StateTable } from "../state-table.ts"
 import { bracketOf } from "./bracket.ts"
 import { Parse, type Stopped } from "./parse.ts"
@@ -59,7 +61,7 @@ export class ParseState extends MatchState {
   }
 
   override ownMask(tokenizer: Tokenizer): Uint32Array | undefined {
-    return sealedMask(this, this.#parse.threads, tokenizer)
+    return sealedMask(this, this.#parse.threads, tokenizer) ?? this.#rulesMask(tokenizer)
   }
 
   override bracket(rounds: number): Bracket | undefined {
@@ -82,9 +84,25 @@ export class ParseState extends MatchState {
     if (readers.length !== 1 || !known[0] || allowsAll(known[0])) return known.find(allowsAll)
     // What one automaton says holds for the parse, unless plain text can go on past its end.
     const [{ step, scope }] = readers
-    return step.op === "match" && (step.sealed || !startsPlain(this.#parse.bytesAfter(step, scope)))
+    return step.op === "match" && (step.sealed || !startsPlain(this.#parse.following(step, scope).nextBytes()))
       ? known[0]
       : undefined
+  }
+
+  /** Inside named rules, which are far faster at their own tokens than the parser, it reads only what they leave. */
+  #rulesMask(tokenizer: Tokenizer): Uint32Array | undefined {
+    const { threads } = this.#parse
+    if (!threads.some(({ state }) => state instanceof RulesState)) return undefined
+    if (threads.some(({ step }) => step.op === "match" && (step.stopTokens || step.mayBeDropped))) return undefined
+    return buildMask(this, tokenizer, (builder) => {
+      for (const { step, state, scope } of threads) {
+        if (step.op !== "match") continue
+        let after: MatchState | undefined
+        const following = (): MatchState => (after ??= this.#automaton.stateOf(this.#parse.following(step, scope)))
+        if (state instanceof RulesState) state.addTokens(builder, following)
+        else builder.add(state!, following)
+      }
+    })
   }
 }
 

@@ -49,10 +49,10 @@ export class Parse {
     return Parse.#from(seeds.some(endsLazyMatch) ? seeds.filter(endsLazyMatch) : seeds, at)
   }
 
-  /** The bytes that may follow a thread's automaton, once it has read more and ended. */
-  bytesAfter(step: Match, scope: ThreadScope): ByteSet {
+  /** What may follow a thread's automaton, once it has read more and ended. */
+  following(step: Match, scope: ThreadScope): Parse {
     const later = { length: this.at.length + 1, clock: this.at.clock + 1 }
-    return Parse.#from([{ step: step.next, state: null, scope }], later).nextBytes()
+    return Parse.#from([{ step: step.next, state: null, scope }], later)
   }
 
   /** Goes on after a stop, whose last `removed` symbols leave the text. */

@@ -1,6 +1,6 @@
 // The automaton of a `gen` with stops: its body, and beside it each stop that may be under way.
 import type { Stop } from "../../grammar/nodes.ts"
-import { addBytes, ALL_BYTES, noBytes, type ByteSet } from "../byte-set.ts"
+import { addByte, addBytes, ALL_BYTES, listBytes, noBytes, type ByteSet } from "../byte-set.ts"
 import { MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
 import { regexState } from "../regex/index.ts"
@@ -14,7 +14,7 @@ export function stopState(body: MatchState, stops: readonly Stop[]): MatchState 
   const attempts = stops.flatMap((stop): Attempt[] => {
     if (stop.kind === "special") return []
     const state = stop.kind === "text" ? literalsState([stop.text]) : regexState(stop.pattern)
-    return [{ state, length: 0, keep: stop.kind === "text" && stop.keep === true }]
+    return [{ state, length: 0, keep: stop.keep === true }]
   })
   return StopState.at({ body, attempts: [] }, attempts, new StateTable())
 }
@@ -55,6 +55,32 @@ export class Overshoot extends MatchState {
 
   nextBytes(): ByteSet {
     return ALL_BYTES
+  }
+}
+
+/** The text of a `gen` that holds none of its stops. Unlike other automata, it may have dead ends. */
+export class Unstopped extends MatchState {
+  readonly accepts: boolean
+  readonly #state: StopState
+  readonly #known: Map<MatchState, Unstopped>
+
+  constructor(state: MatchState, known = new Map<MatchState, Unstopped>()) {
+    super()
+    this.accepts = state.accepts
+    this.#state = state as StopState
+    this.#known = known.set(state, this)
+  }
+
+  next(byte: number): MatchState | null {
+    const next = this.#state.place.body?.next(byte) && this.#state.next(byte)
+    if (!next || next instanceof Overshoot) return null
+    return this.#known.get(next) ?? new Unstopped(next, this.#known)
+  }
+
+  nextBytes(): ByteSet {
+    return listBytes(this.#state.nextBytes())
+      .filter((byte) => this.next(byte))
+      .reduce(addByte, noBytes())
   }
 }
 

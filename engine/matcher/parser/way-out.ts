@@ -1,16 +1,9 @@
 // Finds the rules that no text can finish, which would be dead ends for the model.
-import { EspalierError } from "../../errors.ts"
 import type { Fork, Loop, ParserStep } from "./steps.ts"
 
 /** What ends in a `Return` or an `Iterated`. */
 type Body = Fork | Loop
 type Place = [step: ParserStep, within: Body]
-
-/** Without a name, the rule is that of `recursive`. */
-export function noWayOut(name: string | undefined): EspalierError {
-  const subject = name === undefined ? "recursive()" : `The rule "${name}"`
-  return new EspalierError("empty-grammar", `${subject} has no way out: every option contains the rule itself.`)
-}
 
 /** Of the rules that cannot finish, one that leads back to itself. It takes linear time. */
 export function ruleWithNoWayOut(rules: readonly Fork[]): Fork | undefined {

@@ -15,8 +15,13 @@ export { utf8State } from "./utf8-state.ts"
 
 /** The UTF-8 of the texts that `pattern` matches whole. */
 export function regexState(pattern: Pattern): MatchState {
+  return utf8State(regexTerm(pattern))
+}
+
+/** The texts that `pattern` matches whole, of which there must be some. */
+export function regexTerm(pattern: Pattern): Term {
   const term = wholeMatch(pattern)
-  if (!isEmpty(term)) return utf8State(term)
+  if (!isEmpty(term)) return term
   const halvesEmoji = !/[uv]/.test(pattern.flags) && /[\ud800-\udfff]/.test(pattern.source)
   const hint = halvesEmoji ? " Without the u flag, a class matches only half of an emoji." : ""
   throw new EspalierError("empty-grammar", `No text matches ${showPattern(pattern)}.${hint}`)

@@ -27,7 +27,7 @@ export function plainRoom(term: Term): number {
   if (shape.kind === "concat") return plainRoom(shape.head)
   if (shape.kind === "union") return shape.terms.reduce((most, member) => Math.max(most, plainRoom(member)), 0)
   if (shape.kind !== "repeat") return 0
-  const run = asRun(term)
+  const run = asRun(term) ?? widestRun(term)
   return run && includes(run.set, PLAIN) ? run.max : plainRoom(shape.item)
 }
 
@@ -44,7 +44,7 @@ function runOf(term: Term): CharacterRun | undefined {
     case "utf16":
       return runOf(shape.body)
     case "repeat":
-      return asRun(term)
+      return asRun(term) ?? (shape.max === Infinity ? widestRun(term) : undefined)
     case "concat": {
       const run = runOf(shape.head)
       return run && (isEndless(run) || startsWithNoPlain(shape.tail)) ? run : undefined
@@ -54,6 +54,13 @@ function runOf(term: Term): CharacterRun | undefined {
     default:
       return undefined
   }
+}
+
+/** For a repeat such as that of a string's characters and escapes: one option may take any plain character. */
+function widestRun({ shape }: Term): CharacterRun | undefined {
+  if (shape.kind !== "repeat" || shape.item.shape.kind !== "union") return undefined
+  const takesAny = (option: Term): boolean => option.shape.kind === "characters" && includes(option.shape.set, PLAIN)
+  return shape.item.shape.terms.some(takesAny) ? { set: PLAIN, max: shape.max } : undefined
 }
 
 function isEndless({ set, max }: CharacterRun): boolean {

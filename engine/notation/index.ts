@@ -1,0 +1,2 @@
+export { gbnf } from "./gbnf.ts"
+export { lark } from "./lark.ts"
