@@ -6,12 +6,16 @@ import type { LoadedModel } from "../engine/workspace/host.ts"
 import type { ModelLoader } from "../engine/workspace/models-in-turn.ts"
 import { UsageError } from "./failure.ts"
 import { CPU_MODELS, diskCache, loadCpuModel } from "./models/cpu.ts"
+import { isGguf } from "./models/gguf/hub.ts"
+import { loadGguf } from "./models/gguf/index.ts"
 import type { Arguments } from "./options.ts"
 import { ProgressLine } from "./progress.ts"
 import type { Terminal } from "./terminal.ts"
 
 /** The CPU's models share one WebAssembly memory of 4 GB, with their contexts. */
 const SHARED_BYTES = 3e9
+/** About what 8,192 tokens take in the KV cache of a model with 8 billion parameters. */
+const GGUF_CONTEXT_BYTES = 1.2e9
 const MODEL_FILE = /\.(safetensors|jinja)$|(config|tokenizer)\.json$/
 
 interface LocalModel extends LoadedModel {
@@ -39,8 +43,9 @@ export function localModels(
         progress.clear()
         stderr.write(`${warning}\n`)
       })
-      const options = { cache, contextLength, threads, mirror: env.HF_ENDPOINT, signal: interrupted.signal }
-      const backend = await loadCpuModel(name, { ...options, onProgress: (event) => progress.show(event) })
+      const options = { cache, contextLength, threads, mirror: env.HF_ENDPOINT, token: env.HF_TOKEN, signal: interrupted.signal }
+      const load = isGguf(name) ? loadGguf : loadCpuModel
+      const backend = await load(name, { ...options, onProgress: (event) => progress.show(event) })
       const fingerprint = JSON.stringify([stampOf(name) ?? [name, options.mirror], backend.contextLength])
       return { name, fingerprint, runner: () => localRunner(backend), dispose: () => backend.dispose() }
     } finally {
@@ -57,14 +62,15 @@ export function localModels(
       await (await model)?.dispose()
     },
     fitsBeside(name, others) {
-      const total = [name, ...others].reduce((sum, each) => sum + memoryOf(each), 0)
+      const total = [name, ...others].filter((each) => !isGguf(each!)).reduce((sum, each) => sum + memoryOf(each), 0)
       return total <= SHARED_BYTES && 1.5 * memoryOf(name) < process.availableMemory()
     },
   }
 }
 
-/** A model that is not listed may be of any size. */
+/** A model that is neither listed nor a GGUF file on disk may be of any size. */
 function memoryOf(name: string | undefined): number {
+  if (isGguf(name!)) return (statSync(name!, { throwIfNoEntry: false })?.size ?? Infinity) + GGUF_CONTEXT_BYTES
   return CPU_MODELS.find(({ id }) => id === name)?.memoryBytes ?? Infinity
 }
 

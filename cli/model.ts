@@ -6,6 +6,7 @@ import type { WorkspaceHost } from "../engine/workspace/host.ts"
 import { modelsInTurn } from "../engine/workspace/models-in-turn.ts"
 import { localModels } from "./local-model.ts"
 import { DEFAULT_CPU_MODEL } from "./models/cpu.ts"
+import { isHubGguf } from "./models/gguf/hub.ts"
 import type { Arguments, Options } from "./options.ts"
 import { SERVER_OPTIONS, serverModels, UNNAMED_MODEL } from "./server-model.ts"
 import { inert, type Terminal } from "./terminal.ts"
@@ -13,7 +14,7 @@ import { inert, type Terminal } from "./terminal.ts"
 export const MODEL_OPTIONS = {
   model: {
     value: "ID_OR_FOLDER",
-    help: `A hub name, folder or URL (default: the notebook's, or ${DEFAULT_CPU_MODEL})`,
+    help: `A hub name, folder, URL, FILE.gguf or NAME:Q4_K_M (default: the notebook's, or ${DEFAULT_CPU_MODEL})`,
   },
   context: { value: "TOKENS", help: "The context's length (default 8192, if the model has that)" },
   threads: { value: "N", help: "Threads that compute (default: half of the cores)" },
@@ -45,7 +46,7 @@ export function chooseModels(args: ModelArguments, notebook: Notebook, terminal:
   const isServed = args.has("server")
   const load = modelsInTurn((isServed ? serverModels : localModels)(args, contextLength, terminal))
   const suggestion = notebook.model
-  const fallback = isServed ? undefined : suggestion && isHubName(suggestion) ? suggestion : DEFAULT_CPU_MODEL
+  const fallback = isServed ? undefined : suggestion && (isHubName(suggestion) || isHubGguf(suggestion)) ? suggestion : DEFAULT_CPU_MODEL
   let standIn = !args.has("model") && fallback && suggestion && suggestion !== fallback
 
   return (args.has("model") ? [...new Set(args.all("model"))] : [fallback]).map((own) => {

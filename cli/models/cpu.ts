@@ -13,7 +13,7 @@ export { diskCache }
 
 /**
  * Loads a Llama, Qwen2 or Qwen3 model to run on the CPU, from a folder's path, a name on huggingface.co or a URL.
- * Downloads are kept in ~/.cache/espalier, and HF_ENDPOINT names a mirror.
+ * Downloads are kept in ~/.cache/espalier. HF_ENDPOINT names a mirror, and HF_TOKEN opens gated models.
  */
 export async function loadCpuModel(source: CpuSource, options: CpuOptions = {}): Promise<CpuBackend> {
   const threads = options.threads ?? defaultThreads(availableParallelism())
@@ -36,7 +36,8 @@ export async function deleteCpuModel(source: CpuSource, options: HubOptions = {}
 }
 
 function withDefaults<Options extends HubOptions>(options: Options): Options {
-  return { ...options, cache: options.cache ?? diskCache(), mirror: options.mirror ?? process.env.HF_ENDPOINT }
+  const { cache = diskCache(), mirror = process.env.HF_ENDPOINT, token = process.env.HF_TOKEN } = options
+  return { ...options, cache, mirror, token }
 }
 
 function resolve(source: CpuSource): CpuSource {

@@ -14,10 +14,14 @@ export interface History {
 /** Keeps sums within a 32-bit float. */
 const MAX_LOGIT = 1e30
 
+export function changesLogits({ logitBias, repetitionPenalty = 1, presencePenalty, frequencyPenalty }: Sampling): boolean {
+  return Boolean(logitBias || repetitionPenalty !== 1 || presencePenalty || frequencyPenalty)
+}
+
 /** Applies the bias, then the penalties, to a copy of the first `size` logits. With none set, gives `logits` itself. */
 export function penalize(logits: Float32Array, size: number, sampling: Sampling, history: History): Float32Array {
   const { logitBias, repetitionPenalty = 1, presencePenalty, frequencyPenalty } = sampling
-  if (!logitBias && repetitionPenalty === 1 && !presencePenalty && !frequencyPenalty) return logits
+  if (!changesLogits(sampling)) return logits
   const result = logits.slice(0, size)
   const set = (id: number, logit: number): void => {
     if (result[id] > -Infinity) result[id] = Math.min(Math.max(logit, -MAX_LOGIT), MAX_LOGIT)

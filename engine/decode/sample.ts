@@ -15,8 +15,8 @@ export interface Scores {
   runnersUp: number[]
 }
 
-const CANDIDATES = 10
-const RUNNERS_UP = 3
+export const CANDIDATES = 10
+export const RUNNERS_UP = 3
 /** Up to this many of the best tokens are found faster one by one than by ranking all. */
 const FEW = 100
 

@@ -5,9 +5,10 @@ import type { Backend, LogitsOptions } from "../models/backend.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { AppendStats, Candidate, Token } from "../program/trace.ts"
 import { displayBytes } from "./symbols.ts"
-import { penalize, type History } from "./penalties.ts"
+import { FetchedLogits } from "./held-logits.ts"
+import { changesLogits, penalize, type History } from "./penalties.ts"
 import { pick, score, type Scores } from "./sample.ts"
-import { nextTokensOf, pickOption, scoreSequences } from "./score-sequences.ts"
+import { pickOption, scoreSequences } from "./score-sequences.ts"
 
 /** What the model may choose from at one step. */
 export interface TokenChoice extends History {
@@ -32,6 +33,14 @@ export interface Draw {
   /** The option of a `select` that was chosen with it. */
   option?: string
   figures: Pick<Token, "logProb" | "candidates" | "runnersUp" | "logMass" | "entropy" | "ms">
+}
+
+/** A token, and what it was picked from. `logits` has at least its own and those of the tokens in `scores`. */
+interface Picked {
+  id: number
+  logits: Readonly<Record<number, number>>
+  mask: Uint32Array
+  scores: Scores
 }
 
 /** JSON has no -Infinity, so a token that the model rules out gets this log probability. */
@@ -72,8 +81,7 @@ export class Sampler {
 
   /** Draws one of several options, each given as the ids of the context with it, by their whole probabilities. */
   async drawOption(options: number[][], context: number[], sampling: Sampling): Promise<number> {
-    const read = (ids: number[]): Promise<Float32Array> => this.#read(ids)
-    const logProbs = await scoreSequences(context, options, nextTokensOf(read, this.#backend.tokenizer.size))
+    const logProbs = await scoreSequences(context, options, (ids, wanted) => readLogProbs(this.#backend, ids, wanted, this.#pass(ids)))
     return pickOption(logProbs, sampling, this.#random(sampling, context))
   }
 
@@ -97,16 +105,9 @@ export class Sampler {
 
   async #sample(choice: TokenChoice): Promise<Pick<Draw, "id" | "allowed" | "figures">> {
     const started = performance.now()
-    const { logits, mask } = await this.#forward(choice)
     const { tokenizer } = this.#backend
-    const { size } = tokenizer
-    const applied = choice.masked ? mask : null
-    const scores = score(logits, size, applied)
-    const random = this.#random(choice.sampling, choice.context)
-    const steered = penalize(logits, size, choice.sampling, choice)
-    const id =
-      choice.settled ??
-      pick(steered, size, applied, steered === logits ? scores : score(steered, size, applied), choice.sampling, random)
+    const isHeld = this.#backend.holdLogits && !changesLogits(choice.sampling)
+    const { id, logits, mask, scores } = await (isHeld ? this.#pickFromHeld(choice) : this.#pickFromAll(choice))
     if (id < 0)
       throw new EspalierError("unspellable", "The model has no token for any text that the grammar allows here.")
 
@@ -119,37 +120,66 @@ export class Sampler {
     return { id, allowed: isAllowed(mask, id), figures }
   }
 
+  async #pickFromAll(choice: TokenChoice): Promise<Picked> {
+    const [logits, mask] = await this.#forward(choice, readLogits)
+    const { size } = this.#backend.tokenizer
+    const applied = choice.masked ? mask : null
+    const scores = score(logits, size, applied)
+    const random = this.#random(choice.sampling, choice.context)
+    const steered = penalize(logits, size, choice.sampling, choice)
+    const id =
+      choice.settled ??
+      pick(steered, size, applied, steered === logits ? scores : score(steered, size, applied), choice.sampling, random)
+    return { id, logits, mask, scores }
+  }
+
+  async #pickFromHeld(choice: TokenChoice): Promise<Picked> {
+    const [fetched, mask] = await this.#forward(choice, holdLogits)
+    const { settled, sampling, context } = choice
+    const applied = choice.masked ? mask : null
+    const [scores, id] = await Promise.all([
+      fetched.score(applied),
+      settled === undefined
+        ? fetched.pick(applied, sampling, this.#random(sampling, context))
+        : fetched.logProbs([settled]).then(() => settled),
+    ])
+    return { id, logits: fetched.logits, mask, scores }
+  }
+
   #random({ seed = this.#fallbackSeed }: Sampling, context: readonly number[]): number {
     return randomAt(seed, context.length)
   }
 
-  async #forward(choice: TokenChoice): Promise<{ logits: Float32Array; mask: Uint32Array }> {
+  async #forward<Logits>(
+    choice: TokenChoice,
+    read: (backend: Backend, context: readonly number[], options: LogitsOptions) => Promise<Logits>,
+  ): Promise<[Logits, Uint32Array]> {
     let mask: Promise<Uint32Array> | undefined
     const computeMask = (): void => {
       // As a promise, so that a refusal is thrown here and not inside the back end.
       mask ??= new Promise((resolve) => resolve(this.timed(() => choice.mask())))
       mask.catch(() => {})
     }
-    const logits = await this.#read(choice.context, computeMask)
+    const logits = await read(this.#backend, choice.context, { ...this.#pass(choice.context), onSubmitted: computeMask })
     computeMask()
-    return { logits, mask: await mask! }
+    return [logits, await mask!]
   }
 
-  #read(context: readonly number[], onSubmitted?: () => void): Promise<Float32Array> {
+  /** Counts a forward pass, and gives its options. */
+  #pass(context: readonly number[]): LogitsOptions {
     const isFirst = this.stats.forwardPasses++ === 0
-    return readLogits(this.#backend, context, {
+    return {
       signal: this.#signal,
-      onSubmitted,
       onRead: (tokens) => {
         if (isFirst) this.stats.cachedTokens = Math.max(0, context.length - tokens)
       },
-    })
+    }
   }
 }
 
 /** The figures of one step that are the same whichever token is drawn. */
 export function figuresOf(
-  logits: Float32Array,
+  logits: Picked["logits"],
   mask: Uint32Array,
   scores: Scores,
   tokenizer: Tokenizer,
@@ -186,6 +216,26 @@ export async function readLogits(
   const padded = new Float32Array(size).fill(-Infinity)
   padded.set(logits)
   return padded
+}
+
+async function holdLogits(backend: Backend, context: readonly number[], options: LogitsOptions): Promise<FetchedLogits> {
+  checkRoom(backend, context.length + 1)
+  const held = await backend.holdLogits!(context.slice(), options)
+  throwIfAborted(options.signal)
+  return new FetchedLogits(held, backend.tokenizer.size)
+}
+
+/** The log probabilities of the `wanted` tokens after `context`. */
+export async function readLogProbs(
+  backend: Backend,
+  context: readonly number[],
+  wanted: number[],
+  options: LogitsOptions,
+): Promise<number[]> {
+  if (backend.holdLogits) return (await holdLogits(backend, context, options)).logProbs(wanted)
+  const logits = await readLogits(backend, context, options)
+  const { logTotal } = score(logits, backend.tokenizer.size, null)
+  return wanted.map((id) => logits[id] - logTotal)
 }
 
 export function checkRoom({ contextLength }: Backend, tokens: number): void {

@@ -4,8 +4,8 @@ import { contextFor, contextOf, EMPTY, fold } from "../program/fold.ts"
 import { turnsWithout } from "../program/prompt-parts.ts"
 import type { Context, ScoreRequest } from "../program/runner.ts"
 import { LocalAppend } from "./append.ts"
-import { readLogits } from "./sampler.ts"
-import { nextTokensOf, scoreSequences } from "./score-sequences.ts"
+import { readLogProbs } from "./sampler.ts"
+import { scoreSequences } from "./score-sequences.ts"
 import { bytesOf } from "./symbols.ts"
 import { TokenBuffer } from "./token-buffer.ts"
 import { openTurn } from "./turns.ts"
@@ -22,7 +22,7 @@ export async function scoreOptions(backend: Backend, request: ScoreRequest, sign
   return scoreSequences(
     buffer.idsWith([]),
     options.map((option) => buffer.idsWith(bytesOf(option + suffix))),
-    nextTokensOf((ids) => readLogits(backend, ids, { signal }), tokenizer.size),
+    (ids, wanted) => readLogProbs(backend, ids, wanted, { signal }),
     { closed: suffix !== "", briefly },
   )
 }

@@ -86,15 +86,6 @@ export async function scoreSequences(
   return ends.map(({ logProb, taken }) => (closed ? logProb : taken < 1 ? logProb + Math.log1p(-taken) : -Infinity))
 }
 
-/** For a model that gives all its logits. */
-export function nextTokensOf(read: (context: number[]) => Promise<Float32Array>, size: number): NextTokens {
-  return async (context, wanted) => {
-    const logits = await read(context)
-    const { logTotal } = score(logits, size, null)
-    return wanted.map((id) => logits[id] - logTotal)
-  }
-}
-
 /** Draws among options as among tokens. `random` is in [0, 1). */
 export function pickOption(logProbs: number[], sampling: Sampling, random: number): number {
   if (logSum(logProbs) === -Infinity) {

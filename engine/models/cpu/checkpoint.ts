@@ -1,7 +1,7 @@
 import { EspalierError } from "../../errors.ts"
 import { createTokenizer } from "../create-tokenizer.ts"
 import { missingFile, readJson, readText, type ModelFolder } from "../hub/folder.ts"
-import { download, sizeAt } from "../hub/download.ts"
+import { download, sizeAt, type DownloadOptions } from "../hub/download.ts"
 import { StoredModel } from "../hub/stored-model.ts"
 import type { Tokenizer } from "../tokenizer.ts"
 import { readArchitecture, type Architecture } from "./architecture.ts"
@@ -23,7 +23,7 @@ const SHARD_INDEX = "model.safetensors.index.json"
 
 /** Opens the small files first, so that a model that cannot run is refused before its weights are downloaded. */
 export async function openCheckpoint(folder: ModelFolder): Promise<Checkpoint> {
-  const config = (await readJson(folder, CONFIG)) ?? noModel(folder.name)
+  const config = (await readJson(folder, CONFIG)) ?? noModel(folder)
   const architecture = readArchitecture(config)
 
   const tokenizerFile = (await readJson(folder, TOKENIZER)) ?? missingFile(folder, TOKENIZER)
@@ -42,16 +42,17 @@ export async function openCheckpoint(folder: ModelFolder): Promise<Checkpoint> {
 }
 
 /** The bytes that `openCheckpoint` would download from `url`, as far as the server tells. */
-export async function checkpointSize(url: string, signal?: AbortSignal): Promise<number> {
+export async function checkpointSize(url: string, access: DownloadOptions): Promise<number> {
+  const refusals = new Map<string, string>()
   const sizesOf = (names: string[]): Promise<(number | undefined)[]> =>
-    Promise.all(names.map((name) => sizeAt(url + name, signal)))
+    Promise.all(names.map((name) => sizeAt(url + name, { ...access, onRefused: (why) => refusals.set(name, why) })))
   const sizes = await sizesOf([CONFIG, WEIGHTS, TOKENIZER, TOKENIZER_CONFIG, GENERATION_CONFIG])
-  if (sizes[0] === undefined) noModel(url)
+  if (sizes[0] === undefined) noModel({ name: url, refusals })
   if (sizes[1] === undefined) {
     const index = new StoredModel(url, undefined)
-    const chunks = await download(url + SHARD_INDEX, signal)
+    const chunks = await download(url + SHARD_INDEX, access)
     if (chunks) await index.add(SHARD_INDEX, chunks)
-    const shards = await shardsOf({ name: url, open: async (name) => index.open(name) })
+    const shards = await shardsOf({ name: url, refusals, open: async (name) => index.open(name) })
     sizes.push(index.open(SHARD_INDEX)?.size, ...(await sizesOf(shards)))
   }
   return sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0)
@@ -65,9 +66,6 @@ async function shardsOf(folder: ModelFolder): Promise<string[]> {
   })
 }
 
-function noModel(place: string): never {
-  const advice = place.startsWith("http")
-    ? " Check the name; a gated or private model must be loaded from a folder."
-    : ""
-  throw new EspalierError("model", `${place} has no ${CONFIG}, so it is not a model.${advice}`)
+function noModel(folder: Omit<ModelFolder, "open">): never {
+  return missingFile(folder, CONFIG, `, so it is not a model${folder.name.startsWith("http") ? ". Check the name" : ""}`)
 }

@@ -18,7 +18,7 @@ export interface BuildOptions {
   onProgress(share: number): void
 }
 
-const DEFAULT_CONTEXT = 8192
+export const DEFAULT_CONTEXT = 8192
 /** Larger batches are no faster, and a stopped one is lost. */
 const BATCH_TOKENS = 64
 const BUSY_MILLISECONDS = 50
@@ -81,7 +81,15 @@ export function asModelError(error: unknown, what: string): EspalierError {
   return new EspalierError("model", `${what}: ${plain}`, { cause: error })
 }
 
-function checkContext(context: readonly number[], contextLength: number, vocabulary: number): void {
+/** For the options of a load, by name. */
+export function checkCounts(counts: Record<string, number | undefined>): void {
+  for (const [name, value] of Object.entries(counts)) {
+    if (value === undefined || (Number.isInteger(value) && value > 0)) continue
+    throw new EspalierError("invalid-argument", `${name} must be a whole number above 0, not ${value}.`)
+  }
+}
+
+export function checkContext(context: readonly number[], contextLength: number, vocabulary: number): void {
   if (context.length === 0) throw new EspalierError("invalid-argument", "This model needs some text to go on from.")
   if (context.length > contextLength) {
     throw new EspalierError("context-full", `The context has ${context.length} tokens, and ${contextLength} fit.`)

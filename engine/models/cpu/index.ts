@@ -1,11 +1,10 @@
-import { EspalierError } from "../../errors.ts"
 import type { ModelCache } from "../hub/cache.ts"
 import { pickedFolder, type ModelFolder } from "../hub/folder.ts"
-import { folderUrl } from "../hub/address.ts"
+import { folderUrl, hubAccess } from "../hub/address.ts"
 import { withRemoteFolder } from "../hub/remote-folder.ts"
 import { StoredModel } from "../hub/stored-model.ts"
 import { checkpointSize, openCheckpoint } from "./checkpoint.ts"
-import { asModelError, buildBackend, type CpuBackend } from "./cpu-backend.ts"
+import { asModelError, buildBackend, checkCounts, type CpuBackend } from "./cpu-backend.ts"
 import { loadRuntime } from "./runtime.ts"
 
 export { browserCache, type ModelCache } from "../hub/cache.ts"
@@ -20,6 +19,8 @@ export interface HubOptions {
   cache?: ModelCache
   /** A host laid out like huggingface.co, to fetch hub names from. */
   mirror?: string
+  /** Opens gated and private models. It is sent to the hub, or to the mirror that stands for it, and nowhere else. */
+  token?: string
   signal?: AbortSignal
 }
 
@@ -40,11 +41,8 @@ export interface CpuProgress {
 
 /** Loads a Llama, Qwen2 or Qwen3 model from its safetensors, to run on the CPU. */
 export async function loadCpuModel(source: CpuSource, options: CpuOptions = {}): Promise<CpuBackend> {
-  const { cache, mirror, signal, contextLength, threads, onProgress } = options
-  for (const [name, value] of Object.entries({ contextLength, threads })) {
-    if (value === undefined || (Number.isInteger(value) && value > 0)) continue
-    throw new EspalierError("invalid-argument", `${name} must be a whole number above 0, not ${value}.`)
-  }
+  const { cache, mirror, token, signal, contextLength, threads, onProgress } = options
+  checkCounts({ contextLength, threads })
 
   async function load(folder: ModelFolder, keep?: () => Promise<void>): Promise<CpuBackend> {
     const checkpoint = await openCheckpoint(folder)
@@ -58,15 +56,16 @@ export async function loadCpuModel(source: CpuSource, options: CpuOptions = {}):
   try {
     if (typeof source !== "string") return await load("open" in source ? source : pickedFolder([...source]))
     const url = folderUrl(source, mirror)
+    const access = { signal, hub: hubAccess(mirror, token) }
     let total: number | undefined
     let reported = -Infinity
     const onBytes = async (loaded: number): Promise<void> => {
       // The size is only for show: if it cannot be had, the download itself will say why, or succeed.
-      total = Math.max(loaded, total ?? (await checkpointSize(url, signal).catch(() => 0)))
+      total = Math.max(loaded, total ?? (await checkpointSize(url, access).catch(() => 0)))
       if (loaded - reported < PROGRESS_STEP_BYTES && (loaded < total || loaded === reported)) return
       onProgress?.({ phase: "download", loaded: (reported = loaded), total })
     }
-    return await withRemoteFolder(url, { cache, signal, onBytes }, load)
+    return await withRemoteFolder(url, { ...access, cache, onBytes }, load)
   } catch (error) {
     throw asModelError(error, "The model could not be loaded")
   }
@@ -77,7 +76,8 @@ const PROGRESS_STEP_BYTES = 500_000
 /** How many bytes a load would download: 0 if the model is cached. Fetches no weights. */
 export async function cpuDownloadSize(source: CpuSource, options: HubOptions = {}): Promise<number> {
   if (typeof source !== "string" || (await isCpuModelCached(source, options))) return 0
-  return checkpointSize(folderUrl(source, options.mirror), options.signal)
+  const { mirror, token, signal } = options
+  return checkpointSize(folderUrl(source, mirror), { signal, hub: hubAccess(mirror, token) })
 }
 
 /** Whether the model loads without the network. Makes no request. */

@@ -23,3 +23,18 @@ export function folderUrl(model: string, mirror?: string): string {
   }
   return url.replace(/\/*$/, "/")
 }
+
+/** The address of the hub, ending in a slash, and the token that requests under it carry. */
+export interface HubAccess {
+  url: string
+  token?: string
+}
+
+export function hubAccess(mirror: string | undefined, token: string | undefined): HubAccess {
+  const trimmed = token?.trim() || undefined
+  // Left to `fetch`, this would read as a failure of the network.
+  if (trimmed && /[^!-~]/.test(trimmed)) {
+    throw new EspalierError("invalid-argument", "HF_TOKEN has a space or another character that no token has.")
+  }
+  return { url: (mirror || HUB).replace(/\/*$/, "/"), token: trimmed }
+}

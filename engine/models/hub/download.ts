@@ -1,5 +1,6 @@
 import { EspalierError } from "../../errors.ts"
 import { browserObstacle, request, type HttpFailure, type HttpResponse } from "../../http/request.ts"
+import type { HubAccess } from "./address.ts"
 
 /** A mirror that fetches a file on first request can take a while. */
 export const SILENCE_MS = 120_000
@@ -11,24 +12,32 @@ export class UnreachableError extends EspalierError {
   }
 }
 
+export interface DownloadOptions {
+  signal?: AbortSignal
+  hub?: HubAccess
+  maxBytes?: number
+  /** Hears why, where a file counts as missing only because it was refused. */
+  onRefused?: (explanation: string) => void
+}
+
 /** A file's size: undefined if there is no such file, 0 if the server does not say. */
-export async function sizeAt(url: string, signal?: AbortSignal): Promise<number | undefined> {
-  const reply = await ask(url, { method: "HEAD" }, signal)
+export async function sizeAt(url: string, options: DownloadOptions = {}): Promise<number | undefined> {
+  const reply = await ask(url, options, { method: "HEAD" })
   if (isMissing(reply)) return undefined
   return reply.ok ? lengthOf(reply) : 0
 }
 
 /** A file's bytes as they arrive, or undefined if there is no such file. Throws if fewer come than were announced. */
-export async function download(url: string, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array> | undefined> {
-  const reply = await ask(url, {}, signal)
-  if (reply.ok && !isMissing(reply)) return wholeBody(url, reply, signal)
+export async function download(url: string, options: DownloadOptions = {}): Promise<AsyncIterable<Uint8Array> | undefined> {
+  const reply = await ask(url, options)
+  if (reply.ok && !isMissing(reply)) return wholeBody(url, reply, options)
   reply.discard()
   if (isMissing(reply)) return undefined
   throw new EspalierError("model", `The download failed: ${url} answered with status ${reply.status}.`)
 }
 
 /** Where a connection breaks or falls silent, another goes on from there, as long as each brings something. */
-async function* wholeBody(url: string, first: HttpResponse, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+async function* wholeBody(url: string, first: HttpResponse, options: DownloadOptions): AsyncGenerator<Uint8Array> {
   const size = lengthOf(first)
   let received = 0
   for (let reply = first; ;) {
@@ -42,7 +51,7 @@ async function* wholeBody(url: string, first: HttpResponse, signal?: AbortSignal
       return
     } catch (error) {
       if (received === before || received >= size) throw error
-      reply = await ask(url, { headers: { Range: `bytes=${received}-` } }, signal)
+      reply = await ask(url, options, { range: `bytes=${received}-` })
       const isSameFile = reply.headers.get("ETag") === first.headers.get("ETag")
       if (reply.status === 206 && isSameFile && lengthOf(reply) === size - received) continue
       reply.discard()
@@ -51,13 +60,29 @@ async function* wholeBody(url: string, first: HttpResponse, signal?: AbortSignal
   }
 }
 
-function ask(url: string, init: RequestInit, signal?: AbortSignal): Promise<HttpResponse> {
+async function ask(
+  url: string,
+  { signal, hub, maxBytes, onRefused }: DownloadOptions,
+  { method, range }: { method?: string; range?: string } = {},
+): Promise<HttpResponse> {
+  // `fetch` drops this header where a redirect leads to another origin, as the hub's do for large files.
+  const token = hub && url.startsWith(hub.url) ? hub.token : undefined
+  const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(range && { Range: range }) }
   const explain = (fault: HttpFailure, cause: unknown): Error => failure(url, fault, cause)
-  return request(url, { ...init, cache: "no-store" }, { signal, silenceMs: SILENCE_MS, explain })
+  const reply = await request(url, { method, headers, cache: "no-store" }, { signal, silenceMs: SILENCE_MS, maxBytes, explain })
+  if (reply.status === 401 || reply.status === 403) {
+    reply.discard()
+    const advice = token
+      ? "Check the name, and that HF_TOKEN is valid and its account has accepted the model's terms."
+      : "Check the name. A gated or private model needs HF_TOKEN in a terminal; in the page, load it from a folder."
+    onRefused?.(`Access to ${url} was refused, with status ${reply.status}. ${advice} A proxy may also be in the way.`)
+  }
+  return reply
 }
 
 function failure(url: string, fault: HttpFailure, cause?: unknown): EspalierError {
   if (fault === "unreachable") return new UnreachableError(url, cause)
+  if (fault === "too-large") return new EspalierError("limit", `${url} sent more than was expected.`)
   const message =
     fault === "timeout"
       ? `${url} sent nothing for ${SILENCE_MS / 1000} seconds.`

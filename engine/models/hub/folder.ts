@@ -7,6 +7,8 @@ export interface ModelFolder {
   readonly name: string
   /** Undefined if there is no such file. */
   open(name: string): Promise<ModelFile | undefined>
+  /** By name: why files that count as missing were refused. */
+  readonly refusals?: ReadonlyMap<string, string>
 }
 
 export interface ModelFile {
@@ -54,6 +56,6 @@ export function parseObject(text: string, fileName: string): Record<string, unkn
   }
 }
 
-export function missingFile(folder: ModelFolder, name: string): never {
-  throw new EspalierError("model", `${folder.name} has no ${name}.`)
+export function missingFile(folder: Omit<ModelFolder, "open">, name: string, consequence = ""): never {
+  throw new EspalierError("model", folder.refusals?.get(name) ?? `${folder.name} has no ${name}${consequence}.`)
 }

@@ -1,11 +1,10 @@
 import type { ModelCache } from "./cache.ts"
 import type { ModelFile, ModelFolder } from "./folder.ts"
-import { download } from "./download.ts"
+import { download, type DownloadOptions } from "./download.ts"
 import { DamagedCache, StoredModel } from "./stored-model.ts"
 
-export interface RemoteOptions {
+export interface RemoteOptions extends Pick<DownloadOptions, "signal" | "hub"> {
   cache?: ModelCache
-  signal?: AbortSignal
   /** Called with the count of bytes downloaded so far, and with 0 before the first request. Never for a cached copy. */
   onBytes?: (loaded: number) => void | Promise<void>
 }
@@ -22,7 +21,7 @@ export interface RemoteFolder extends ModelFolder {
  */
 export async function withRemoteFolder<T>(
   url: string,
-  { cache, signal, onBytes }: RemoteOptions,
+  { cache, onBytes, ...access }: RemoteOptions,
   work: (folder: RemoteFolder, keep: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
   const forget = async (): Promise<void> => cache?.delete(url).catch(() => {})
@@ -37,14 +36,16 @@ export async function withRemoteFolder<T>(
 
   function workOn(stored: StoredModel, { isComplete }: { isComplete: boolean }): Promise<T> {
     let hasGrown = false
+    const refusals = new Map<string, string>()
     const openFrom: RemoteFolder["openFrom"] = async (address, name) => {
-      const chunks = stored.open(name) ? undefined : await download(address, signal)
+      const onRefused = (why: string): void => void refusals.set(name, why)
+      const chunks = stored.open(name) ? undefined : await download(address, { ...access, onRefused })
       if (chunks) await stored.add(name, isComplete ? chunks : counted(chunks))
       hasGrown ||= chunks !== undefined
       return stored.open(name)
     }
     const open: ModelFolder["open"] = async (name) => (isComplete ? stored.open(name) : openFrom(url + name, name))
-    return work({ name: url, open, openFrom }, async () => (hasGrown ? stored.commit() : undefined))
+    return work({ name: url, open, openFrom, refusals }, async () => (hasGrown ? stored.commit() : undefined))
   }
 
   const cached = await StoredModel.find(url, cache)

@@ -1,21 +1,18 @@
 // Real servers on loopback, with the test model. Each is fetched from conda-forge on first use.
 import { execFileSync, spawn } from "node:child_process"
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
-import { rename } from "node:fs/promises"
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { testModelFolder } from "../../models/testing/test-model.ts"
+import { llamaProgram, testGguf } from "../../models/testing/gguf.ts"
 import { condaEnvironment } from "../../testing/conda.ts"
 import { listenOnLoopback } from "../../testing/loopback.ts"
-import { writeGguf } from "./gguf.ts"
 
-export async function startLlamaServer(key: string): Promise<{ url: string; stop(): void }> {
-  const program = join(condaEnvironment("llama.cpp-9222", ["llama.cpp=9222=cpu*"]), "bin", "llama-server")
-  const model = await testGguf()
+export async function startLlamaServer(key: string, { model = "", threads = 1 } = {}) {
   const { port, url } = await freeAddress()
-  const options = `--host 127.0.0.1 --port ${port} --ctx-size 2048 --threads 1 --parallel 1 --alias test-model --api-key ${key}`
-  const server = await startProgram(program, ["--model", model, ...options.split(" ")], `${url}/health`)
-  return { url, stop: () => server.kill("SIGKILL") }
+  const options = `--host 127.0.0.1 --port ${port} --ctx-size 2048 --threads ${threads} --parallel 1 --alias test-model --api-key ${key}`
+  const args = ["--model", model || (await testGguf()), ...options.split(" ")]
+  const server = await startProgram(llamaProgram("llama-server"), args, `${url}/health`)
+  return { url, pid: server.pid, stop: () => server.kill("SIGKILL") }
 }
 
 /** `modelfiles` gives each model's name, and the lines that its Modelfile has after the test model's. */
@@ -35,16 +32,6 @@ export async function startOllama(modelfiles: Record<string, string>): Promise<{
     rmSync(home, { recursive: true })
   }
   return { url, stop }
-}
-
-async function testGguf(): Promise<string> {
-  const folder = await testModelFolder()
-  const model = `${folder}.gguf`
-  if (!existsSync(model)) {
-    await writeGguf(folder, `${model}.${process.pid}`)
-    await rename(`${model}.${process.pid}`, model)
-  }
-  return model
 }
 
 async function freeAddress() {
