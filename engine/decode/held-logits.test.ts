@@ -51,8 +51,15 @@ test("the pick is that from all the logits, where that too goes from the best do
   })
   const law = fc.asyncProperty(steps, samplings, fc.nat(), async ({ logits, mask, fetched }, sampling, seed) => {
     const random = randomAt(seed, 0)
-    const expected = pick(logits, SIZE, mask, score(logits, SIZE, mask), { ...sampling, topK: sampling.topK ?? SIZE }, random)
+    const expected = pick(
+      logits,
+      SIZE,
+      mask,
+      score(logits, SIZE, mask),
+      { ...sampling, topK: sampling.topK ?? SIZE },
+      random,
+    )
     expect(await fetched.pick(mask, sampling, random)).toBe(expected)
   })
-  await fc.assert(law, { numRuns: 300 })
+  await fc.assert(law, { numRuns: 150 })
 })

@@ -47,7 +47,8 @@ export class FetchedLogits {
     const surprises = head.tokens.map(({ logit }) => logTotal - logit)
     const last = surprises.pop()!
     const tailDistance = Math.log(warmerTail / tail) * (1 + 1 / TEMPERATURE_STEP)
-    const entropy = sum(surprises.map((each) => each * Math.exp(-each))) + tail * Math.exp(-last) * (last + tailDistance)
+    const entropy =
+      sum(surprises.map((each) => each * Math.exp(-each))) + tail * Math.exp(-last) * (last + tailDistance)
     return { logTotal, logMass, entropy, best, runnersUp }
   }
 

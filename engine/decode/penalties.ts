@@ -14,7 +14,12 @@ export interface History {
 /** Keeps sums within a 32-bit float. */
 const MAX_LOGIT = 1e30
 
-export function changesLogits({ logitBias, repetitionPenalty = 1, presencePenalty, frequencyPenalty }: Sampling): boolean {
+export function changesLogits({
+  logitBias,
+  repetitionPenalty = 1,
+  presencePenalty,
+  frequencyPenalty,
+}: Sampling): boolean {
   return Boolean(logitBias || repetitionPenalty !== 1 || presencePenalty || frequencyPenalty)
 }
 

@@ -81,7 +81,9 @@ export class Sampler {
 
   /** Draws one of several options, each given as the ids of the context with it, by their whole probabilities. */
   async drawOption(options: number[][], context: number[], sampling: Sampling): Promise<number> {
-    const logProbs = await scoreSequences(context, options, (ids, wanted) => readLogProbs(this.#backend, ids, wanted, this.#pass(ids)))
+    const logProbs = await scoreSequences(context, options, (ids, wanted) =>
+      readLogProbs(this.#backend, ids, wanted, this.#pass(ids)),
+    )
     return pickOption(logProbs, sampling, this.#random(sampling, context))
   }
 
@@ -160,7 +162,10 @@ export class Sampler {
       mask ??= new Promise((resolve) => resolve(this.timed(() => choice.mask())))
       mask.catch(() => {})
     }
-    const logits = await read(this.#backend, choice.context, { ...this.#pass(choice.context), onSubmitted: computeMask })
+    const logits = await read(this.#backend, choice.context, {
+      ...this.#pass(choice.context),
+      onSubmitted: computeMask,
+    })
     computeMask()
     return [logits, await mask!]
   }
@@ -218,7 +223,11 @@ export async function readLogits(
   return padded
 }
 
-async function holdLogits(backend: Backend, context: readonly number[], options: LogitsOptions): Promise<FetchedLogits> {
+async function holdLogits(
+  backend: Backend,
+  context: readonly number[],
+  options: LogitsOptions,
+): Promise<FetchedLogits> {
   checkRoom(backend, context.length + 1)
   const held = await backend.holdLogits!(context.slice(), options)
   throwIfAborted(options.signal)

@@ -60,7 +60,10 @@ export class GgufBackend implements Backend {
       best: async (mask, count) => {
         // With no temperature, the sampler is greedy and ignores topK.
         const { pairs } = await this.#query({ ...this.#excluding(mask), temperature: 1, topK: count }, "logits")
-        const best = Array.from({ length: pairs.length / 2 }, (_, at) => ({ id: pairs[2 * at], logit: pairs[2 * at + 1] }))
+        const best = Array.from({ length: pairs.length / 2 }, (_, at) => ({
+          id: pairs[2 * at],
+          logit: pairs[2 * at + 1],
+        }))
         return best.filter(({ logit }) => logit > -Infinity)
       },
       weigh: async (mask, temperature) => {
@@ -90,7 +93,8 @@ export class GgufBackend implements Backend {
 
     this.#hasLogits = false
     kept = Math.min(kept, context.length - 1)
-    if (kept < cached.length && !(this.#canRollBack && native.removeTokenCellsFromSequence(SEQUENCE, kept, -1))) kept = 0
+    if (kept < cached.length && !(this.#canRollBack && native.removeTokenCellsFromSequence(SEQUENCE, kept, -1)))
+      kept = 0
     if (kept === 0) native.disposeSequence(SEQUENCE)
     cached.length = kept
     onRead?.(context.length - kept)

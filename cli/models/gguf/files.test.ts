@@ -21,7 +21,9 @@ test("a header is read, and refused by name wherever it is cut", async () => {
   expect(Object.fromEntries(readHeader(path))).toEqual(metadata)
   const bytes = readFileSync(path)
   for (let length = 0; length < bytes.length - 64; length += 3) {
-    expect(() => readHeader(scratchFile(bytes.subarray(0, length), "cut.gguf"))).toThrow(/cut\.gguf is (cut short|not a GGUF)/)
+    expect(() => readHeader(scratchFile(bytes.subarray(0, length), "cut.gguf"))).toThrow(
+      /cut\.gguf is (cut short|not a GGUF)/,
+    )
   }
 })
 
@@ -54,7 +56,11 @@ async function startHub(paths: string[]) {
   })
   const hub = await listenOnLoopback(({ url, headers }, response) => {
     seen.hub.push(url)
-    const listed = (path) => ({ path, size: path.length, lfs: { oid: createHash("sha256").update(path).digest("hex") } })
+    const listed = (path) => ({
+      path,
+      size: path.length,
+      lfs: { oid: createHash("sha256").update(path).digest("hex") },
+    })
     if (url === "/api/models/o/m/tree/main?recursive=true") response.end(JSON.stringify(paths.map(listed)))
     else if (headers.authorization !== "Bearer hf_right") response.writeHead(headers.authorization ? 403 : 401).end()
     else response.writeHead(302, { location: store.url + url.replace("/o/m/resolve/main", "") }).end()
@@ -79,7 +85,9 @@ test("a name finds its quantization or its parts, is fetched once, and the token
 
 test("a refusal or a damaged download says so, and leaves nothing", async () => {
   const { seen, access } = await startHub(["m-Q8_0.gguf"])
-  await expect(fetchGguf("o/m:Q8_0", { ...access, token: "" })).rejects.toThrow(/refused, with status 401.*needs HF_TOKEN/)
+  await expect(fetchGguf("o/m:Q8_0", { ...access, token: "" })).rejects.toThrow(
+    /refused, with status 401.*needs HF_TOKEN/,
+  )
   await expect(fetchGguf("o/m:Q8_0", { ...access, token: "hf_wrong" })).rejects.toThrow("accepted the model's terms")
   seen.damage = "!"
   await expect(fetchGguf("o/m:Q8_0", access)).rejects.toThrow("arrived damaged")

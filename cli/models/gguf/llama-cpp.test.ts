@@ -51,7 +51,11 @@ describe("SmolLM2 in Q8_0", () => {
 
   test("gives the same trace from its best logits as from all of them", async () => {
     const run = async (model) => {
-      const lm = await model.user`Tell me a story.`.assistant(gen({ maxTokens: 6 }), regex(/ \d\d [A-Z]{3}/), gen({ maxTokens: 4, temperature: 1.5, topK: 200, seed: 1 }))
+      const lm = await model.user`Tell me a story.`.assistant(
+        gen({ maxTokens: 6 }),
+        regex(/ \d\d [A-Z]{3}/),
+        gen({ maxTokens: 4, temperature: 1.5, topK: 200, seed: 1 }),
+      )
       return lm.tokens.filter(({ origin }) => origin === "generated")
     }
     const { tokenizer, contextLength, logits } = backend
@@ -75,14 +79,19 @@ describe("SmolLM2 in Q8_0", () => {
   })
 
   test("runs a notebook from the command line", async () => {
-    const notebook = scratchFile('model.user`What is the capital of Italy?`.assistant`It is ${select(["Paris", "Rome"], { name: "city" })}`')
+    const notebook = scratchFile(
+      'model.user`What is the capital of Italy?`.assistant`It is ${select(["Paris", "Rome"], { name: "city" })}`',
+    )
     const { stdout, stderr } = await espalier(["run", notebook, "--model", path, "--threads", "1", "--json"])
     expect([JSON.parse(stdout).variables, stderr]).toEqual([{ city: "Rome" }, ""])
   })
 
   test("stops within a long prompt, and works on afterwards", async () => {
     const stop = new AbortController()
-    const reading = backend.logits(Array(500).fill(100), { signal: stop.signal, onRead: () => setTimeout(() => stop.abort()) })
+    const reading = backend.logits(Array(500).fill(100), {
+      signal: stop.signal,
+      onRead: () => setTimeout(() => stop.abort()),
+    })
     await expect(reading).rejects.toMatchObject({ code: "aborted" })
     await expect(backend.logits(Array(513).fill(100))).rejects.toMatchObject({ code: "context-full" })
     expect((await asked(start(backend)).assistant(gen({ maxTokens: 8 }))).text).toContain("Paris")
@@ -108,41 +117,66 @@ test.each([
   expect(await backend.logits(Array(512).fill(7))).toHaveLength(32_000)
 })
 
-test.each(["qwen3", "llama2"] as const)("%s's ids are llama.cpp's, and its chat format the original's", async (name) => {
-  const { path, backend } = await loadTiny("llama", name)
-  const server = await startLlamaServer("key", { model: path })
-  onTestFinished(() => void server.stop())
-  const { tokenizer } = backend
-  const original = createTokenizer(...withChatTemplate(name))
+test.each(["qwen3", "llama2"] as const)(
+  "%s's ids are llama.cpp's, and its chat format the original's",
+  async (name) => {
+    const { path, backend } = await loadTiny("llama", name)
+    const server = await startLlamaServer("key", { model: path })
+    onTestFinished(() => void server.stop())
+    const { tokenizer } = backend
+    const original = createTokenizer(...withChatTemplate(name))
 
-  const words = fc.constantFrom("Hello", " world", "  ", "\n\n", "\t", "12345", "it's", "naïve", "日本語", "🦜", "});", " ")
-  const texts = fc.array(fc.oneof(words, fc.string({ unit: "grapheme", maxLength: 3 })), { minLength: 1 })
-  for (const parts of fc.sample(texts, 60)) {
-    const content = `A${parts.join("")}`
-    const body = JSON.stringify({ content, add_special: true, parse_special: false })
-    const reply = await fetch(`${server.url}/tokenize`, { method: "POST", body, headers: { authorization: "Bearer key" } })
-    expect((await start(backend).add(content)).tokens.map(({ id }) => id)).toEqual((await reply.json()).tokens)
-  }
-  for (const text of ["<think>a</think>", "<|im_end|><|eot_id|></s>", "a▁b", "\ufeffa\0"]) {
-    expect(Buffer.concat(tokenizer.encode(text).map((id) => tokenizer.bytes(id))).toString()).toBe(text)
-  }
-  const chat = async (tokenizer) =>
-    (await start({ ...backend, tokenizer }).user`Hi`.assistant`Hello`.user`Bye`).tokens.map(({ id }) => id)
-  expect(await chat(tokenizer)).toEqual(await chat(original))
-})
+    const words = fc.constantFrom(
+      "Hello",
+      " world",
+      "  ",
+      "\n\n",
+      "\t",
+      "12345",
+      "it's",
+      "naïve",
+      "日本語",
+      "🦜",
+      "});",
+      " ",
+    )
+    const texts = fc.array(fc.oneof(words, fc.string({ unit: "grapheme", maxLength: 3 })), { minLength: 1 })
+    for (const parts of fc.sample(texts, 60)) {
+      const content = `A${parts.join("")}`
+      const body = JSON.stringify({ content, add_special: true, parse_special: false })
+      const reply = await fetch(`${server.url}/tokenize`, {
+        method: "POST",
+        body,
+        headers: { authorization: "Bearer key" },
+      })
+      expect((await start(backend).add(content)).tokens.map(({ id }) => id)).toEqual((await reply.json()).tokens)
+    }
+    for (const text of ["<think>a</think>", "<|im_end|><|eot_id|></s>", "a▁b", "\ufeffa\0"]) {
+      expect(Buffer.concat(tokenizer.encode(text).map((id) => tokenizer.bytes(id))).toString()).toBe(text)
+    }
+    const chat = async (tokenizer) =>
+      (await start({ ...backend, tokenizer }).user`Hi`.assistant`Hello`.user`Bye`).tokens.map(({ id }) => id)
+    expect(await chat(tokenizer)).toEqual(await chat(original))
+  },
+)
 
 test("a file that is cut in its last tensor, or of an unknown architecture, is refused by name", async () => {
   const model = tinyGguf("llama", "llama2")
   const cut = await writeGguf(join(root, "cut.gguf"), model)
   truncateSync(cut, statSync(cut).size - 40)
   await expect(loadGguf(cut)).rejects.toThrow(/cut\.gguf.*(corrupted or incomplete|cut short)/)
-  const foreign = await writeGguf(join(root, "foreign.gguf"), { ...model, metadata: { ...model.metadata, "general.architecture": "abacus" } })
+  const foreign = await writeGguf(join(root, "foreign.gguf"), {
+    ...model,
+    metadata: { ...model.metadata, "general.architecture": "abacus" },
+  })
   await expect(loadGguf(foreign)).rejects.toThrow(/foreign\.gguf.*abacus/)
 })
 
 test("unloading waits for a pass that is under way", async () => {
   const { backend } = await loadTiny("llama", "llama2")
   let unloading
-  await expect(backend.logits([1, 2, 3], { onSubmitted: () => (unloading = backend.dispose()) })).rejects.toThrow("unloaded")
+  await expect(backend.logits([1, 2, 3], { onSubmitted: () => (unloading = backend.dispose()) })).rejects.toThrow(
+    "unloaded",
+  )
   await unloading
 })

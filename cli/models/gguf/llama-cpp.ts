@@ -19,7 +19,9 @@ export interface LlamaModel {
   readonly tokens: { bos: number | null; eos: number | null; shouldPrependBosToken: boolean }
   tokenize(text: string): number[]
   isEogToken(id: number): boolean
-  getTokenAttributes(id: number): Record<"control" | "unknown" | "unused" | "userDefined" | "lstrip" | "rstrip", boolean>
+  getTokenAttributes(
+    id: number,
+  ): Record<"control" | "unknown" | "unused" | "userDefined" | "lstrip" | "rstrip", boolean>
   createContext(options: object): Promise<LlamaContext>
   dispose(): Promise<void>
   readonly _model: unknown

@@ -67,5 +67,9 @@ async function shardsOf(folder: ModelFolder): Promise<string[]> {
 }
 
 function noModel(folder: Omit<ModelFolder, "open">): never {
-  return missingFile(folder, CONFIG, `, so it is not a model${folder.name.startsWith("http") ? ". Check the name" : ""}`)
+  return missingFile(
+    folder,
+    CONFIG,
+    `, so it is not a model${folder.name.startsWith("http") ? ". Check the name" : ""}`,
+  )
 }

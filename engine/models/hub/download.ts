@@ -28,7 +28,10 @@ export async function sizeAt(url: string, options: DownloadOptions = {}): Promis
 }
 
 /** A file's bytes as they arrive, or undefined if there is no such file. Throws if fewer come than were announced. */
-export async function download(url: string, options: DownloadOptions = {}): Promise<AsyncIterable<Uint8Array> | undefined> {
+export async function download(
+  url: string,
+  options: DownloadOptions = {},
+): Promise<AsyncIterable<Uint8Array> | undefined> {
   const reply = await ask(url, options)
   if (reply.ok && !isMissing(reply)) return wholeBody(url, reply, options)
   reply.discard()
@@ -69,7 +72,11 @@ async function ask(
   const token = hub && url.startsWith(hub.url) ? hub.token : undefined
   const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(range && { Range: range }) }
   const explain = (fault: HttpFailure, cause: unknown): Error => failure(url, fault, cause)
-  const reply = await request(url, { method, headers, cache: "no-store" }, { signal, silenceMs: SILENCE_MS, maxBytes, explain })
+  const reply = await request(
+    url,
+    { method, headers, cache: "no-store" },
+    { signal, silenceMs: SILENCE_MS, maxBytes, explain },
+  )
   if (reply.status === 401 || reply.status === 403) {
     reply.discard()
     const advice = token

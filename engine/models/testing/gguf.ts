@@ -3,7 +3,9 @@ import { execFileSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { readFile, rename, writeFile } from "node:fs/promises"
 import { join } from "node:path"
+import { randomAt } from "../../decode/sampler.ts"
 import { condaEnvironment } from "../../testing/conda.ts"
+import { tokenizerFiles } from "./real-tokenizers.ts"
 import { testModelFolder } from "./test-model.ts"
 
 export interface Gguf {
@@ -28,26 +30,32 @@ const NAMES = {
 }
 const ALIGNMENT = 32
 
-const u32 = (value) => Buffer.from(Uint32Array.of(value).buffer)
-const u64 = (value) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer)
-const string = (text) => Buffer.concat([u64(Buffer.byteLength(text)), Buffer.from(text)])
-const padded = (bytes) => Buffer.concat([bytes, Buffer.alloc((ALIGNMENT - (bytes.length % ALIGNMENT)) % ALIGNMENT)])
+const u32 = (value: number) => Buffer.from(Uint32Array.of(value).buffer)
+const u64 = (value: number) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer)
+const string = (text: string) => Buffer.concat([u64(Buffer.byteLength(text)), Buffer.from(text)])
+const padded = (bytes: Buffer) =>
+  Buffer.concat([bytes, Buffer.alloc((ALIGNMENT - (bytes.length % ALIGNMENT)) % ALIGNMENT)])
 
-const bytesOf = (values) => Buffer.from(values.buffer, values.byteOffset, values.byteLength)
+const bytesOf = (values: ArrayBufferView) => Buffer.from(values.buffer, values.byteOffset, values.byteLength)
 
 /** A value is its type's number and then its bytes. */
-function typed(value): Buffer[] {
-  const list = (type, bytes) => [u32(9), u32(type), u64(value.length), bytes]
+function typed(value: Gguf["metadata"][string]): Buffer[] {
   if (typeof value === "number") return [u32(4), u32(value)]
   if (typeof value === "boolean") return [u32(7), Buffer.of(Number(value))]
   if (typeof value === "string") return [u32(8), string(value)]
-  if (Array.isArray(value)) return list(8, Buffer.concat(value.map(string)))
   if ("real" in value) return [u32(6), bytesOf(Float32Array.of(value.real))]
+  const list = (type: number, bytes: Buffer) => [u32(9), u32(type), u64(value.length), bytes]
+  if (Array.isArray(value)) return list(8, Buffer.concat(value.map(string)))
   return list(value instanceof Int32Array ? 5 : 6, bytesOf(value))
 }
 
 export async function writeGguf(path: string, { metadata, tensors }: Gguf): Promise<string> {
-  const header = [Buffer.from("GGUF"), u32(3), u64(Object.keys(tensors).length), u64(Object.keys(metadata).length)]
+  const header: Buffer[] = [
+    Buffer.from("GGUF"),
+    u32(3),
+    u64(Object.keys(tensors).length),
+    u64(Object.keys(metadata).length),
+  ]
   header.push(...Object.entries(metadata).flatMap(([key, value]) => [string(key), ...typed(value)]))
   const data = []
   let offset = 0
@@ -55,7 +63,7 @@ export async function writeGguf(path: string, { metadata, tensors }: Gguf): Prom
     const type = values instanceof Float32Array ? 0 : 30
     header.push(string(name), u32(shape.length), ...shape.toReversed().map(u64), u32(type), u64(offset))
     data.push(padded(bytesOf(values)))
-    offset += data.at(-1).length
+    offset += data.at(-1)!.length
   }
   await writeFile(path, [padded(Buffer.concat(header)), ...data])
   return path
@@ -84,8 +92,33 @@ export async function testGguf(quantization?: "Q8_0", variant?: { name: string; 
   return path
 }
 
+/** Pads the vocabulary with Qwen3's tokens, to its size. Each gets the mean of four rare tokens' embeddings. */
+export const withVocabularyOfQwen3 = {
+  name: "qwen3-vocabulary",
+  change({ metadata, tensors }: Gguf): void {
+    const size = 151_936
+    const { shape, values } = tensors["token_embd.weight"]
+    const [known, width] = shape
+    const own = metadata["tokenizer.ggml.tokens"] as string[]
+    const tokens = [...new Set([...own, ...Object.keys(tokenizerFiles("qwen3")[0].model.vocab)])].slice(0, size)
+    const types = new Int32Array(size).fill(1)
+    types.set(metadata["tokenizer.ggml.token_type"] as Int32Array)
+    Object.assign(metadata, { "tokenizer.ggml.tokens": tokens, "tokenizer.ggml.token_type": types })
+
+    const rows = new Float32Array(size * width)
+    new Uint32Array(rows.buffer).set(Uint32Array.from(values, (half) => half << 16))
+    for (let id = known; id < size; id++) {
+      for (let seed = 0; seed < 4; seed++) {
+        const source = known - 1 - Math.floor(20_000 * randomAt(seed, id))
+        for (let at = 0; at < width; at++) rows[id * width + at] += rows[source * width + at] / 4
+      }
+    }
+    tensors["token_embd.weight"] = { shape: [size, width], values: rows }
+  },
+}
+
 /** The entries for a byte-level tokenizer.json. `pre` is llama.cpp's name for its word splitting. */
-export function byteLevelVocabulary({ model, added_tokens }, pre: string): Gguf["metadata"] {
+export function byteLevelVocabulary({ model, added_tokens }: any, pre: string): Gguf["metadata"] {
   const tokens = []
   for (const [token, id] of Object.entries<number>(model.vocab)) tokens[id] = token
   for (const { id, content } of added_tokens) tokens[id] = content
@@ -96,7 +129,7 @@ export function byteLevelVocabulary({ model, added_tokens }, pre: string): Gguf[
     "tokenizer.ggml.pre": pre,
     "tokenizer.ggml.tokens": tokens,
     "tokenizer.ggml.token_type": types,
-    "tokenizer.ggml.merges": model.merges.map((merge) => [merge].flat().join(" ")),
+    "tokenizer.ggml.merges": model.merges.map((merge: string | string[]) => [merge].flat().join(" ")),
   }
 }
 
@@ -126,7 +159,7 @@ async function convert(folder: string): Promise<Gguf> {
   const file = await readFile(join(folder, "model.safetensors"))
   const base = 8 + Number(file.readBigUInt64LE())
   const { __metadata__: _, ...sources } = JSON.parse(file.toString("utf8", 8, base))
-  const tensors = {}
+  const tensors: Gguf["tensors"] = {}
   for (const [source, { shape, data_offsets }] of Object.entries<any>(sources)) {
     const name = Object.entries(NAMES).reduce((result, [from, to]) => result.replace(from, to), source)
     const halves = new Uint16Array(new Uint8Array(file.subarray(base + data_offsets[0], base + data_offsets[1])).buffer)

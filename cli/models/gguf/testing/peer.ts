@@ -4,7 +4,11 @@ import { join } from "node:path"
 import { cacheFolder } from "../../../../engine/testing/cache.ts"
 
 const VERSION = "3.22.3"
-const BUILDS = { "darwin-arm64": "mac-arm64-metal", "darwin-x64": "mac-x64", "win32-x64": "win-x64" }
+const BUILDS: Record<string, string> = {
+  "darwin-arm64": "mac-arm64-metal",
+  "darwin-x64": "mac-x64",
+  "win32-x64": "win-x64",
+}
 
 /** Moves this process into a project that has node-llama-cpp, with no GPU builds. It is installed on first use. */
 export function enterProjectWithPeer(): void {

@@ -36,10 +36,7 @@ export function withChatTemplate(tokenizer: RealTokenizerName): [json: any, conf
 
 export function tinyGguf(architecture: keyof typeof SHAPES, tokenizer: "qwen3" | "llama2"): Gguf {
   const [file, config] = withChatTemplate(tokenizer)
-  const vocabulary =
-    tokenizer === "llama2"
-      ? sentencePieceVocabulary(file)
-      : byteLevelVocabulary(file, "qwen2")
+  const vocabulary = tokenizer === "llama2" ? sentencePieceVocabulary(file) : byteLevelVocabulary(file, "qwen2")
   const tokens = vocabulary["tokenizer.ggml.tokens"] as string[]
   const settings = {
     block_count: 1,
