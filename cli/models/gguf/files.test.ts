@@ -65,7 +65,10 @@ async function startHub(paths: string[]) {
     else if (headers.authorization !== "Bearer hf_right") response.writeHead(headers.authorization ? 403 : 401).end()
     else response.writeHead(302, { location: store.url + url.replace("/o/m/resolve/main", "") }).end()
   })
-  onTestFinished(async () => void (await Promise.all([vi.unstubAllEnvs(), hub.close(), store.close()])))
+  onTestFinished(async () => {
+vi.unstubAllEnvs()
+await Promise.all([hub.close(), store.close()])
+})
   return { seen, access: { mirror: hub.url, token: "hf_right\n" } }
 }
 

@@ -78,6 +78,8 @@ function trainedLength(metadata: GgufMetadata): number {
 /** llama.cpp says only in its log why a file does not load. */
 function collectErrors(llama: Llama): string[] {
   const errors: string[] = []
-  llama.logger = (_level, message) => void (errors.length < 10 && errors.push(message.replace(/^\w+: /, "").trim()))
+  llama.logger = (_level, message) => {
+ if (errors.length < 10) errors.push(message.replace(/^\w+: /, "").trim())
+}
   return errors
 }
