@@ -43,7 +43,14 @@ export function localModels(
         progress.clear()
         stderr.write(`${warning}\n`)
       })
-      const options = { cache, contextLength, threads, mirror: env.HF_ENDPOINT, token: env.HF_TOKEN, signal: interrupted.signal }
+      const options = {
+        cache,
+        contextLength,
+        threads,
+        mirror: env.HF_ENDPOINT,
+        token: env.HF_TOKEN,
+        signal: interrupted.signal,
+      }
       const load = isGguf(name) ? loadGguf : loadCpuModel
       const backend = await load(name, { ...options, onProgress: (event) => progress.show(event) })
       const fingerprint = JSON.stringify([stampOf(name) ?? [name, options.mirror], backend.contextLength])

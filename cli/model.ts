@@ -46,7 +46,11 @@ export function chooseModels(args: ModelArguments, notebook: Notebook, terminal:
   const isServed = args.has("server")
   const load = modelsInTurn((isServed ? serverModels : localModels)(args, contextLength, terminal))
   const suggestion = notebook.model
-  const fallback = isServed ? undefined : suggestion && (isHubName(suggestion) || isHubGguf(suggestion)) ? suggestion : DEFAULT_CPU_MODEL
+  const fallback = isServed
+    ? undefined
+    : suggestion && (isHubName(suggestion) || isHubGguf(suggestion))
+      ? suggestion
+      : DEFAULT_CPU_MODEL
   let standIn = !args.has("model") && fallback && suggestion && suggestion !== fallback
 
   return (args.has("model") ? [...new Set(args.all("model"))] : [fallback]).map((own) => {

@@ -1,6 +1,6 @@
 import { expect, type Page, test } from "@playwright/test"
 import { randomBytes } from "node:crypto"
-import { gunzipSync } from "node:zlib"
+import { readLink } from "../app/stores/storage/link.ts"
 import { startWitness } from "./support/loopback.ts"
 import { presetModels } from "./support/model.ts"
 import { cellAt, linkTo, openCells, outputAt, runAll } from "./support/notebook.ts"
@@ -24,7 +24,7 @@ async function share(page: Page, { withRun = false } = {}) {
   await page.getByRole("button", { name: "Share", exact: true }).click()
   const dialog = page.getByRole("dialog", { name: "Share" })
   if (withRun) await dialog.getByLabel("Include the recorded run").check()
-  await expect(dialog.getByLabel("Link", { exact: true })).toHaveValue(withRun ? /&run1=/ : /#nb1=[\w-]+$/)
+  await expect(dialog.getByLabel("Link", { exact: true })).toHaveValue(withRun ? /&run2=/ : /#nb1=[\w-]+$/)
   const link = await page.evaluate(() => navigator.clipboard.readText())
   await expect(dialog).toContainText(`Copied · ${link.length.toLocaleString("en")} characters`)
   return { link, dialog }
@@ -61,8 +61,8 @@ test("a recording is labelled, can be inspected with no model, and travels on wi
   await expect(outputAt(page, 2)).toContainText("Paris")
   const { link } = await share(page, { withRun: true })
   const fields = [...new URLSearchParams(new URL(link).hash.slice(1))]
-  expect(fields.map(([name]) => name)).toEqual(["nb1", "run1"])
-  expect(fields.map(([, value]) => gunzipSync(Buffer.from(value, "base64url"))).join()).not.toContain("private-mirror")
+  expect(fields.map(([name]) => name)).toEqual(["nb1", "run2"])
+  expect(JSON.stringify(await readLink(new URL(link).hash.slice(1)))).not.toContain("private-mirror")
 
   const receiver = await browser.newPage({ serviceWorkers: "block" })
   await receiver.goto(link)

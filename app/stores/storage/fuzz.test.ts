@@ -25,7 +25,7 @@ test("any link opens, or is refused with a plain error", async () => {
     .map(([notebook, runs]) => `nb1=${pack(notebook)}&run1=${pack(runs)}`)
   const garbled = mutatedText(
     [link, link.split("&")[0]],
-    ["&", "=", "%", "%0A", "nb1=", "nb0", "&run1=", "&run9", "A", "-"],
+    ["&", "=", "%", "%0A", "nb1=", "nb0", "&run1=", "&run2=", "&run9", "A", "-"],
   )
   const law = fc.asyncProperty(fc.oneof(garbled, repacked), async (fragment) => {
     const contents = await unlessRefused(() => readLink(fragment))

@@ -34,9 +34,47 @@ test("the sample of version 1 opens, with its recording", async () => {
 test("a link is the notebook's text, gzipped, in unpadded base64url, and reads back", async () => {
   const contents = await readLink(sample)
   const link = await writeLink(contents)
-  expect(link).toMatch(/^nb1=[\w-]+&run1=[\w-]+$/)
+  expect(link).toMatch(/^nb1=[\w-]+&run2=[\w-]+$/)
   expect(unpack(link.split("&")[0])).toBe(formatNotebook(contents.notebook))
   expect(runsOf(await readLink(link))).toEqual(runsOf(contents))
+})
+
+test("the sample of version 2 opens, and its seven generated tokens take under 1,500 characters", async () => {
+  const link = readFileSync(new URL("samples/link-v2.txt", import.meta.url), "utf8").trim()
+  const contents = await readLink(link.slice(1))
+  expect(runsOf(contents)[0].nodes.at(-1).segment).toMatchObject({ text: "The capital of France is Paris." })
+  expect((await writeLink(contents)).length).toBeLessThan(1400)
+  for (const damaged of [link.slice(1, -9), `${link.slice(1, -99)}AAAA${link.slice(-95)}`]) {
+    expect((await readLink(damaged)).problem).toContain("Its recording is cut short or damaged")
+  }
+})
+
+test("a recording too long to pack in a second is gzipped, and any text reads back either way", async () => {
+  for (const [length, field] of [
+    [9, "&run2="],
+    [600_000, "&run1="],
+  ] as const) {
+    const contents = await readLink(sample)
+    contents.notebook.cells[0].source += "\ud800 🦜"
+    Object.values(contents.outputs.runs)[0].source = '\ud800"\\:{é'.padEnd(length, "a")
+    const link = await writeLink(contents)
+    expect(link).toContain(field)
+    expect(runsOf(await readLink(link))).toEqual(runsOf(contents))
+  }
+})
+
+test.each([
+  ["&", "&amp;"],
+  ["&", "&amp;amp;"],
+  ["&", "&#38;"],
+  ["&", "%26"],
+  ["&", "%26amp%3B"],
+  ["&", "\\u0026"],
+  ["=", "%3D"],
+  ["=", "&#x3D;"],
+  ["_", "\\_"],
+])("a link keeps its recording when %s becomes %s", async (from, to) => {
+  expect(runsOf(await readLink(sample.replaceAll(from, to)))).toEqual(runsOf(await readLink(sample)))
 })
 
 test.each([
@@ -76,7 +114,7 @@ test("a changed character never gives another notebook", async () => {
 
 test("newer versions are refused as such", async () => {
   await expect(readLink(notebookField.replace("nb1", "nb2"))).rejects.toThrow("newer version")
-  for (const link of [sample.replace("&run1", "&run2"), withRecording((recording) => recording.version++)]) {
+  for (const link of [sample.replace("&run1", "&run3"), withRecording((recording) => recording.version++)]) {
     expect((await readLink(link)).problem).toContain("newer version")
   }
 })
@@ -135,7 +173,9 @@ test("the address in a model's error does not travel", async () => {
   const contents = await readLink(sample)
   const message = "http://127.0.0.1/private/a.json failed, and so did localhost:8080."
   Object.values(contents.outputs!.runs)[0].outputs.push({ type: "error", name: "", code: "model", message, after: 0 })
-  expect(unpack((await writeLink(contents)).split("&")[1])).toContain("(an address) failed, and so did (an address).")
+  expect(JSON.stringify(await readLink(await writeLink(contents)))).toContain(
+    "(an address) failed, and so did (an address).",
+  )
 })
 
 test("the sample with files opens, and a link whose files are cut short opens without them", async () => {

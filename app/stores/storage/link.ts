@@ -1,5 +1,5 @@
-// A link's fragment holds a whole notebook, `nb1=`, and may hold a recording, `run1=`, and files, `files1=`: each
-// gzipped, in base64url.
+// A link's fragment holds a whole notebook, `nb1=`, and may hold a recording, `run1=` or `run2=`, and files, `files1=`.
+// All are in base64url. Version 1 of each is gzipped text, and version 2 is packed by packing/pack.ts.
 import { totalSize } from "../../../engine/files/index.ts"
 import { EspalierError } from "../../../engine/index.ts"
 import { formatNotebook, MAX_NOTEBOOK_LENGTH, parseNotebook, type Notebook } from "../../../engine/notebook/index.ts"
@@ -18,70 +18,103 @@ export async function writeLink({ notebook, outputs, files }: Contents): Promise
   const text = formatNotebook(notebook)
   // Editing can take a notebook past the limits on opening one. The sender can do something about that.
   parseNotebook(text)
-  const fields = [`nb1=${await pack(text, 4 * MAX_NOTEBOOK_LENGTH)}`]
+  const fields = [`nb1=${await gzipped(text, 4 * MAX_NOTEBOOK_LENGTH)}`]
   if (outputs) {
-    const { formatRecording } = await import("./recording.ts")
-    fields.push(`run1=${await pack(formatRecording(notebook.cells, outputs), MAX_RECORDING_BYTES)}`)
+    const [{ formatRecording }, { pack }] = await Promise.all([import("./recording.ts"), import("./packing/pack.ts")])
+    const recording = formatRecording(notebook.cells, outputs)
+    const packed = pack(recording, asReceived(text))
+    fields.push(packed ? `run2=${toBase64(packed)}` : `run1=${await gzipped(recording, MAX_RECORDING_BYTES)}`)
   }
   if (totalSize(files) > MAX_LINKED_BYTES) {
     throw new EspalierError("limit", `A link may hold ${formatBytes(MAX_LINKED_BYTES)} of files at most.`)
   }
   if (files?.length) {
     const { encodeFiles } = await import("./recording.ts")
-    fields.push(`files1=${await pack(JSON.stringify(await encodeFiles(files)), 3 * MAX_LINKED_BYTES)}`)
+    fields.push(`files1=${await gzipped(JSON.stringify(await encodeFiles(files)), 3 * MAX_LINKED_BYTES)}`)
   }
   return fields.join("&")
 }
 
 export function isLink(fragment: string): boolean {
-  return /(^|&)nb\d+\b/.test(fragment)
+  return fieldsOf(fragment).has("nb")
 }
 
 /** Throws if the notebook cannot be read. One whose recording or files cannot be read still opens. */
 export async function readLink(fragment: string): Promise<Contents> {
   if (fragment.length > MAX_LINK_LENGTH) throw new EspalierError("limit", "This link is too large to open.")
-  const notebook = parseNotebook(await unpack(fragment, "nb", "This link", 4 * MAX_NOTEBOOK_LENGTH))
+  const fields = fieldsOf(fragment)
+  const text = await readField(fields.get("nb"), "This link", 4 * MAX_NOTEBOOK_LENGTH)
+  const notebook = parseNotebook(text)
   const problems: string[] = []
   const without =
     (part: string) =>
     (error: unknown): undefined =>
       void problems.push(`The notebook opened without its ${part}. ${messageOf(error)}`)
-  const outputs = await readRecording(fragment, notebook).catch(without("outputs"))
-  const files = await readFiles(fragment).catch(without("files"))
+  const outputs = await readRecording(fields.get("run"), notebook, text).catch(without("outputs"))
+  const files = await readFiles(fields.get("files")).catch(without("files"))
   return { notebook, outputs, files, problem: problems.join(" ") || undefined }
 }
 
-async function readRecording(fragment: string, notebook: Notebook): Promise<Contents["outputs"]> {
-  if (!/(^|&)run\d/.test(fragment)) return undefined
-  const [text, { parseRecording }] = await Promise.all([
-    unpack(fragment, "run", "Its recording", MAX_RECORDING_BYTES),
+async function readRecording(field: Field | undefined, notebook: Notebook, text: string): Promise<Contents["outputs"]> {
+  if (!field) return undefined
+  const [{ parseRecording }, packing] = await Promise.all([
     import("./recording.ts"),
+    field.version === 2 ? import("./packing/pack.ts") : undefined,
   ])
-  return parseRecording(text, notebook)
+  const unpack = packing && ((bytes: Uint8Array) => packing.unpack(bytes, text))
+  return parseRecording(await readField(field, "Its recording", MAX_RECORDING_BYTES, unpack), notebook)
 }
 
-async function readFiles(fragment: string): Promise<Contents["files"]> {
-  if (!/(^|&)files\d/.test(fragment)) return undefined
+async function readFiles(field: Field | undefined): Promise<Contents["files"]> {
+  if (!field) return undefined
   const [text, { parseFiles }] = await Promise.all([
-    unpack(fragment, "files", "That part of the link", 3 * MAX_LINKED_BYTES),
+    readField(field, "That part of the link", 3 * MAX_LINKED_BYTES),
     import("./recording.ts"),
   ])
   return parseFiles(text)
 }
 
-async function pack(text: string, maxBytes: number): Promise<string> {
-  const blob = new Blob([text])
-  if (blob.size > maxBytes) throw new EspalierError("limit", "This is too large for a link.")
-  const bytes = new Uint8Array(
-    await new Response(blob.stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer(),
-  )
-  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))
-  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")
+interface Field {
+  version: number
+  base64: string
 }
 
-async function unpack(fragment: string, field: string, subject: string, maxBytes: number): Promise<string> {
-  const [, version, value] = new RegExp(`(?:^|&)${field}(\\d+)=?([^&]*)`).exec(fragment) ?? []
-  if (Number(version) > 1) {
+/** By name. On its way a link is escaped for HTML, URLs, JSON or Markdown, wrapped, and given a sentence's last marks. */
+function fieldsOf(fragment: string): Map<string, Field> {
+  const plain = fragment
+    .replace(/(?:%(?:25)*|\\u00)([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)))
+    .replace(/&(?:amp;|#0*38;|#x26;)+/gi, "&")
+    .replace(/&(?:#0*61|#x3d|equals);/gi, "=")
+    .replace(/[\s\\]/g, "")
+  const fields = new Map<string, Field>()
+  for (const part of plain.split("&").reverse()) {
+    const [, name, version, value] = /^([a-z]+)(\d+)\b=?(.*)$/.exec(part) ?? []
+    if (name) fields.set(name, { version: Number(version), base64: value.replace(/[=.,;:!?)>\]"']{1,8}$/, "") })
+  }
+  return fields
+}
+
+/** The text as the receiver's `Response` decodes it. */
+function asReceived(text: string): string {
+  return new TextDecoder().decode(new TextEncoder().encode(text))
+}
+
+async function gzipped(text: string, maxBytes: number): Promise<string> {
+  const blob = new Blob([text])
+  if (blob.size > maxBytes) throw new EspalierError("limit", "This is too large for a link.")
+  return toBase64(
+    new Uint8Array(await new Response(blob.stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer()),
+  )
+}
+
+/** A field is gzipped, unless there is an `unpack` for its version. */
+async function readField(
+  field: Field | undefined,
+  subject: string,
+  maxBytes: number,
+  unpack?: (bytes: Uint8Array) => string,
+): Promise<string> {
+  if (field && field.version > 1 && !unpack) {
     throw new EspalierError("unsupported", `${subject} is from a newer version of Espalier. Reload to update.`)
   }
   let size = 0
@@ -93,9 +126,9 @@ async function unpack(fragment: string, field: string, subject: string, maxBytes
     },
   })
   try {
-    return await new Response(
-      inPieces(fromBase64(value)).pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit),
-    ).text()
+    const bytes = fromBase64(field?.base64 ?? "")
+    if (unpack) return unpack(bytes)
+    return await new Response(inPieces(bytes).pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit)).text()
   } catch {
     throw size > maxBytes
       ? new EspalierError("limit", `${subject} is too large to open: it unpacks to over ${formatBytes(maxBytes)}.`)
@@ -103,9 +136,12 @@ async function unpack(fragment: string, field: string, subject: string, maxBytes
   }
 }
 
-/** Mail and chat wrap long lines, and take a sentence's last marks into a link. */
-function fromBase64(value: string): Uint8Array<ArrayBuffer> {
-  const base64 = decodeURIComponent(value).replace(/\s|[=.,;:!?)>\]"']{1,8}$/g, "")
+function toBase64(bytes: Uint8Array): string {
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")
+}
+
+function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
   return Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0))
 }
 

@@ -66,9 +66,9 @@ async function startHub(paths: string[]) {
     else response.writeHead(302, { location: store.url + url.replace("/o/m/resolve/main", "") }).end()
   })
   onTestFinished(async () => {
-vi.unstubAllEnvs()
-await Promise.all([hub.close(), store.close()])
-})
+    vi.unstubAllEnvs()
+    await Promise.all([hub.close(), store.close()])
+  })
   return { seen, access: { mirror: hub.url, token: "hf_right\n" } }
 }
 

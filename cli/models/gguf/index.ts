@@ -79,7 +79,7 @@ function trainedLength(metadata: GgufMetadata): number {
 function collectErrors(llama: Llama): string[] {
   const errors: string[] = []
   llama.logger = (_level, message) => {
- if (errors.length < 10) errors.push(message.replace(/^\w+: /, "").trim())
-}
+    if (errors.length < 10) errors.push(message.replace(/^\w+: /, "").trim())
+  }
   return errors
 }

@@ -155,7 +155,9 @@ test.each(["qwen3", "llama2"] as const)(
       expect(Buffer.concat(tokenizer.encode(text).map((id) => tokenizer.bytes(id))).toString()).toBe(text)
     }
     const chat = async (tokenizer) =>
-      (await start({ tokenizer, contextLength: 512, logits: backend.logits }).user`Hi`.assistant`Hello`.user`Bye`).tokens.map(({ id }) => id)
+      (
+        await start({ tokenizer, contextLength: 512, logits: backend.logits }).user`Hi`.assistant`Hello`.user`Bye`
+      ).tokens.map(({ id }) => id)
     expect(await chat(tokenizer)).toEqual(await chat(original))
   },
 )
@@ -174,7 +176,5 @@ test("a file that is cut in its last tensor, or of an unknown architecture, is r
 
 test("unloading waits for a pass that is under way", async () => {
   const { backend } = await loadTiny("llama", "llama2")
-  await expect(backend.logits([1, 2, 3], { onSubmitted: () => void backend.dispose() })).rejects.toThrow(
-    "unloaded",
-  )
+  await expect(backend.logits([1, 2, 3], { onSubmitted: () => void backend.dispose() })).rejects.toThrow("unloaded")
 })
