@@ -7,8 +7,8 @@ const build = process.env.ESPALIER_SKIP_BUILD ? "" : "npx vite build --logLevel 
 export default defineConfig({
   testDir: "e2e",
   testMatch: "**/*.spec.ts",
-  // The WebGPU tests have a command of their own.
-  testIgnore: "webgpu/**",
+  // These have commands of their own.
+  testIgnore: ["webgpu/**", "browsers/**"],
   outputDir: process.env.ESPALIER_BUILD_DIR ? `${BUILD_DIR}-results` : "test-results",
   globalSetup: "./e2e/support/browser.ts",
   workers: 2,

@@ -185,7 +185,7 @@ test("a write that breaks off leaves the last save whole, and saving resumes", a
 
   await failWrites("notebook:")
   await titleOf(page).fill("Second")
-  await expect(page.getByRole("alert")).toContainText("Your changes are not being saved.")
+  await expect(page.locator("#root").getByRole("alert")).toContainText("Your changes are not being saved.")
   const other = await context.newPage()
   await other.goto(page.url())
   await expect(titleOf(other)).toHaveValue("First")
@@ -193,7 +193,9 @@ test("a write that breaks off leaves the last save whole, and saving resumes", a
 
   await failWrites("outputs:")
   await runAll(page)
-  await expect(page.getByRole("alert")).toContainText("The notebook is saved, but its outputs are not.")
+  await expect(page.locator("#root").getByRole("alert")).toContainText(
+    "The notebook is saved, but its outputs are not.",
+  )
   await failWrites("none")
   await page.getByRole("button", { name: "Try again" }).click()
   await expectPhase(page, "saved")

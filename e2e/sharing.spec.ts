@@ -108,7 +108,7 @@ test("a link too long for chat offers a file, which holds the run too", async ({
 
 test("a cut, damaged, outsized or newer link gets an alert, and the open notebook stays", async ({ page }) => {
   await page.goto(SAMPLE.slice(0, 100))
-  await expect(page.getByRole("alert")).toContainText("This link is cut short or damaged")
+  await expect(page.locator("#root").getByRole("alert")).toContainText("This link is cut short or damaged")
   await retitle(page, "Mine")
   const address = page.url()
 
@@ -118,12 +118,12 @@ test("a cut, damaged, outsized or newer link gets an alert, and the open noteboo
     [linkTo("a".repeat(20_000_000)), "too large"],
   ]) {
     await page.evaluate((next) => location.assign(next), link)
-    await expect(page.getByRole("alert")).toContainText(words)
+    await expect(page.locator("#root").getByRole("alert")).toContainText(words)
     await expect(titleOf(page)).toHaveValue("Mine")
     await expect(page).toHaveURL(address)
   }
 
   await page.goto(SAMPLE.slice(0, -50))
   await expect(titleOf(page)).toHaveValue("Capitals")
-  await expect(page.getByRole("alert")).toContainText("Its recording is cut short")
+  await expect(page.locator("#root").getByRole("alert")).toContainText("Its recording is cut short")
 })

@@ -1,4 +1,4 @@
-// The entry of the sandbox's worker. The frame's first message carries the port to the page.
+// The entry of the sandbox's worker. The frame's next message carries the port to the page.
 import { Kernel, seededRandom, serveKernel } from "../../../engine/workspace/index.ts"
 
 const kernel = new Kernel()
