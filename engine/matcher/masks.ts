@@ -4,10 +4,10 @@ import { withinBudget } from "./budget.ts"
 import { listBytes } from "./byte-set.ts"
 import { MaskCache } from "./mask-cache.ts"
 import type { Bracket, MatchState } from "./match-state.ts"
-import { PlainTokens, SHORT_TOKEN } from "./plain-tokens.ts"
+import { PlainTokens, SHORT_TOKEN, SPACE } from "./plain-tokens.ts"
 import { clearStateTables, StateTable } from "./state-table.ts"
 import { buildTrie, childOf, type Spellings, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
-import { addDuplicates, clearRows, walk } from "./trie-walk.ts"
+import { addDuplicates, clearRows } from "./trie-walk.ts"
 
 /** A walk of less work than this is kept only once it is wanted a second time. */
 const WORTH_KEEPING = 1000
@@ -87,10 +87,11 @@ class Masker {
     return (
       cache.get(state.id) ??
       withinBudget(() => {
-        const { known, rest } = this.bracketed(state, brackets) ?? { rest: this.startMask(state) }
+        const isCounted = brackets !== BRACKET_ROUNDS || state.counts() !== undefined
+        const { known, rest } = this.bracketed(state, brackets) ?? { rest: this.startMask(state, isCounted) }
         if (!rest) return known!
         if (known) cache.draft.set(known)
-        const work = walk(rest, 0, state, cache.draft)
+        const work = state.walk(rest, 0, cache.draft)
         return work >= worthKeeping || cache.isWantedAgain(state.id) ? cache.keepDraft(state.id) : cache.draft
       })
     )
@@ -104,7 +105,7 @@ class Masker {
       const token = trie.tokens[node]
       if (token >= 0) mask[token >>> 5] |= 1 << token
     }
-    if (node >= 0) withinBudget(() => walk(trie, node, state, mask))
+    if (node >= 0) withinBudget(() => state.walk(trie, node, mask))
     else addDuplicates(trie, mask)
     return mask
   }
@@ -142,11 +143,20 @@ class Masker {
   }
 
   /** Fills the draft with what is known without a walk, and returns the tokens that are left to try. */
-  private startMask(state: MatchState): TokenTrie {
+  private startMask(state: MatchState, isCounted: boolean): TokenTrie {
     const known = state.plainText()
     if (!known && state.plainRoom() >= SHORT_TOKEN) {
       this.cache.draft.set(this.plain.upTo(SHORT_TOKEN))
       return this.plain.beyondShort()
+    }
+    // Counts make many states that read words. Without them, a walk or two cost less than sorting out the words.
+    if (!known && isCounted && state.allowsWords()) {
+      const spaced = state.next(SPACE)
+      if (!spaced || spaced.allowsWords()) {
+        const { all, unspaced, others } = this.plain.words()
+        this.cache.draft.set(spaced ? all : unspaced)
+        return others
+      }
     }
     if (!known || known.like === state) {
       this.cache.draft.fill(0)

@@ -1,6 +1,8 @@
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { ByteSet } from "./byte-set.ts"
 import type { Counts } from "./counts.ts"
+import type { TokenTrie } from "./token-trie.ts"
+import { walk } from "./trie-walk.ts"
 import type { Spelling } from "./word-trie.ts"
 
 let statesMade = 0
@@ -32,6 +34,11 @@ export abstract class MatchState {
   /** Exactly the bytes for which `next` is not null. */
   abstract nextBytes(): ByteSet
 
+  /** Adds to `mask` the tokens below `node` whose further bytes it allows. Returns a measure of the work. */
+  walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
+    return walk(trie, node, this, mask)
+  }
+
   /** What is known of the plain tokens here, so that a mask need not try them one by one. */
   plainText(): PlainText | undefined {
     return undefined
@@ -40,6 +47,11 @@ export abstract class MatchState {
   /** Where counts keep `plainText` from being exact: a length up to which all plain text is allowed. */
   plainRoom(): number {
     return 0
+  }
+
+  /** True only if it allows every word: plain text of any length that has no white space. */
+  allowsWords(): boolean {
+    return false
   }
 
   /** The state's mask, as `maskOf` gives it, where the state knows a faster way to it than a walk. */

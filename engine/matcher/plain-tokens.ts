@@ -4,7 +4,10 @@ import { buildTrie, type Spellings, type TokenTrie } from "./token-trie.ts"
 /** Few tokens have more characters than this. */
 export const SHORT_TOKEN = 32
 
+export const SPACE = 0x20
 const QUOTE = 0x22
+const WIDE_SPACE_LEADS = [0xc2, 0xe1, 0xe2, 0xe3, 0xef]
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
 const PLAIN_STARTS = [
   [0x20, 0x21],
   [0x23, 0x5b],
@@ -17,6 +20,14 @@ export function startsPlain(bytes: ByteSet): boolean {
   return bytes.some((word, index) => word & PLAIN_STARTS[index])
 }
 
+/** The plain tokens that have no white space but for one space at the start, and a trie of all other tokens. */
+export interface WordTokens {
+  unspaced: Uint32Array
+  /** With those that start with a space. */
+  all: Uint32Array
+  others: TokenTrie
+}
+
 /** A vocabulary split in two: ready masks of its plain tokens (see PlainText), and a trie of the few others. */
 export class PlainTokens {
   readonly others: TokenTrie
@@ -26,6 +37,7 @@ export class PlainTokens {
   private readonly lengths: Uint8Array
   private readonly spellings: Spellings
   private longAndOthers: TokenTrie | undefined
+  private wordTokens: WordTokens | undefined
   private readonly masks: (Uint32Array | undefined)[] = []
 
   constructor(spellings: Spellings) {
@@ -59,12 +71,35 @@ export class PlainTokens {
     return (this.longAndOthers ??= buildTrie(this.spellings, ids()))
   }
 
+  words(): WordTokens {
+    if (this.wordTokens) return this.wordTokens
+    const { lengths, spellings } = this
+    const { bytes, starts } = spellings
+    const [unspaced, all] = [this.select(0), this.select(0)]
+    const others: number[] = []
+    for (let id = 0; id < lengths.length; id++) {
+      const from = bytes[starts[id]] === SPACE ? starts[id] + 1 : starts[id]
+      if (lengths[id] === 0 || hasWhitespace(bytes, from, starts[id + 1])) others.push(id)
+      else for (const mask of from === starts[id] ? [all, unspaced] : [all]) mask[id >>> 5] |= 1 << id
+    }
+    return (this.wordTokens = { unspaced, all, others: buildTrie(spellings, Int32Array.from(others)) })
+  }
+
   private select(limit: number): Uint32Array {
     const { lengths } = this
     const mask = new Uint32Array((lengths.length + 31) >>> 5)
     for (let id = 0; id < lengths.length; id++) if (lengths[id] !== 0 && lengths[id] <= limit) mask[id >>> 5] |= 1 << id
     return mask
   }
+}
+
+/** Of whole characters. The white space beyond ASCII starts with one of a few bytes. */
+function hasWhitespace(bytes: Uint8Array, from: number, end: number): boolean {
+  for (let at = from; at < end; at++) {
+    if (bytes[at] === SPACE) return true
+    if (WIDE_SPACE_LEADS.includes(bytes[at])) return /\s/.test(decoder.decode(bytes.subarray(at, end)))
+  }
+  return false
 }
 
 /** How many characters the bytes spell, or 0 if they are not all whole and plain. */

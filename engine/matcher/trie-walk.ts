@@ -13,11 +13,15 @@ const ALPHABET = 0x07fffffe
 /** How far, and through how many states at a time, runs of letters are followed. */
 const MAX_RUN = 16
 const MAX_RUN_STATES = 4
+/** So many children are sooner tried than searched. */
+const FEW_CHILDREN = 24
 
 // Each state that a walk meets gets a row in these tables, which all automata share. Row 0 is not used.
 const states: (MatchState | undefined)[] = [undefined]
 /** Eight words a row: the bytes that its state allows. */
 const allowed = new Int32Array(ROWS * 8)
+/** Two a row: the lowest of those bytes, and one past the highest. */
+const bounds = new Uint16Array(ROWS * 2)
 /** 256 edges a row: the row of the state after each byte. */
 const edges = new Uint16Array(ROWS * 256)
 /** Two a row: up to what length its state allows every run of small letters, and of any. -1 until it is needed. */
@@ -31,8 +35,8 @@ export function walk(trie: TokenTrie, start: number, state: MatchState, mask: Ui
   const { bytes, tokens, firstChild, letters, sorted, runStart, runEnd } = trie
   if (states.length >= ROWS) clearRows()
   let row = rowOf(state)
-  let child = firstChild[start]
-  let end = firstChild[start + 1]
+  let child = firstFrom(bytes, firstChild[start], firstChild[start + 1], bounds[row * 2])
+  let end = firstFrom(bytes, child, firstChild[start + 1], bounds[row * 2 + 1])
   let top = 0
   let work = end - child
   while (child < end || top > 0) {
@@ -70,10 +74,24 @@ export function walk(trie: TokenTrie, start: number, state: MatchState, mask: Ui
     child = firstChild[node]
     end = firstChild[node + 1]
     row = next
+    if (end - child > FEW_CHILDREN) {
+      child = firstFrom(bytes, child, end, bounds[row * 2])
+      end = firstFrom(bytes, child, end, bounds[row * 2 + 1])
+    }
     work += end - child
   }
   addDuplicates(trie, mask)
   return work
+}
+
+/** The first of some siblings whose byte is `byte` or higher. */
+function firstFrom(bytes: Uint8Array, low: number, high: number, byte: number): number {
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (bytes[middle] < byte) low = middle + 1
+    else high = middle
+  }
+  return low
 }
 
 /** Allows the tokens that have the same bytes as an allowed one. */
@@ -126,7 +144,16 @@ function rowOf(state: MatchState): number {
   if (states[state.row] === state) return state.row
   const bytes = state.nextBytes()
   const row = states.push(state) - 1
-  for (let word = 0; word < 8; word++) allowed[row * 8 + word] = bytes[word]
+  let low = 0
+  let end = 0
+  for (let word = 0; word < 8; word++) {
+    const bits = (allowed[row * 8 + word] = bytes[word])
+    if (bits === 0) continue
+    if (end === 0) low = word * 32 + 31 - Math.clz32(bits & -bits)
+    end = word * 32 + 32 - Math.clz32(bits)
+  }
+  bounds[row * 2] = low
+  bounds[row * 2 + 1] = end
   letterRuns[row * 2] = letterRuns[row * 2 + 1] = -1
   return (state.row = row)
 }

@@ -1,11 +1,14 @@
 // A finite set of texts as an automaton: the options of a select, the values of an enum, the keys of an object.
 import { addByte, type ByteSet, noBytes, SINGLE_BYTES } from "./byte-set.ts"
 import { MatchState } from "./match-state.ts"
+import { childOf, type TokenTrie } from "./token-trie.ts"
+import { addDuplicates } from "./trie-walk.ts"
 
 /** UTF-8, one character for each byte. */
 export type Spelling = string
 
 const NO_EDGES: number[] = []
+const NO_WORDS: Spelling[] = []
 
 export function spell(text: string): Spelling {
   if (!/[\u0080-\uffff]/.test(text)) return text
@@ -61,6 +64,13 @@ export class WordTrie extends MatchState {
     return (this.bytes = isSingle ? SINGLE_BYTES[this.edges[0]] : this.edges.reduce(addByte, noBytes()))
   }
 
+  /** Needs no states: each word goes down the token trie by itself. `after` gives what may follow a word. */
+  override walk(trie: TokenTrie, node: number, mask: Uint32Array, after?: (word: Spelling) => MatchState): number {
+    const work = this.descend(trie, node, mask, after, true)
+    addDuplicates(trie, mask)
+    return work
+  }
+
   *words(): Generator<Spelling, undefined> {
     const pending: WordTrie[] = [this]
     for (let node = pending.pop(); node; node = pending.pop()) {
@@ -76,6 +86,29 @@ export class WordTrie extends MatchState {
   /** Null if no word is left. */
   without(word: Spelling): WordTrie | null {
     return this.replacing(word, () => null)
+  }
+
+  private descend(
+    trie: TokenTrie,
+    from: number,
+    mask: Uint32Array,
+    after: ((word: Spelling) => MatchState) | undefined,
+    isFirst: boolean,
+  ): number {
+    const { firstChild } = trie
+    const { depth, children, edges } = this
+    let work = 0
+    for (const word of this.unsorted ?? (this.accepts ? [this.word!] : NO_WORDS)) {
+      let node = from
+      for (let at = depth; at < word.length && node >= 0; at++) node = allow(trie, node, word.charCodeAt(at), mask)
+      const goesOn = node >= 0 && firstChild[node] < firstChild[node + 1] && !(isFirst && word.length === depth)
+      work += 20 + (after && goesOn ? after(word).walk(trie, node, mask) : 0)
+    }
+    for (let index = 0; index < edges.length; index++) {
+      const node = allow(trie, from, edges[index], mask)
+      work += 4 + (node < 0 ? 0 : children![index].descend(trie, node, mask, after, false))
+    }
+    return work
   }
 
   /** A copy with `end` in the place of the branch that is the word's alone. No other word may start with it. */
@@ -125,4 +158,12 @@ export class WordTrie extends MatchState {
     }
     return (this.children = groups.map((group) => new WordTrie(group, depth + 1)))
   }
+}
+
+/** Goes to a node's child, or -1, and allows the token that ends there. */
+function allow(trie: TokenTrie, node: number, byte: number, mask: Uint32Array): number {
+  const child = childOf(trie, node, byte)
+  const token = child < 0 ? -1 : trie.tokens[child]
+  if (token >= 0) mask[token >>> 5] |= 1 << token
+  return child
 }

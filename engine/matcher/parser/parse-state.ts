@@ -6,6 +6,8 @@ import { startsPlain } from "../plain-tokens.ts"
 import { buildMask } from "../rules/rules-mask.ts"
 import { RulesState } from "../rules/rules-state.ts"
 import { StateTable } from "../state-table.ts"
+import type { TokenTrie } from "../token-trie.ts"
+import { WordTrie } from "../word-trie.ts"
 import { bracketOf } from "./bracket.ts"
 import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
@@ -60,6 +62,21 @@ export class ParseState extends MatchState {
     return (this.#bytes ??= this.#parse.nextBytes())
   }
 
+  /** Among literals, only the tokens that go on past the end of one need the parser. */
+  override walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
+    const { threads } = this.#parse
+    const isLiteral = (thread: Thread): boolean => thread.state instanceof WordTrie && !mayBeDropped(thread)
+    if (!threads.every((thread) => !thread.state || isLiteral(thread))) return super.walk(trie, node, mask)
+    let work = 0
+    for (const { step, state, scope } of threads) {
+      if (step.op !== "match") continue
+      let next: MatchState | undefined
+      const after = (): MatchState => (next ??= this.#automaton.stateOf(this.#parse.following(step, scope)))
+      work += (state as WordTrie).walk(trie, node, mask, isEnd(step.next) ? undefined : after)
+    }
+    return work
+  }
+
   override ownMask(tokenizer: Tokenizer): Uint32Array | undefined {
     return sealedMask(this, this.#parse.threads, tokenizer) ?? this.#rulesMask(tokenizer)
   }
@@ -75,6 +92,11 @@ export class ParseState extends MatchState {
     const { threads } = this.#parse
     if (threads.some(({ step }) => step.op === "match" && (step.stopTokens || step.mayBeDropped))) return 0
     return threads.reduce((most, { state }) => Math.max(most, state?.plainRoom() ?? 0), 0)
+  }
+
+  override allowsWords(): boolean {
+    const { threads } = this.#parse
+    return !threads.some(mayBeDropped) && threads.some(({ state }) => state?.allowsWords())
   }
 
   override plainText(): PlainText | undefined {

@@ -1,5 +1,5 @@
 // Recognises the terms whose plain tokens are known without a walk: see PlainText.
-import { type CharSet, FIRST_ASTRAL, includes, overlaps, subtract, SURROGATES, setOf, unite } from "./char-set.ts"
+import { type CharSet, FIRST_ASTRAL, includes, overlaps, SPACES, subtract, SURROGATES, setOf, unite } from "./char-set.ts"
 import { movesOf } from "./moves.ts"
 import { asRun, characters, EMPTY, repeat, type Term } from "./term.ts"
 
@@ -11,6 +11,8 @@ export interface PlainRun {
 }
 
 const PLAIN: CharSet = subtract([0x20, FIRST_ASTRAL], unite([SURROGATES, setOf('"\\\x7f\u2028\u2029')]))
+
+const UNSPACED: CharSet = subtract(PLAIN, SPACES)
 
 export function plainRun(term: Term): PlainRun | undefined {
   const run = runOf(term)
@@ -29,6 +31,18 @@ export function plainRoom(term: Term): number {
   if (shape.kind !== "repeat") return 0
   const run = asRun(term) ?? widestRun(term)
   return run && includes(run.set, PLAIN) ? run.max : plainRoom(shape.item)
+}
+
+/** True only if every plain text without white space can start a match. */
+export function allowsWords(term: Term): boolean {
+  const { shape } = term
+  if (term.knownLength === Infinity) return false
+  if (shape.kind === "utf16") return allowsWords(shape.body)
+  if (shape.kind === "concat") return allowsWords(shape.head) || (shape.head.knownLength === 0 && allowsWords(shape.tail))
+  if (shape.kind === "union") return shape.terms.some(allowsWords)
+  if (shape.kind !== "repeat") return false
+  const run = asRun(term)
+  return run ? run.max === Infinity && includes(run.set, UNSPACED) : allowsWords(shape.item)
 }
 
 /** Up to `max` characters of `set`, and no other plain text. */

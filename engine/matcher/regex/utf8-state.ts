@@ -5,7 +5,7 @@ import { type Bracket, MatchState, type PlainText } from "../match-state.ts"
 import { StateTable } from "../state-table.ts"
 import { bracketOf } from "./bracket.ts"
 import { firstMove, movesOf } from "./moves.ts"
-import { plainRoom, plainRun } from "./plain-run.ts"
+import { allowsWords, plainRoom, plainRun } from "./plain-run.ts"
 import { countsOf, type Move, type Term } from "./term.ts"
 
 /** By the number of bytes that follow a lead byte: the lowest such lead, and the lowest code point that needs them. */
@@ -62,6 +62,10 @@ class BetweenCharacters extends MatchState {
 
   override plainRoom(): number {
     return this.term.isCounted ? plainRoom(this.term) : 0
+  }
+
+  override allowsWords(): boolean {
+    return allowsWords(this.term)
   }
 
   override minLength(): number {

@@ -168,8 +168,7 @@ export class Chained extends JsonState implements Stacked {
     if (head === this.head) return this
     if (head === END) return this.after
     // Whitespace has one successor and never loops, so it is spared a table.
-    if (this.head instanceof Lexeme && this.head.kind === "gap")
-      return (this.successor ??= new Chained(head, this.after, this.place))
+    if (isGap(this)) return (this.successor ??= new Chained(head, this.after, this.place))
     this.siblings ??= new Map([[this.head, this]])
     let state = this.siblings.get(head)
     if (!state) this.siblings.set(head, (state = new Chained(head, this.after, this.place, this.siblings)))
@@ -194,8 +193,9 @@ export class Chained extends JsonState implements Stacked {
     const { head } = this
     if (!(head instanceof Lexeme)) return super.outline(parts)
     parts.share(head.body(parts.longestToken))
-    parts.walk(this, head.kind)
-    return !head.accepts || outlineOf(this.after, parts)
+    const { after } = this
+    parts.walk(this, head.kind, head.kind === "value" ? { inside: head, after, isFlexible: isGap(after) } : undefined)
+    return !head.accepts || outlineOf(after, parts)
   }
 
   override shortcuts(): Shortcut[] {
@@ -205,6 +205,12 @@ export class Chained extends JsonState implements Stacked {
   override path(): string | undefined {
     return this.place ?? this.after.path()
   }
+}
+
+/** Whether flexible whitespace comes next. */
+export function isGap(state: MatchState): boolean {
+  const first = state instanceof Deferred ? state.state : state
+  return first instanceof Chained && first.head instanceof Lexeme && first.head.kind === "gap"
 }
 
 /** The unions that each state is the youngest member of, by their members' ids. */

@@ -7,26 +7,25 @@ import { MatchState, type PlainText, type Shortcut } from "../../match-state.ts"
 import { shortestMatch } from "../../shortest.ts"
 import type { Spelling } from "../../word-trie.ts"
 import { nested } from "../budget.ts"
-import { chain, Chained, END } from "./combinators.ts"
+import { chain, END, isGap } from "./combinators.ts"
 import type { LexemeKind } from "./boundary-tokens.ts"
 import { JsonState, Outline, outlineOf } from "./mask.ts"
 import { BACKSLASH, Inside, QUOTE } from "./strings.ts"
 
-const IN_STRING: LexemeKind[] = ["value", "key", "twoKeys"]
+const IN_STRING: LexemeKind[] = ["value", "key", "pastMember"]
 
 interface Hints {
   path: string | undefined
   /** Whether the value is a key that can always grow, so that only its closing quote can make it a repeat. */
   isFreeKey?: boolean
-  /** What follows a free key as far as the end of the next key, if that does not depend on its name. */
-  afterAnyKey?: MatchState
+  /** What follows a free key up to the next key, if that does not depend on its name. */
+  afterAnyKey?: () => MatchState | undefined
 }
 
 interface DistinctContext extends Hints {
   after: (spelling: Spelling) => MatchState
   /** What `canDiffer` has found, by the ids of a value's state and of the used values'. */
   known?: Map<string, boolean>
-  standIn?: Chained
 }
 
 /**
@@ -39,7 +38,7 @@ export function distinct(
   after: DistinctContext["after"],
   { path, isFreeKey, afterAnyKey }: Hints,
 ): MatchState | null {
-  const context: DistinctContext = { after, path, isFreeKey, afterAnyKey, known: undefined, standIn: undefined }
+  const context: DistinctContext = { after, path, isFreeKey, afterAnyKey, known: undefined }
   return canDiffer(value, used, context) ? new Distinct(value, used, "", context) : null
 }
 
@@ -51,8 +50,7 @@ class Distinct extends JsonState {
   constructor(
     private readonly value: MatchState,
     private readonly used: MatchState | null,
-    /** Null in a stand-in for a key, which records nothing. */
-    private readonly text: Spelling | null,
+    private readonly text: Spelling,
     private readonly context: DistinctContext,
   ) {
     super()
@@ -68,7 +66,6 @@ class Distinct extends JsonState {
     if (!value) return this.after?.next(byte) ?? null
     const used = this.used?.next(byte) ?? null
     if (!canDiffer(value, used, this.context)) return null
-    if (this.text === null) return standIn(value, used, this.context)
     const text = this.text + String.fromCharCode(byte)
     return value === END ? this.context.after(text) : new Distinct(value, used, text, this.context)
   }
@@ -95,8 +92,9 @@ class Distinct extends JsonState {
     const { value, used, context } = this
     if (context.isFreeKey && value instanceof Inside) {
       parts.share(value.body(parts.longestToken))
-      parts.walk(context.afterAnyKey ? standIn(value, used, context) : this, "key")
-      parts.walk(this, "twoKeys")
+      const after = context.afterAnyKey?.()
+      parts.walk(this, "key", after && { inside: value, used, after, isFlexible: isGap(after) })
+      parts.walk(this, "pastMember")
       return true
     }
     const own = new Outline(parts.longestToken)
@@ -113,7 +111,7 @@ class Distinct extends JsonState {
 
   override shortcuts(): Shortcut[] {
     const text = shortestMatch(new Unused(this.value, this.used, new Map()))
-    return text === undefined ? [] : [[text, this.context.after(this.text! + text)]]
+    return text === undefined ? [] : [[text, this.context.after(this.text + text)]]
   }
 
   override path(): string | undefined {
@@ -122,7 +120,7 @@ class Distinct extends JsonState {
 
   /** What follows if the value ends here, as a number may. */
   private get after(): MatchState | undefined {
-    return this.value.accepts && !this.used?.accepts ? (this.finished ??= this.context.after(this.text!)) : undefined
+    return this.value.accepts && !this.used?.accepts ? (this.finished ??= this.context.after(this.text)) : undefined
   }
 }
 
@@ -166,12 +164,6 @@ class Unused extends MatchState {
     if (!endings.has(value)) endings.set(value, shortestMatch(value))
     return endings.get(value)
   }
-}
-
-/** Spares a walk from making new states for each text of a key. */
-function standIn(value: MatchState, used: MatchState | null, context: DistinctContext): MatchState {
-  if (used && value !== END) return new Distinct(value, used, null, context)
-  return (context.standIn ??= new Chained(value, context.afterAnyKey!, context.path)).at(value)
 }
 
 /** Whether `value` can go on to a match that is not a used value. Searches depth first, on a stack of its own. */

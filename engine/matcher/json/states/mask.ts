@@ -7,26 +7,28 @@ import type { Tokenizer } from "../../../models/tokenizer.ts"
 import { withinBudget } from "../../budget.ts"
 import { maskOf } from "../../masks.ts"
 import { MatchState } from "../../match-state.ts"
-import { spellingsOf, type TokenTrie, trieOf } from "../../token-trie.ts"
-import { walk } from "../../trie-walk.ts"
-import { type LexemeKind, boundaryTokens } from "./boundary-tokens.ts"
+import { spellingsOf, trieOf } from "../../token-trie.ts"
+import { BoundaryTokens, type LexemeKind, type StringEnd } from "./boundary-tokens.ts"
+
+/** A much-used state. With a `name` it is the same for all schemas, and its mask is a fact about the vocabulary. */
+export type LexemeBody = MatchState & { readonly name?: string }
 
 /** Collects the parts of one mask. */
 export class Outline {
-  readonly shared: MatchState[] = []
-  readonly walks: { state: MatchState; kind: LexemeKind | undefined }[] = []
+  readonly shared: LexemeBody[] = []
+  readonly walks: { state: MatchState; kind: LexemeKind | undefined; end: StringEnd | undefined }[] = []
 
   /** `longestToken` is in bytes. */
   constructor(readonly longestToken: number) {}
 
   /** Adds every token that a much-used state allows. */
-  share(state: MatchState): void {
+  share(state: LexemeBody): void {
     if (!this.shared.includes(state)) this.shared.push(state)
   }
 
-  /** Adds the tokens of one kind, or of any, that `state` allows. */
-  walk(state: MatchState, kind?: LexemeKind): void {
-    this.walks.push({ state, kind })
+  /** Adds the tokens of one kind, or of any, that `state` allows. `end` is a faster way to the same tokens. */
+  walk(state: MatchState, kind?: LexemeKind, end?: StringEnd): void {
+    this.walks.push({ state, kind, end })
   }
 }
 
@@ -51,7 +53,7 @@ export abstract class Lexeme extends MatchState {
   abstract readonly kind: LexemeKind
 
   /** A much-used state that allows the same tokens, of those that do not cross. */
-  body(_longestToken: number): MatchState {
+  body(_longestToken: number): LexemeBody {
     return this
   }
 }
@@ -65,7 +67,8 @@ export function outlineOf(state: MatchState, parts: Outline): boolean {
 const assemblers = new WeakMap<Tokenizer, Assembler>()
 
 class Assembler {
-  private readonly tries: Record<LexemeKind, TokenTrie>
+  private readonly boundaries: BoundaryTokens
+  private readonly named = new Map<string, Uint32Array>()
   private readonly longestToken: number
   private readonly mask: Uint32Array
   /** The id of the state whose mask is in `mask`. Inside a string, it is asked for again and again. */
@@ -73,7 +76,7 @@ class Assembler {
 
   constructor(private readonly tokenizer: Tokenizer) {
     const spellings = spellingsOf(tokenizer)
-    this.tries = boundaryTokens(spellings)
+    this.boundaries = new BoundaryTokens(spellings)
     this.longestToken = spellings.starts.reduce(
       (most, start, id, starts) => Math.max(most, start - (starts[id - 1] ?? 0)),
       0,
@@ -86,17 +89,28 @@ class Assembler {
   }
 
   private assemble(state: JsonState): Uint32Array | undefined {
-    const { mask, tokenizer } = this
+    const { mask, boundaries, tokenizer } = this
     const parts = new Outline(this.longestToken)
     if (!state.outline(parts)) return undefined
 
     this.latest = -1
     const first = parts.shared.pop()
-    if (first) mask.set(maskOf(first, tokenizer))
+    if (first) mask.set(this.maskOfBody(first))
     else mask.fill(0)
-    for (const shared of parts.shared) addMask(mask, maskOf(shared, tokenizer))
-    for (const part of parts.walks) walk(part.kind ? this.tries[part.kind] : trieOf(tokenizer), 0, part.state, mask)
+    for (const shared of parts.shared) addMask(mask, this.maskOfBody(shared))
+    for (const { state: part, kind, end } of parts.walks) {
+      if (end) boundaries.addClosing(kind!, end, mask)
+      else part.walk(kind ? boundaries.tries[kind] : trieOf(tokenizer), 0, mask)
+    }
     this.latest = state.id
+    return mask
+  }
+
+  private maskOfBody(body: LexemeBody): Uint32Array {
+    const { name } = body
+    if (name === undefined) return maskOf(body, this.tokenizer)
+    let mask = this.named.get(name)
+    if (!mask) this.named.set(name, (mask = maskOf(body, this.tokenizer).slice()))
     return mask
   }
 }

@@ -2,7 +2,7 @@ import type { MatchState } from "../../match-state.ts"
 import { isEmpty, type Term } from "../../regex/index.ts"
 import { type Spelling, unspell, WordTrie } from "../../word-trie.ts"
 import { isEndless } from "../schema/language.ts"
-import type { MemberStep, NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
+import type { NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
 import type { Builder } from "./builder.ts"
 import { either, Punctuation, Rest } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
@@ -125,17 +125,20 @@ export class ObjectStates {
   private extraKey(language: Term, cursor: ObjectCursor, sets: KeySets): MatchState | null {
     const { plan, path } = this
     if (isEmpty(language)) return null
-    const value = (steps: MemberStep[], next: () => KeySets): MatchState =>
-      either(steps.map((step) => this.builder.value(step.schema, this.rest(step.cursor, next))))
-    const afterName = (key: Spelling): MatchState =>
-      value(plan.afterExtra(cursor, JSON.parse(unspell(key)) as string), () => ({ ...sets, used: sets.used.with(key) }))
-    const isFree = isEndless(language)
-    const anonymous = isFree ? plan.afterAnyExtra(cursor) : undefined
+    const afterName = (key: Spelling): MatchState => {
+      const next = (): KeySets => ({ ...sets, used: sets.used.with(key) })
+      const steps = plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)
+      return either(steps.map((step) => this.builder.value(step.schema, this.rest(step.cursor, next))))
+    }
+    const afterAnyKey = (): MatchState | undefined => {
+      const step = plan.afterAnyExtra(cursor)
+      return step && this.builder.anyMember(step.schema, plan.canGrow(step.cursor))
+    }
     return distinct(
       new Punctuation('"', () => stringInside({ language, min: 0, max: Infinity }, false)),
       sets.used,
       (key) => this.colon(() => afterName(key)),
-      { path, isFreeKey: isFree, afterAnyKey: anonymous && this.colon(() => value([anonymous], () => sets)) },
+      { path, isFreeKey: isEndless(language), afterAnyKey },
     )
   }
 

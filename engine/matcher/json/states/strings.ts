@@ -1,11 +1,11 @@
 import { addByte, type ByteSet, hasByte, listBytes, noBytes } from "../../byte-set.ts"
 import { type Bracket, MatchState, type PlainText } from "../../match-state.ts"
-import { lengthBetween, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
+import { ANYTHING, lengthBetween, type Term, utf8State, wholeMatch } from "../../regex/index.ts"
 import { StateTable } from "../../state-table.ts"
 import { longestCompletion, sized } from "../schema/language.ts"
 import { chain, END } from "./combinators.ts"
 import type { Counted } from "../schema/schema.ts"
-import { Lexeme } from "./mask.ts"
+import { Lexeme, type LexemeBody } from "./mask.ts"
 import { words } from "./words.ts"
 
 export const QUOTE = 0x22
@@ -63,6 +63,8 @@ export class Inside extends Lexeme {
   readonly accepts = false
   readonly kind = "value"
   private readonly bytes: ByteSet
+  /** See LexemeBody. */
+  name: string | undefined = undefined
   private escape: MatchState | undefined = undefined
 
   constructor(
@@ -92,6 +94,10 @@ export class Inside extends Lexeme {
     return this.text.plainText()
   }
 
+  override allowsWords(): boolean {
+    return this.text.allowsWords()
+  }
+
   override minLength(): number {
     return this.text.minLength() + 1
   }
@@ -102,16 +108,19 @@ export class Inside extends Lexeme {
     return sides && { lower: inside(sides.lower, this.manner), upper: inside(sides.upper, this.manner) }
   }
 
-  override body(longestToken: number): MatchState {
+  override body(longestToken: number): LexemeBody {
     const { everyEscape } = this.manner
     const { uncut } = this
     if (uncut && uncut.room >= longestToken && uncut.room >= longestToken + longestCompletion(uncut.language)) {
       return inside(uncut.text, { everyEscape, closes: false })
     }
     // No token that stays inside can tell a lower bound on the length, or an upper one that is out of its reach.
-    const room = everyEscape ? this.plainText()?.maxCharacters : undefined
-    const text = room === undefined ? this.text : utf8State(lengthBetween(0, room < longestToken ? room : Infinity))
-    return inside(text, { everyEscape, closes: false })
+    const room = this.text === utf8State(ANYTHING) ? Infinity : everyEscape ? this.plainText()?.maxCharacters : undefined
+    if (room === undefined) return inside(this.text, { everyEscape, closes: false })
+    const reach = room < longestToken ? room : Infinity
+    const body = inside(utf8State(lengthBetween(0, reach)), { everyEscape, closes: false })
+    body.name ??= `text ${reach} ${everyEscape}`
+    return body
   }
 
   forget(): void {

@@ -7,7 +7,7 @@ import type { Satisfiability } from "../values/satisfiability.ts"
 import { ObjectPlan } from "../values/object-plan.ts"
 import { ArrayStates } from "./arrays.ts"
 import type { Builder } from "./builder.ts"
-import { Subvalue, chain, either, Punctuation } from "./combinators.ts"
+import { Subvalue, chain, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { numberLexeme, spellingsOf } from "./numbers.ts"
 import { ObjectStates, SpelledKeys } from "./objects.ts"
@@ -21,6 +21,7 @@ type Recipe = (after: MatchState) => MatchState
 export class ValueBuilder implements Builder {
   readonly comparable: Builder
   private readonly recipes = new WeakMap<Schema, Recipe>()
+  private readonly members = new WeakMap<Schema, MatchState[]>()
 
   constructor(
     private readonly satisfiability: Satisfiability,
@@ -39,6 +40,18 @@ export class ValueBuilder implements Builder {
       this.recipes.set(schema, recipe)
     }
     return new Subvalue(schema, after, recipe)
+  }
+
+  anyMember(schema: Schema, hasNext: boolean): MatchState {
+    let members = this.members.get(schema)
+    if (!members) {
+      const { spacing } = this
+      const then = (mark: string, next: () => MatchState): MatchState =>
+        spacing.gap(new Punctuation(mark, () => spacing.separator(next())))
+      const rests = [spacing.gap(END), then(",", () => new Punctuation('"', () => END))]
+      this.members.set(schema, (members = rests.map((rest) => then(":", () => this.value(schema, rest)))))
+    }
+    return members[Number(hasNext)]
   }
 
   private recipesOf(schema: Schema): Recipe[] {

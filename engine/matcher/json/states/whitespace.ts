@@ -1,12 +1,9 @@
 import type { JsonWhitespace } from "../../../grammar/nodes.ts"
 import { addByte, type ByteSet, hasByte, noBytes } from "../../byte-set.ts"
 import type { MatchState } from "../../match-state.ts"
+import { MAX_GAP } from "./boundary-tokens.ts"
 import { chain, END, Punctuation } from "./combinators.ts"
-
 import { Lexeme } from "./mask.ts"
-
-/** The most whitespace between two tokens: a line break and the indentation of a deep document. */
-export const MAX_GAP = 64
 
 const WHITESPACE: ByteSet = [0x20, 0x09, 0x0a, 0x0d].reduce(addByte, noBytes())
 
@@ -22,10 +19,12 @@ export interface Spacing {
 class Gap extends Lexeme {
   readonly kind = "gap"
   readonly accepts = true
+  readonly name: string
   private readonly shorter: MatchState
 
   constructor(room: number) {
     super()
+    this.name = `gap ${room}`
     this.shorter = room > 1 ? new Gap(room - 1) : END
   }
 

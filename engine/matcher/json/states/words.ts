@@ -1,5 +1,6 @@
 import type { ByteSet } from "../../byte-set.ts"
 import { MatchState, type Shortcut } from "../../match-state.ts"
+import type { TokenTrie } from "../../token-trie.ts"
 import { spell, type Spelling, WordTrie } from "../../word-trie.ts"
 import { either } from "./combinators.ts"
 
@@ -42,6 +43,10 @@ class Words extends MatchState {
 
   nextBytes(): ByteSet {
     return this.trie.nextBytes()
+  }
+
+  override walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
+    return this.trie.walk(trie, node, mask, this.exit)
   }
 
   override shortcuts(): Shortcut[] {

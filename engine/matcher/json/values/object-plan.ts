@@ -197,7 +197,7 @@ export class ObjectPlan {
       this.extraValue = coverAll ? rules.map(({ schema }) => schema).reduce(both, ANYTHING) : null
     }
     if (!this.extraValue || cursor.pending.length > 0) return undefined
-    return { schema: this.extraValue, cursor: { ...cursor, count: this.countAfter(cursor) } }
+    return { schema: this.extraValue, cursor: { ...cursor, count: this.countAfter(cursor), extra: cursor.extra + 1 } }
   }
 
   private isFeasible(cursor: ObjectCursor): boolean {
