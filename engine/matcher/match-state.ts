@@ -34,6 +34,11 @@ export abstract class MatchState {
   /** Exactly the bytes for which `next` is not null. */
   abstract nextBytes(): ByteSet
 
+  /** True only if two bytes lead to the same state. For a state that can tell sooner than it can make one. */
+  treatsAlike(_byte: number, _other: number): boolean {
+    return false
+  }
+
   /** Adds to `mask` the tokens below `node` whose further bytes it allows. Returns a measure of the work. */
   walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
     return walk(trie, node, this, mask)

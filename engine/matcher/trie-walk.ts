@@ -137,7 +137,11 @@ function letterRun(start: number, withCapitals: boolean): number {
 
 function follow(row: number, byte: number): number {
   spend(EDGE_COST)
-  return (edges[row * 256 + byte] = rowOf(states[row]!.next(byte)!))
+  const state = states[row]!
+  const edge = row * 256 + byte
+  const neighbour = byte > 0 ? edges[edge - 1] : UNKNOWN
+  if (neighbour !== UNKNOWN && state.treatsAlike(byte, byte - 1)) return (edges[edge] = neighbour)
+  return (edges[edge] = rowOf(state.next(byte)!))
 }
 
 function rowOf(state: MatchState): number {

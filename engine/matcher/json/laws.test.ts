@@ -108,7 +108,26 @@ test.each(FORMATS)("random strings of format %s are valid to Ajv", (format) => {
 test("nextBytes, plainText and masks agree with next", () => {
   const PLAIN = ["a", "b", "ab", "aaa", "baba", "é", "x", " ", ",", "}", "1"]
   const PIECES = ['"', ",", ":", "}", "]", " ", "a", "1", "\\"]
-  const LONG = ['":1,"a"', 'a":1,"a"', 'x":1,"x":', '","a"]', '":1}', '":{}}', '":{},', '":"",\n"', '":1,"', '"\n}\n', '" , 1 ,', '": t r', '", " a', " true", " nul", "\n-1", " ".repeat(64), " ".repeat(65)]
+  const LONG = [
+    '":1,"a"',
+    'a":1,"a"',
+    'x":1,"x":',
+    '","a"]',
+    '":1}',
+    '":{}}',
+    '":{},',
+    '":"",\n"',
+    '":1,"',
+    '"\n}\n',
+    '" , 1 ,',
+    '": t r',
+    '", " a',
+    " true",
+    " nul",
+    "\n-1",
+    " ".repeat(64),
+    " ".repeat(65),
+  ]
   const common = [...PLAIN, ...PIECES.flatMap((a) => PIECES.flatMap((b) => [a + b, `${a}"${b}`])), ...LONG].map(
     (text) => Buffer.from(text),
   )

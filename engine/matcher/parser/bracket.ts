@@ -12,7 +12,7 @@ export function bracketOf(threads: readonly Thread[], rounds: number): Bracket<T
     const recounted = threads.map(({ step, state, scope }, index) => ({
       step,
       state: states[index]?.[side] ?? state,
-      scope: { ...scope, loops: recount(scope.loops, rounds, side) },
+      scope: { loops: recount(scope.loops, rounds, side), spans: scope.spans, trail: scope.trail, entry: scope.entry },
     }))
     // Priority does not bear on a mask, so a thread may also give way to a later one.
     return distinct(distinct(recounted).reverse()).reverse()

@@ -45,15 +45,18 @@ class Expansion implements Closure {
 
   #follow(thread: Thread): void {
     const { step, scope } = thread
+    // Scopes are written out, because V8 takes many times longer over a spread.
+    const { loops, trail, entry } = scope
     if (step.op === "open") {
-      return this.#go(step.next, { ...scope, spans: { rule: step.span, from: this.#at, outer: scope.spans } })
+      const spans = { rule: step.span, from: this.#at, outer: scope.spans }
+      return this.#go(step.next, { loops, spans, trail, entry })
     }
     if (step.op === "close") {
       const span = scope.spans!
-      this.#go(step.next, { ...scope, spans: span.outer, trail: join(scope.trail, { span, to: this.#at.length }) })
+      this.#go(step.next, { loops, spans: span.outer, trail: join(trail, { span, to: this.#at.length }), entry })
       return void this.exits.push([span, this.#pending.at(-1)!])
     }
-    if (step.op === "iterated") return this.#iterated(scope.loops!, scope)
+    if (step.op === "iterated") return this.#iterated(loops!, scope)
 
     const state = step.op === "match" ? (thread.state ?? step.start) : null
     // An iteration that has read nothing may not go round, so it must not stand in for one that may.
@@ -72,10 +75,8 @@ class Expansion implements Closure {
       case "call":
         return this.#call(step, scope)
       case "return":
-        ;(this.#returned ??= new Map()).set(scope.entry!, scope.trail)
-        return scope
-          .entry!.callers.toReversed()
-          .forEach((caller) => this.#resume(caller.step, caller.scope, scope.trail))
+        ;(this.#returned ??= new Map()).set(entry!, trail)
+        return entry!.callers.toReversed().forEach((caller) => this.#resume(caller.step, caller.scope, trail))
       default:
         this.threads.push(thread)
     }
@@ -89,11 +90,16 @@ class Expansion implements Closure {
     if (count >= loop.min) this.#go(loop.next, scope)
     if (count >= loop.max) return
     const loops = iteration({ loop, count, last: false, from: this.#at.length, trail: scope.trail, outer: scope.loops })
-    this.#go(count === 0 ? loop.first : loop.again, { ...scope, loops })
+    this.#go(count === 0 ? loop.first : loop.again, {
+      loops,
+      spans: scope.spans,
+      trail: scope.trail,
+      entry: scope.entry,
+    })
   }
 
   #iterated({ loop, count, last, from, trail, outer }: Iteration, inside: ThreadScope): void {
-    const scope = { ...inside, loops: outer }
+    const scope = { loops: outer, spans: inside.spans, trail: inside.trail, entry: inside.entry }
     const leadsToSeparator = count === 0 && loop.first !== loop.again
     // An empty iteration that was not needed ends the repeat, and leaves no capture.
     if (from === this.#at.length && count >= loop.min && !leadsToSeparator) this.#go(loop.next, { ...scope, trail })
@@ -120,8 +126,8 @@ class Expansion implements Closure {
     this.#go(step.rule, { loops: null, spans: null, trail: null, entry })
   }
 
-  #resume(step: RuleCall, scope: ThreadScope, trail: Trail): void {
-    this.#go(step.next, { ...scope, trail: join(scope.trail, trail) })
+  #resume(step: RuleCall, { loops, spans, trail: earlier, entry }: ThreadScope, trail: Trail): void {
+    this.#go(step.next, { loops, spans, trail: join(earlier, trail), entry })
   }
 }
 

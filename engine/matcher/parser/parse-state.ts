@@ -62,6 +62,10 @@ export class ParseState extends MatchState {
     return (this.#bytes ??= this.#parse.nextBytes())
   }
 
+  override treatsAlike(byte: number, other: number): boolean {
+    return this.#parse.threads.every(({ state }) => state?.next(byte) === state?.next(other))
+  }
+
   /** Among literals, only the tokens that go on past the end of one need the parser. */
   override walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
     const { threads } = this.#parse

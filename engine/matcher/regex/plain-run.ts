@@ -1,5 +1,15 @@
 // Recognises the terms whose plain tokens are known without a walk: see PlainText.
-import { type CharSet, FIRST_ASTRAL, includes, overlaps, SPACES, subtract, SURROGATES, setOf, unite } from "./char-set.ts"
+import {
+  type CharSet,
+  FIRST_ASTRAL,
+  includes,
+  overlaps,
+  SPACES,
+  subtract,
+  SURROGATES,
+  setOf,
+  unite,
+} from "./char-set.ts"
 import { movesOf } from "./moves.ts"
 import { asRun, characters, EMPTY, repeat, type Term } from "./term.ts"
 
@@ -38,7 +48,8 @@ export function allowsWords(term: Term): boolean {
   const { shape } = term
   if (term.knownLength === Infinity) return false
   if (shape.kind === "utf16") return allowsWords(shape.body)
-  if (shape.kind === "concat") return allowsWords(shape.head) || (shape.head.knownLength === 0 && allowsWords(shape.tail))
+  if (shape.kind === "concat")
+    return allowsWords(shape.head) || (shape.head.knownLength === 0 && allowsWords(shape.tail))
   if (shape.kind === "union") return shape.terms.some(allowsWords)
   if (shape.kind !== "repeat") return false
   const run = asRun(term)

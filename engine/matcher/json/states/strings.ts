@@ -115,7 +115,8 @@ export class Inside extends Lexeme {
       return inside(uncut.text, { everyEscape, closes: false })
     }
     // No token that stays inside can tell a lower bound on the length, or an upper one that is out of its reach.
-    const room = this.text === utf8State(ANYTHING) ? Infinity : everyEscape ? this.plainText()?.maxCharacters : undefined
+    const room =
+      this.text === utf8State(ANYTHING) ? Infinity : everyEscape ? this.plainText()?.maxCharacters : undefined
     if (room === undefined) return inside(this.text, { everyEscape, closes: false })
     const reach = room < longestToken ? room : Infinity
     const body = inside(utf8State(lengthBetween(0, reach)), { everyEscape, closes: false })
