@@ -10,6 +10,8 @@ import { EmbeddingCache } from "../engine/documents/embedding-cache.ts"
 import type { ModelCache } from "../engine/models/hub/cache.ts"
 import { seededRandom } from "../engine/program/seeds.ts"
 
+const TIMED_QUERIES = 50
+
 type Place = Pick<Passage, "source" | "start" | "end">
 
 const { documents, questions } = JSON.parse(readFileSync(process.argv[2], "utf8")) as {
@@ -86,9 +88,9 @@ async function cacheWith(texts: string[]): Promise<ModelCache> {
 
 async function cpuMsPerSearch(docs: DocumentIndex): Promise<number> {
   const before = process.cpuUsage()
-  for (const { question } of questions.slice(0, 100)) await docs.search(question)
+  for (const { question } of questions.slice(0, TIMED_QUERIES)) await docs.search(question)
   const { user, system } = process.cpuUsage(before)
-  return (user + system) / 1000 / 100
+  return (user + system) / 1000 / TIMED_QUERIES
 }
 
 /** The paragraphs over and over, so that each word is in ten times as many passages: the worst case. */

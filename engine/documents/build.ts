@@ -8,6 +8,7 @@ import type { DocumentIndex, DocumentProblem, DocumentSource, IndexProgress } fr
 import type { NamedContent, Passage } from "./document.ts"
 import { pacer } from "./pacer.ts"
 import { passagesOf } from "./passages.ts"
+import { rank } from "./rank.ts"
 import { readDocument, type DocumentText } from "./read.ts"
 import { WordIndex } from "./words.ts"
 
@@ -38,9 +39,6 @@ const OPTION_RULES: Record<keyof IndexOptions, typeof ANY> = {
   mirror: TEXT,
   threads: ["a whole number above 0", (value) => Number.isInteger(value) && Number(value) > 0],
 }
-
-/** Texts on unrelated subjects stay below this cosine. */
-const UNRELATED = 0.15
 
 /** `defaults` are the platform's. */
 export async function indexDocuments(
@@ -89,9 +87,8 @@ export async function buildIndex(
     text: async (source) => (texts.get(source) ?? unknownSource(source)).text,
     async search(query, settings) {
       const { count, minScore } = checkRetrieval(query, settings)
-      const scores = combine(words.scores(query), await cosinesOf?.(query))
-      const found = best(scores, count).filter((index) => scores[index] >= minScore)
-      return found.map((index) => ({ ...passages[index], score: scores[index] }))
+      const cosines = await cosinesOf?.(query)
+      return rank(passages, words.match(query), cosines, count).filter(({ score }) => score >= minScore)
     },
   }
 }
@@ -126,26 +123,4 @@ async function readAll(
   if (texts.size === 0 && problems.length > 0) fail(problems.map(({ message }) => message).join("\n"))
   for (const problem of problems) onProblem?.(problem)
   return { texts, problems }
-}
-
-/** Words and meaning count alike. A passage scores 0 if it has neither a word nor its subject in common. */
-function combine(words: Float32Array, cosines: Float32Array | undefined): Float64Array {
-  const scores = new Float64Array(words.length)
-  for (let index = 0; index < scores.length; index++) {
-    if (!cosines) scores[index] = words[index]
-    else if (words[index] > 0 || cosines[index] > UNRELATED)
-      scores[index] = (words[index] + Math.max(0, cosines[index])) / 2
-  }
-  return scores
-}
-
-/** The places of the highest scores above 0, without a sort of all. Of equal ones the first comes first. */
-function best(scores: Float64Array, count: number): number[] {
-  const top: number[] = []
-  for (let index = 0; index < scores.length; index++) {
-    if (scores[index] <= (top.length < count ? 0 : scores[top[count - 1]])) continue
-    top.splice(top.findLastIndex((other) => scores[other] >= scores[index]) + 1, 0, index)
-    top.length = Math.min(top.length, count)
-  }
-  return top
 }

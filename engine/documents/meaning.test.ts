@@ -1,11 +1,17 @@
+import { readFileSync } from "node:fs"
 import { afterAll, expect, test } from "vitest"
+import { folderUrl } from "../models/hub/address.ts"
 import type { ModelCache } from "../models/hub/cache.ts"
+import { EMBEDDING_MODEL } from "./document.ts"
+import { EmbeddingCache } from "./embedding-cache.ts"
+import { loadEmbeddingModel } from "./embedding-model.ts"
 import { index } from "./index.ts"
 import { startEmbeddingMirror } from "./testing/mirror.ts"
 
 const mirror = await startEmbeddingMirror()
 afterAll(() => mirror.close())
 
+const sample = (name) => readFileSync(new URL(`samples/${name}`, import.meta.url))
 const entries = new Map()
 const cache: ModelCache = {
   get: async (_, entry) => entries.get(entry),
@@ -49,4 +55,23 @@ test("only what changed is embedded again", async () => {
       { ...documents[1], name: "z.txt" },
     ]),
   ).toBe(1)
+})
+
+// The reference is sentence-transformers 5.3.0 on PyTorch, with sentence-transformers/all-MiniLM-L6-v2.
+test("embeddings agree with the reference model's, also when they are made side by side", async () => {
+  const embed = await loadEmbeddingModel(folderUrl(EMBEDDING_MODEL.name, mirror.url), options)
+  const reference = JSON.parse(sample("reference-embeddings.json").toString())
+  const vectors = await Promise.all(reference.map(({ text }) => embed(text)))
+  for (const [at, { vector }] of reference.entries()) {
+    expect(vector.reduce((sum, value, index) => sum + value * vectors[at][index], 0)).toBeCloseTo(1, 3)
+  }
+})
+
+test("embeddings that were stored in the first format are read", async () => {
+  const name = "embeddings-v1.08"
+  const stored = { ...cache, get: async (_, entry) => (entry === name ? sample(name) : undefined) }
+  const [{ text, vector }] = JSON.parse(sample("reference-embeddings.json").toString())
+  expect([...(await new EmbeddingCache(stored, "").get(text))!]).toEqual(
+    vector.map((value) => expect.closeTo(value, 3)),
+  )
 })
