@@ -129,6 +129,22 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
     expect(await sh(project, process.execPath, "main.js")).toMatch(/^invalid-argument,invalid-argument\nn=\d{3}\n$/)
   })
 
+  test("a service runs the notebook, whose helper shares the installed library", async () => {
+    write("helper.mjs", 'import { select } from "espalier"\nexport const only = select(["one"])')
+    write("typed.ts", 'import { regex } from "espalier"\nexport const digit: unknown = regex(/\\d/)')
+    write(
+      "book.ts",
+      'import { only } from "./helper.mjs"\nimport { digit } from "./typed.ts"\nmodel.add(input("n"), only, digit)',
+    )
+    write(
+      "service.js",
+      `import { runNotebook } from "espalier/notebook"
+      const model = ${JSON.stringify(writeFolder(join(root, "tiny"), tinyModel().files))}
+      console.log((await runNotebook("book.ts", { model, inputs: { n: 1 } })).text)`,
+    )
+    expect(await sh(project, process.execPath, "service.js")).toMatch(/^1one\d\n$/)
+  })
+
   test("another Vite app runs a model on two threads, and caches it", async () => {
     const mirror = await startMirror({ folders: { "tiny/model": writeFolder(join(root, "tiny"), tinyModel().files) } })
     onTestFinished(() => mirror.close())

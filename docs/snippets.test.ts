@@ -10,7 +10,7 @@ import * as espalier from "../engine/index.ts"
 import { tokenizerFiles } from "../engine/models/testing/real-tokenizers.ts"
 import { createCell } from "../engine/notebook/notebook.ts"
 import { runNotebook } from "../engine/workspace/run-notebook.ts"
-import { END, scripted, toyTokenizer } from "../engine/testing/scripted.ts"
+import { END, scripted, TOOL_TEMPLATE, toyTokenizer } from "../engine/testing/scripted.ts"
 
 const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []))]
 const read = (page) => readFileSync(page, "utf8")
@@ -18,7 +18,7 @@ const blocks = (page, language) =>
   Array.from(read(page).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\`$`, "gm")), (match) => match[1])
 
 /** It closes whatever is open as soon as it may. */
-const terse = () => scripted(toyTokenizer(), () => [END, '"', "}", "]", ")", "1", "a"], 1e5)
+const terse = () => scripted(toyTokenizer([], TOOL_TEMPLATE), () => [END, '"', "}", "]", ")", "1", "a"], 1e5)
 
 test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %s run", async (page) => {
   const cells = blocks(page, "ts").map((source) => createCell("code", source))
@@ -41,6 +41,7 @@ describe("docs/library.md", () => {
     espalier,
     vite,
     "espalier/cpu": { loadCpuModel: async () => terse() },
+    "espalier/notebook": { runNotebook: async () => ({ text: "", variables: {} }) },
     "espalier/remote": { startOnServer: async () => espalier.start(terse()) },
     "espalier/search": { directSearch: () => async () => [] },
   }

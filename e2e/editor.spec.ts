@@ -1,7 +1,19 @@
 import { expect, test } from "@playwright/test"
 import { cellAt, cellsOf, editCell, openCells, outputAt, replaceSource, runAll } from "./support/notebook.ts"
+import { drop } from "./support/storage.ts"
 
 const errorsIn = (page, index) => cellAt(page, index).locator(".squiggly-error")
+
+/** Over the first word of a cell. */
+const expectHover = (page, index, text) =>
+  expect(async () => {
+    await page.mouse.move(0, 0)
+    await cellAt(page, index)
+      .locator(".view-line")
+      .first()
+      .hover({ position: { x: 30, y: 10 } })
+    await expect(page.locator(".monaco-hover:visible")).toContainText(text, { timeout: 3000 })
+  }).toPass()
 
 test("the editor knows the API, Zod and the names above", async ({ page }) => {
   const failures = []
@@ -38,15 +50,62 @@ test("the editor knows the API, Zod and the names above", async ({ page }) => {
 
   await test.step("hover help is the engine's own comments", async () => {
     await replaceSource(page, 4, "substring")
-    await expect(async () => {
-      await page.mouse.move(0, 0)
-      await cellAt(page, 4)
-        .locator(".view-line")
-        .hover({ position: { x: 30, y: 10 } })
-      await expect(page.locator(".monaco-hover:visible")).toContainText("@example", { timeout: 3000 })
-    }).toPass()
+    await expectHover(page, 4, "@example")
   })
   expect(failures).toEqual([])
+})
+
+test("a forgotten await is underlined, and a schema gives a capture its type", async ({ page }) => {
+  const wrong = [
+    "found.map(String)",
+    "void `${found}`",
+    "JSON.stringify(lm)",
+    "lm.text",
+    'lm.add("lost")',
+    'void ("a" + found)',
+  ]
+  const right = [
+    "found.then(String)",
+    "await Promise.all([found, lm])",
+    "lm = lm.add(gen())",
+    "(await found).length",
+    "lm.user(`Hi`)",
+  ]
+  const cells = [
+    'const found = search("pears")\nlet lm = model.user`Hi`',
+    [...wrong, "1"].join(";\n"),
+    right.join(";\n"),
+  ]
+  await openCells(page, ...cells, "1")
+  await page.setViewportSize({ width: 1200, height: 1000 })
+  await editCell(page, 2)
+  await expect(errorsIn(page, 1)).toHaveCount(wrong.length)
+  await expect(errorsIn(page, 2)).toHaveCount(0)
+  await expectHover(page, 1, "This is a promise. Did you forget await?")
+
+  await replaceSource(page, 3, 'model.get("pet", z.object({ whiskers: z.int() }))')
+  await page.keyboard.type(".")
+  await expect(page.locator(".suggest-widget .monaco-list-row")).toHaveText([/whiskers/])
+})
+
+test("a cell imports attached files, with their types, and hands the names down", async ({ page }) => {
+  await openCells(
+    page,
+    'import { twice } from "./helpers.ts"\nimport data from "./my data.json"',
+    "twice(data.count)",
+    "twice(data.word)",
+  )
+  await editCell(page, 1)
+  await expect(errorsIn(page, 0)).toHaveCount(2)
+  await drop(page, {
+    "helpers.ts": 'import { add } from "./add.mjs"\nexport const twice = (n: number): number => add(n, n)',
+    "add.mjs": "export const add = (a, b) => a + b",
+    "my data.json": '{ "count": 21, "word": "two" }',
+  })
+  await expect(errorsIn(page, 2)).toHaveCount(1)
+  await expect(page.locator(".squiggly-error")).toHaveCount(1)
+  await runAll(page)
+  await expect(outputAt(page, 1)).toHaveText("42")
 })
 
 test("keys typed while the editor loads are kept, and nothing moves when it arrives", async ({ page }) => {

@@ -45,11 +45,28 @@ function exchange(first: number, ...calls: [typeof add, object][]) {
   ]
 }
 
+/** Mistral 7B writes a space after each control token, and has a SentencePiece vocabulary much like Llama 2's. */
+function spacedMistral() {
+  const [[json], [, config]] = [tokenizerFiles("llama2"), downloadedTokenizerFiles("mistral_nemo")]
+  const controls = new Set<string>(config.chat_template.match(/\[\/?[A-Z_]+\]/g))
+  json.added_tokens = ["<unk>", "<s>", "</s>", ...controls].map((content, at) => ({
+    id: at < 3 ? at : 31_997 + at,
+    content,
+    special: true,
+    normalized: false,
+  }))
+  json.normalizer = null
+  json.pre_tokenizer = { type: "Metaspace", replacement: "▁", prepend_scheme: "first", split: false }
+  const spaced = config.chat_template.replaceAll(/\[[A-Z_]+\]/g, "$& ").replace('message["content"] + eos', '" " + $&')
+  return [json, { bos_token: "<s>", eos_token: "</s>", chat_template: spaced }]
+}
+
 describe.each([
   { name: "Qwen3", files: () => tokenizerFiles("qwen3"), parallel: true },
   { name: "Qwen2.5", files: () => downloadedTokenizerFiles("qwen2_5"), parallel: true },
   { name: "Llama 3.2", files: () => downloadedTokenizerFiles("llama3_2"), parallel: false },
   { name: "Mistral", files: () => downloadedTokenizerFiles("mistral_nemo"), parallel: true },
+  { name: "Mistral with spaces", files: spacedMistral, parallel: true },
 ])("$name", ({ name, files, parallel }) => {
   let tokenizer, render, encode
   beforeAll(() => {
@@ -100,7 +117,7 @@ describe.each([
   })
 
   // Mistral's template drops the system's text once a call follows.
-  test.skipIf(name === "Mistral")("it goes on from a system turn and an earlier exchange", async () => {
+  test.skipIf(name.startsWith("Mistral"))("it goes on from a system turn and an earlier exchange", async () => {
     const earlier = [{ role: "system", content: "Be brief." }, user("1 + 2?"), ...exchange(1, [add, { a: 1, b: 2 }])]
     const later = [assistant("3."), user("Oslo?"), ...exchange(2, [weather, { city: "Oslo" }]), assistant("Mild.")]
     await expectToFollow([...earlier, ...later], 6)

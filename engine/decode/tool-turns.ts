@@ -123,7 +123,7 @@ function replyGrammar(
   const { open, call, separator, close, afterText, beforeAnswer } = formatOf(tokenizer)
   const { kind: _, name: __, stops: ___, maxTokens, ...sampling } = answer as GrammarNode & { kind: "gen" }
   const nodes = (marker: Marker): GrammarNode[] => marker.map((piece) => toNode(piece, tokenizer))
-  const words = sequence([...nodes([beforeAnswer]), typeof open[0] === "number" ? answer : unlike(open[0], answer)])
+  const words = sequence([...nodes([beforeAnswer]), unlike(open, answer)])
   if (tools.length === 0) return sequence([words])
 
   const fieldsOf = (tool: ToolDefinition): Record<CallField, GrammarNode[]> => {
@@ -151,8 +151,10 @@ function replyGrammar(
 }
 
 /** Where no control token opens a call, an answer must not start as one does, or the names would be unconstrained. */
-function unlike(opening: string, answer: GrammarNode): GrammarNode {
-  const [start] = /\S*/.exec(opening.trimStart())!
+function unlike(open: Marker, answer: GrammarNode): GrammarNode {
+  const opening = open.find((piece) => typeof piece === "number" || piece.trim())
+  if (typeof opening !== "string") return answer
+  const [start] = /\S+/.exec(opening)!
   return { ...answer, kind: "gen", pattern: { source: `(?!\\s*${escapeRegex(start)})[^]+`, flags: "u" } }
 }
 

@@ -1,5 +1,5 @@
 // Against a real llama-server.
-import { afterAll, beforeAll, expect, test } from "vitest"
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { z } from "zod"
 import { explain } from "../decode/explain.ts"
 import { gen, json, recursive, regex, repeat, select, sequence, start, substring } from "../index.ts"
@@ -7,8 +7,10 @@ import { loadCpuModel } from "../models/cpu/index.ts"
 import { startMirror } from "../models/testing/mirror.ts"
 import { TEST_MODEL } from "../models/testing/test-model.ts"
 import { nodesOf } from "../program/index.ts"
+import { TOOL_TEMPLATE } from "../testing/scripted.ts"
 import { startOnServer } from "./index.ts"
 import { startLlamaServer } from "./testing/real-servers.ts"
+import { expectToolCall } from "./testing/weather.ts"
 
 const key = "a-key-for-tests"
 let server, model
@@ -104,4 +106,10 @@ test("taken for a chat-only API, it is sent a pattern that its converter reads",
 test("a wrong key and a full context are named", async () => {
   await expect(startOnServer({ url: server.url, key: "wrong" })).rejects.toThrow(/refused the key \(401\)/)
   await expect(model.add("7 ".repeat(1500), gen())).rejects.toMatchObject({ code: "context-full" })
+})
+
+test("it calls a tool through its own format, and goes on from the result", async () => {
+  const other = await startLlamaServer(key, { more: ["--chat-template", TOOL_TEMPLATE] })
+  onTestFinished(() => void other.stop())
+  await expectToolCall(await startOnServer({ url: other.url, key }), "weather")
 })

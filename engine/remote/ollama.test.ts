@@ -1,16 +1,23 @@
 // Against a real Ollama.
 import { afterAll, beforeAll, expect, test } from "vitest"
 import { z } from "zod"
-import { gen, json, regex, select } from "../index.ts"
+import { calculator, callTools, gen, json, regex, select } from "../index.ts"
 import { connect, startOnServer } from "./index.ts"
 import { startOllama } from "./testing/real-servers.ts"
+import { expectToolCall } from "./testing/weather.ts"
 
 // The template that Ollama picks for this model closes the last turn, and so does Gemma 4's renderer.
 const [plain, gemma] = ["hf.co/test/plain:bf16", "hf.co/test/gemma"]
+const WITH_TOOLS = `TEMPLATE """{{ if .Tools }}<|im_start|>system
+{{ .Tools }}<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}<call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""`
 let server, model
 
 beforeAll(async () => {
-  server = await startOllama({ [plain]: "", [gemma]: "RENDERER gemma4" })
+  server = await startOllama({ [plain]: "", [gemma]: "RENDERER gemma4", tools: WITH_TOOLS })
   model = await startOnServer({ url: server.url, model: plain })
 }, 900_000)
 
@@ -54,4 +61,9 @@ test("its kind and context are known, a longer prompt is not cut, and the contex
   await expect(model.add("7 ".repeat(250), gen())).rejects.toMatchObject({ code: "context-full" })
   expect(await connect({ ...settings, contextLength: 1024 })).toMatchObject({ contextLength: 1024 })
   await long(await startOnServer({ ...settings, contextLength: 1024 }))
+})
+
+test("it calls a tool through its own format, and a model with none is told of react", async () => {
+  await expectToolCall(await startOnServer({ url: server.url, model: "tools", contextLength: 2048 }), "auto")
+  await expect(callTools(model.user("Hi"), { tools: [calculator] })).rejects.toThrow("Use react()")
 })

@@ -198,6 +198,7 @@ function excerpt(bytes: Uint8Array, at: number): string {
 
 /** For JSON, it takes whatever is valid under the schema, once that is written compactly. */
 function parserOf(node: GrammarNode): Parse {
-  const lenient: GrammarNode = node.kind === "json" ? { ...node, whitespace: "compact", extraKeys: true } : node
+  const lenient: GrammarNode =
+    node.kind === "json" ? { ...node, whitespace: "compact", extraKeys: true, keyOrder: "any" } : node
   return Parse.of(compile(lenient, () => false))
 }

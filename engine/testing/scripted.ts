@@ -10,8 +10,16 @@ const CHAT_TEMPLATE =
   "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}" +
   "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 
+/** ChatML with the least that tool calls take. */
+export const TOOL_TEMPLATE = `{% if tools %}<|im_start|>system
+{{ tools | tojson }}<|im_end|>
+{% endif %}{% for m in messages %}<|im_start|>{{ m.role }}
+{{ m.content }}{% for c in m.tool_calls or [] %}<call>{"name": "{{ c.function.name }}", "arguments": {{ c.function.arguments | tojson }}}</call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}`
+
 /** The 256 bytes, with their values as ids, then `words` and `CONTROLS`. It chats in ChatML and has two end tokens. */
-export function toyTokenizer(words: readonly (string | number[])[] = []): Tokenizer {
+export function toyTokenizer(words: readonly (string | number[])[] = [], template = CHAT_TEMPLATE): Tokenizer {
   let shifted = 256
   const isPrintable = (byte: number) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173)
   const alphabet = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(isPrintable(byte) ? byte : shifted++))
@@ -25,7 +33,7 @@ export function toyTokenizer(words: readonly (string | number[])[] = []): Tokeni
       pre_tokenizer: { type: "ByteLevel", add_prefix_space: false, use_regex: false },
       decoder: { type: "ByteLevel" },
     },
-    { eos_token: CONTROLS[0], chat_template: CHAT_TEMPLATE },
+    { eos_token: CONTROLS[0], chat_template: template },
   )
 }
 

@@ -26,13 +26,14 @@ export async function importFiles(): Promise<Report> {
   return openFiles(await chooseFiles({ multiple: true, accept: ENDINGS.join() }))
 }
 
-/** Data comes as `.txt` and `.json` too, so those are told apart by how they start. */
+/** Data comes as `.txt` and `.json` too, and a module to import as `.ts`, so those are told apart by their text. */
 export async function isNotebookFile(file: File): Promise<boolean> {
   const ending = endingOf(file)
-  if (ending !== ".txt" && ending !== ".json") return ending !== undefined
+  if (ending !== ".txt" && ending !== ".json" && ending !== ".ts") return ending !== undefined
   // The marks are ASCII, which UTF-16 pads with zeros.
-  const start = (await file.slice(0, 2000).text()).replaceAll("\0", "")
-  return ending === ".json" ? start.includes(`"${ARCHIVE_FORMAT}"`) : /\/\/ *(%%|espalier notebook)/i.test(start)
+  const start = (await file.slice(0, ending === ".ts" ? 1_000_000 : 2000).text()).replaceAll("\0", "")
+  if (ending === ".json") return start.includes(`"${ARCHIVE_FORMAT}"`)
+  return /\/\/ *(%%|espalier notebook)/i.test(start) || (ending === ".ts" && !/^export\b/m.test(start))
 }
 
 /** One notebook is opened, and several are added to the list. None is added a second time. */

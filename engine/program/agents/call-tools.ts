@@ -1,3 +1,4 @@
+import { EspalierError } from "../../errors.ts"
 import { parseExact, stringifyExact } from "../../grammar/exact-json.ts"
 import { gen, toSequence, type Sampling } from "../../grammar/index.ts"
 import { ANY, checkSettings, COUNT, fail, SAMPLING_RULES, TEXT } from "../../grammar/options.ts"
@@ -56,7 +57,7 @@ export function callTools(lm: State | PendingState, options: CallToolsOptions): 
       const mayCall = step <= maxSteps && (step === 1 || spare(state) > maxTokens)
       const choice = !mayCall ? "none" : step === 1 ? firstChoice : "auto"
       state = await state.block({ label: mayCall ? `Step ${step}` : "Final answer" }, async (before) => {
-        const replied = await appendTo(before, { role: "assistant", grammar, choice })
+        const replied = await appendTo(before, { role: "assistant", grammar, choice }).catch(reword)
         return answerCalls(replied, tools, (at) => spare(at) / Math.min(maxSteps - step + 1, 3))
       })
       if (state.messages.at(-1)!.role === "assistant") return state
@@ -64,6 +65,13 @@ export function callTools(lm: State | PendingState, options: CallToolsOptions): 
       state = await list(state)
     }
   })
+}
+
+/** The decoder's advice for unfinished arguments names options that only a grammar has. */
+function reword(cause: unknown): never {
+  if (!(cause instanceof EspalierError && cause.code === "max-tokens")) throw cause
+  const message = "The model's turn was too long to finish. Raise the maxTokens of callTools()."
+  throw Object.assign(new EspalierError(cause.code, message, { cause }), { partial: cause.partial })
 }
 
 /** Runs the calls of the last turn, one after another. They share the tokens that `room` gives. */

@@ -7,10 +7,10 @@ import { llamaProgram, testGguf } from "../../models/testing/gguf.ts"
 import { condaEnvironment } from "../../testing/conda.ts"
 import { listenOnLoopback } from "../../testing/loopback.ts"
 
-export async function startLlamaServer(key: string, { model = "", threads = 1 } = {}) {
+export async function startLlamaServer(key: string, { model = "", threads = 1, more = [] as string[] } = {}) {
   const { port, url } = await freeAddress()
   const options = `--host 127.0.0.1 --port ${port} --ctx-size 2048 --threads ${threads} --parallel 1 --alias test-model --api-key ${key}`
-  const args = ["--model", model || (await testGguf()), ...options.split(" ")]
+  const args = ["--model", model || (await testGguf()), ...options.split(" "), ...more]
   const server = await startProgram(llamaProgram("llama-server"), args, `${url}/health`)
   return { url, pid: server.pid, stop: () => server.kill("SIGKILL") }
 }

@@ -4,7 +4,9 @@ import type { Cell } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
 import { LANGUAGES } from "../languages/index.ts"
 
-export const uriOf = (cell: Cell): Uri => Uri.file(`/cells/${cell.id}.${LANGUAGES[cell.kind].extension}`)
+export const CELL_FOLDER = "/cells"
+
+export const uriOf = (cell: Cell): Uri => Uri.file(`${CELL_FOLDER}/${cell.id}.${LANGUAGES[cell.kind].extension}`)
 
 /** The cell that a model belongs to, for a language's completion to find its place in the notebook. */
 export function cellOf(model: editor.ITextModel): Cell | undefined {

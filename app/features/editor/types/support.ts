@@ -1,13 +1,18 @@
 import { languages } from "monaco-editor/editor"
 import { typescriptDefaults } from "monaco-editor/languages/features/typescript/register"
+import type { Attachment } from "../../../../engine/files/index.ts"
 import type { Cell } from "../../../../engine/notebook/index.ts"
 import { useNotebook } from "../../../stores/notebook/store.ts"
-import { uriOf } from "../monaco/models.ts"
+import { workspace } from "../../../stores/workspace/workspace.ts"
+import { CELL_FOLDER, uriOf } from "../monaco/models.ts"
 import { completeFileNames } from "./file-names.ts"
-import { OUTLINE_FILE, type OutlineCell } from "./outline.ts"
+import { MODULES_FILE, OUTLINE_FILE, type OutlineCell } from "./outline.ts"
 
 /** The pause in typing after which the other cells are checked again. */
 const QUIET_MS = 400
+
+/** A larger module would slow every check, and so its exports have the type `any`. */
+const MAX_TYPED_BYTES = 500_000
 
 /** A cell may `return` early. */
 const RETURN_OUTSIDE_FUNCTION = 1108
@@ -27,6 +32,9 @@ export function supportTypeScript(): void {
   })
   completeFileNames()
 
+  void sendModules(workspace.store.getState().files)
+  workspace.store.subscribe(({ files }, before) => files !== before.files && void sendModules(files))
+
   sendOutline()
   let timer: number | undefined
   useNotebook.subscribe((now, before) => {
@@ -44,6 +52,19 @@ const shapeOf = (cells: Cell[]): string => cells.map(({ id, kind }) => id + kind
 function sendOutline(): void {
   const outline = useNotebook.getState().notebook.cells.flatMap(outlineOf)
   typescriptDefaults.addExtraLib(JSON.stringify(outline), OUTLINE_FILE)
+}
+
+async function sendModules(files: Attachment[]): Promise<void> {
+  const modules = files.filter(({ name }) => /\.(m?[jt]s|json)$/.test(name))
+  const entries = await Promise.all(modules.map(moduleOf))
+  if (files !== workspace.store.getState().files) return
+  typescriptDefaults.addExtraLib(JSON.stringify(Object.fromEntries(entries)), MODULES_FILE)
+}
+
+async function moduleOf({ name, content }: Attachment): Promise<[file: string, text: string]> {
+  const file = `file://${CELL_FOLDER}/${name}`
+  if (content.size <= MAX_TYPED_BYTES) return [file, await content.text()]
+  return [`${file}.d.ts`, "declare const all: any\nexport = all"]
 }
 
 function outlineOf(cell: Cell): OutlineCell[] {

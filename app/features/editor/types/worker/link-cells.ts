@@ -42,8 +42,16 @@ function parseDeclarations(source: string): Declared[] {
   return ts.createSourceFile("cell.ts", source, ts.ScriptTarget.Latest).statements.flatMap((statement) => {
     const list = statement.declarationList
     const variable = list !== undefined && (list.flags & ts.NodeFlags.Const) === 0
-    return (list?.declarations ?? [statement]).flatMap(namesIn).map((name) => ({ name, variable }))
+    const names = statement.importClause
+      ? importedBy(statement.importClause)
+      : (list?.declarations ?? [statement]).flatMap(namesIn)
+    return names.map((name) => ({ name, variable }))
   })
+}
+
+function importedBy(clause: Node): string[] {
+  const { namedBindings } = clause
+  return [clause, ...(namedBindings?.elements ?? [namedBindings ?? []].flat())].flatMap(namesIn)
 }
 
 /** The names that a declaration binds, through any destructuring. */

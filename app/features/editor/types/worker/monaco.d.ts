@@ -9,8 +9,37 @@ declare module "monaco-editor/languages/features/typescript/lib/typescriptServic
     elements?: Node[]
     members?: Node[]
     type?: Node
+    statements?: Node[]
+    importClause?: Node
+    namedBindings?: Node
+    expression?: Node
+    arguments?: Node[]
+    left?: Node
+    operatorToken?: Node
+    right?: Node
+    end: number
+    getStart(): number
+    getWidth(): number
+    getText(): string
+    forEachChild(visit: (child: Node) => void): void
   }
-  export const typescript: {
+  export interface Type {
+    symbol?: { name: string }
+    getProperty(name: string): object | undefined
+  }
+  export interface TypeChecker {
+    getTypeAtLocation(node: Node): Type
+    getApparentType(type: Type): Type
+    getAwaitedType(type: Type): Type | undefined
+    getPropertyOfType(type: Type, name: string): object | undefined
+  }
+  export interface Program {
+    getSourceFile(name: string): Node
+    getTypeChecker(): TypeChecker
+  }
+  type Expression = "Binary" | "Call" | "ElementAccess" | "PropertyAccess"
+  type Kind = `${Expression}Expression` | "ExpressionStatement" | "ForInStatement" | "SpreadAssignment" | "TemplateSpan"
+  export const typescript: Record<`is${Kind}`, (node: Node) => boolean> & {
     createSourceFile(name: string, text: string, target: number): { statements: Node[] }
     NodeFlags: { Const: number }
     ScriptTarget: { Latest: number }
@@ -18,9 +47,13 @@ declare module "monaco-editor/languages/features/typescript/lib/typescriptServic
 }
 
 declare module "monaco-editor/languages/features/typescript/tsWorker" {
+  import type { Program } from "monaco-editor/languages/features/typescript/lib/typescriptServices"
   export interface Diagnostic {
     start?: number
     length?: number
+    code: number
+    category: number
+    messageText: unknown
   }
   export interface WorkerContext {
     getMirrorModels(): { uri: { toString(): string } }[]
@@ -29,6 +62,8 @@ declare module "monaco-editor/languages/features/typescript/tsWorker" {
     constructor(context: WorkerContext, settings: object)
     getCompilationSettings(): object
     getExtraLibs(): Record<string, { content: string } | undefined>
+    getLanguageService(): { getProgram(): Program }
+    getScriptKind(file: string): number
     getScriptFileNames(): string[]
     getScriptVersion(file: string): string
     _getScriptText(file: string): string | undefined

@@ -2,9 +2,10 @@
 import { initialize } from "monaco-editor/internal/common/initialize"
 import { TypeScriptWorker, type Diagnostic } from "monaco-editor/languages/features/typescript/tsWorker"
 import { DECLARATIONS } from "virtual:declarations"
-import { OUTLINE_FILE, type OutlineCell } from "../outline.ts"
+import { MODULES_FILE, OUTLINE_FILE, type OutlineCell } from "../outline.ts"
 import { API_PATH, withGlobals } from "./globals.ts"
 import { createLinker } from "./link-cells.ts"
+import { findMissingAwaits } from "./missing-await.ts"
 
 const GLOBALS_FILE = `file:///${API_PATH}`
 
@@ -15,6 +16,10 @@ const LIBRARY = new Map([
 
 const ES_NEXT = 99
 const BUNDLER_RESOLUTION = 100
+const EVERY_FILE_IS_A_MODULE = 3
+const KIND_BY_EXTENSION = 0
+/** As TypeScript numbers "Did you forget to use 'await'?", and its category of errors. */
+const MISSING_AWAIT = { code: 2773, category: 1 }
 
 const COMPILER_OPTIONS = {
   target: ES_NEXT,
@@ -25,8 +30,12 @@ const COMPILER_OPTIONS = {
     zod: ["file:///zod/index.d.ts"],
     valibot: ["file:///valibot/index.d.ts"],
     espalier: ["file:///engine/index.d.ts"],
+    "espalier/*": [GLOBALS_FILE],
   },
+  moduleDetection: EVERY_FILE_IS_A_MODULE,
   allowImportingTsExtensions: true,
+  allowJs: true,
+  resolveJsonModule: true,
   noEmit: true,
   skipLibCheck: true,
   // Strict enough to catch slips, and no stricter: a quick sketch needs no annotations.
@@ -37,24 +46,29 @@ const COMPILER_OPTIONS = {
 
 class NotebookWorker extends TypeScriptWorker {
   readonly #link = createLinker()
-  #outline = { json: "[]", cells: [] as OutlineCell[] }
+  readonly #received = new Map<string, { json: string; value: unknown }>()
 
   override getCompilationSettings(): object {
     return COMPILER_OPTIONS
   }
 
-  /** The cells that have an editor. TypeScript finds the rest by their imports. */
+  /** The cells that have an editor, and the attached modules, since TypeScript looks for a missing one only once. */
   override getScriptFileNames(): string[] {
-    return [GLOBALS_FILE, ...super.getScriptFileNames().filter((file) => this.#indexOf(file) >= 0)]
+    const edited = super.getScriptFileNames().filter((file) => this.#indexOf(file) >= 0)
+    return [GLOBALS_FILE, ...edited, ...Object.keys(this.#modules())]
+  }
+
+  override getScriptKind(): number {
+    return KIND_BY_EXTENSION
   }
 
   /** A cell's text is its own version: the tail changes when a cell above does. */
   override getScriptVersion(file: string): string {
-    return this.#linked(file) ?? "1"
+    return this.#linked(file) ?? this.#modules()[file] ?? "1"
   }
 
   override _getScriptText(file: string): string | undefined {
-    return this.#linked(file) ?? LIBRARY.get(file) ?? super._getScriptText(file)
+    return this.#linked(file) ?? this.#modules()[file] ?? LIBRARY.get(file) ?? super._getScriptText(file)
   }
 
   override async getSyntacticDiagnostics(file: string): Promise<Diagnostic[]> {
@@ -69,7 +83,16 @@ class NotebookWorker extends TypeScriptWorker {
   override async getSemanticDiagnostics(file: string): Promise<Diagnostic[]> {
     if (this.#indexOf(file) < 0) return []
     const end = this.#sourceOf(file).length
-    return (await super.getSemanticDiagnostics(file)).filter(({ start = 0 }) => start < end)
+    const program = this.getLanguageService().getProgram()
+    const missing = findMissingAwaits(program.getSourceFile(file), end, program.getTypeChecker())
+    // What TypeScript says of the same place hides the cause.
+    const isOther = ({ start = 0 }): boolean =>
+      start < end && !missing.some((each) => each.start <= start && start < each.end)
+    const others = (await super.getSemanticDiagnostics(file)).filter(isOther)
+    return [
+      ...others,
+      ...missing.map(({ start, length, message }) => ({ ...MISSING_AWAIT, start, length, messageText: message })),
+    ]
   }
 
   #linked(file: string): string | undefined {
@@ -90,9 +113,17 @@ class NotebookWorker extends TypeScriptWorker {
   }
 
   #cells(): OutlineCell[] {
-    const json = this.getExtraLibs()[OUTLINE_FILE]?.content ?? "[]"
-    if (json !== this.#outline.json) this.#outline = { json, cells: JSON.parse(json) as OutlineCell[] }
-    return this.#outline.cells
+    return this.#fromPage(OUTLINE_FILE, "[]") as OutlineCell[]
+  }
+
+  #modules(): Record<string, string | undefined> {
+    return this.#fromPage(MODULES_FILE, "{}") as Record<string, string>
+  }
+
+  #fromPage(file: string, fallback: string): unknown {
+    const json = this.getExtraLibs()[file]?.content ?? fallback
+    if (json !== this.#received.get(file)?.json) this.#received.set(file, { json, value: JSON.parse(json) })
+    return this.#received.get(file)!.value
   }
 }
 
