@@ -17,7 +17,7 @@ const ORDER = [
   ...under("app/stores", "notebook models documents search sandbox workspace storage files"),
   ...under(
     "app/features",
-    "commands models editor markdown search documents transcript output export inspector notebook",
+    "commands models editor markdown search documents transcript output evaluation export inspector notebook",
   ),
   ...under("app/features", "share gallery library files"),
   "app/shell",

@@ -23,6 +23,7 @@ const FORMATS: Record<string, Format | undefined> = {
   ".json": formatJson,
   ".csv": formatCsv,
   ".xml": formatJunit,
+  ".html": async (grids, title) => (await import("#standalone")).reportPage(title, grids),
 }
 
 /** The grids that the notebook made on one model, in order. */

@@ -10,7 +10,8 @@ export function diskEvaluations(
   warn?: Warn,
 ): NonNullable<WorkspaceHost["evaluations"]> {
   const cells = notebook.cells.filter(hasCode)
-  return { store: fileStore(warn), keyOf: (cell) => JSON.stringify([resolve(path), model, cells.indexOf(cell)]) }
+  const store = fileStore(warn)
+  return { loadStore: () => Promise.resolve(store), keyOf: (cell) => JSON.stringify([resolve(path), model, cells.indexOf(cell)]) }
 }
 
 /** A folder for each period, and a file for each entry. */

@@ -7,7 +7,7 @@ import {
   isWrong,
   mainComparisons,
 } from "../../engine/evaluation/index.ts"
-import { confusionOf, formatDuration, scaleOf, summaryOf, titlesOf } from "../../engine/evaluation/index.ts"
+import { confusionOf, formatDuration, scaleOf, shortName, summaryOf, titlesOf } from "../../engine/evaluation/index.ts"
 import type { Column, ColumnSummary, Grid, Scale } from "../../engine/evaluation/index.ts"
 import type { Printer } from "../run/printer.ts"
 import { tableText } from "../run/table.ts"
@@ -38,7 +38,7 @@ export function printSummary(grid: Grid, printer: Printer, screen: Screen): void
     formatDuration(summary.ms),
   ])
   const models = new Set(summaries.map(({ model }) => model))
-  const heading = models.size === 1 ? [...models][0].replace(/^.*[/\\](?=.)/, "") : ""
+  const heading = models.size === 1 ? shortName([...models][0]) : ""
   paragraph("plain", [table([heading, "Score", "95% interval", ...names, "Rows", "Errors", "Tokens", "Time"], lines)])
   paragraph(
     "bold",
@@ -78,12 +78,9 @@ function barOf({ mean, low, high }: ColumnSummary, { bottom, top }: Scale): stri
 }
 
 function changesLine(column: Column, scale: Scale): string | undefined {
-  const changes = changesOf(column)
-  const parts = (["better", "worse"] as const).flatMap((way) => {
-    const rows = changes?.[way] ?? []
+  const parts = changesOf(column).map(({ way, rows }) => {
     const numbers = rows.slice(0, LISTED_ROWS).map((row) => row + 1)
-    const more = rows.length > numbers.length ? ", …" : ""
-    return rows.length > 0 ? `${describeChanges(rows.length, way, scale)} (${numbers.join(", ")}${more})` : []
+    return `${describeChanges(rows.length, way, scale)} (${numbers.join(", ")}${rows.length > LISTED_ROWS ? ", …" : ""})`
   })
   return parts.length > 0 ? `Since the last run, ${parts.join(" and ")}.` : undefined
 }

@@ -38,6 +38,8 @@ export interface Comparison extends PairedTest {
   /** Indexes among the results. */
   first: number
   second: number
+  /** The rows that both have run. */
+  count: number
   verdict: string
 }
 
@@ -94,7 +96,7 @@ export function comparisonsOf(grid: Grid): Comparison[] {
       const verdict = test.significant
         ? `${better} is better than ${worse} by ${format(Math.abs(test.difference))} ± ${format(test.margin)}${unit}.`
         : `${countOf(pairs.length, "row")} cannot tell ${titles[first]} and ${titles[second]} apart.`
-      return { first, second, ...test, verdict }
+      return { first, second, count: pairs.length, ...test, verdict }
     }),
   )
 }
@@ -109,13 +111,17 @@ export function mainComparisons(comparisons: Comparison[], estimates: Estimate[]
 /** What tells each column from the others: its variant, its model, or both. */
 export function titlesOf({ columns }: Pick<Grid, "columns">): string[] {
   const varies = (field: "model" | "variant"): boolean => columns.some((each) => each[field] !== columns[0][field])
-  const short = (model: string): string => model.replace(/^.*[/\\](?=.)/, "")
   const models = new Set(columns.map(({ model }) => model))
-  const isShortClear = new Set([...models].map(short)).size === models.size
+  const isShortClear = new Set([...models].map(shortName)).size === models.size
   return columns.map(({ model, variant }) => {
-    const name = isShortClear ? short(model) : model
+    const name = isShortClear ? shortName(model) : model
     return !varies("model") ? variant : varies("variant") ? `${variant} on ${name}` : name
   })
+}
+
+/** Without its owner or its folder. */
+export function shortName(model: string): string {
+  return model.replace(/^.*[/\\](?=.)/, "")
 }
 
 /** How a grid's scores are read: as shares if all lie from 0 to 1, and otherwise as they are. */

@@ -14,6 +14,10 @@ export interface Confusion {
   rows: number[][][]
 }
 
+export function hasLabels({ rows }: Pick<Grid, "rows">): boolean {
+  return areLabels(tally(rows.map((row) => row.expected)))
+}
+
 /** Undefined unless what is expected are labels. */
 export function confusionOf(grid: Grid, { outcomes }: Column): Confusion | undefined {
   const expected = tally(grid.rows.map((row) => row.expected))
@@ -34,21 +38,20 @@ export function confusionOf(grid: Grid, { outcomes }: Column): Confusion | undef
   return { labels, answers, rows }
 }
 
-/** The indexes of one column's rows whose score has risen or fallen. */
-export interface RowChanges {
-  better: number[]
-  worse: number[]
+/** The indexes of one column's rows whose score has risen, or fallen. */
+export interface RowChange {
+  way: "better" | "worse"
+  rows: number[]
 }
 
-/** Undefined unless the column had an earlier run. */
-export function changesOf({ outcomes, before }: Column): RowChanges | undefined {
-  if (!before) return undefined
-  const changes: RowChanges = { better: [], worse: [] }
-  for (const [row, outcome] of outcomes.entries()) {
-    const change = (outcome?.score ?? NaN) - (before[row] ?? NaN)
-    if (change) changes[change > 0 ? "better" : "worse"].push(row)
-  }
-  return changes
+/** Since its last run. No change is without rows. */
+export function changesOf({ outcomes, before = [] }: Column): RowChange[] {
+  const signOf = (row: number): number => Math.sign((outcomes[row]?.score ?? NaN) - (before[row] ?? NaN))
+  const changes: RowChange[] = [
+    { way: "better", rows: [...before.keys()].filter((row) => signOf(row) === 1) },
+    { way: "worse", rows: [...before.keys()].filter((row) => signOf(row) === -1) },
+  ]
+  return changes.filter(({ rows }) => rows.length > 0)
 }
 
 /** Whether the columns that have run this row gave different answers, or got different scores. */

@@ -1,7 +1,7 @@
 // Sentences about a grid that the page and the terminal share.
 import { progressOf, type Grid } from "../run/grid.ts"
 import { countOf, type Scale } from "./report.ts"
-import type { RowChanges } from "./rows.ts"
+import type { RowChange } from "./rows.ts"
 
 /** Such as "120 of 400, about 2 min left". */
 export function describeProgress(grid: Grid): string {
@@ -10,7 +10,7 @@ export function describeProgress(grid: Grid): string {
   return `${done.toLocaleString("en")} of ${total.toLocaleString("en")}${left}`
 }
 
-export function describeChanges(count: number, way: keyof RowChanges, { isGraded }: Scale): string {
+export function describeChanges(count: number, way: RowChange["way"], { isGraded }: Scale): string {
   const words = isGraded ? { better: "rose", worse: "fell" } : { better: "became right", worse: "became wrong" }
   return `${countOf(count, "row")} ${words[way]}`
 }

@@ -40,9 +40,10 @@ function setUp() {
     return text.includes("Please -") ? { bad: 0.6, good: 0.4 } : { good: 0.6, bad: 0.4 }
   })
   const model = { name: "toy", fingerprint: "toy 1", runner: () => localRunner(backend) }
+  const store = memoryStore()
   const setting: Setting = {
     loadModel: async () => model,
-    evaluations: { store: memoryStore(), keyOf: ({ id }) => id },
+    evaluations: { loadStore: async () => store, keyOf: ({ id }) => id },
   }
   return { backend, model, setting }
 }
@@ -101,7 +102,7 @@ test("a damaged or failing store costs only time", async () => {
     set: () => Promise.reject(),
     deleteBefore: () => Promise.reject(),
   }
-  const run = await open([ROWS, evaluation("")], { ...setting, evaluations: { store, keyOf: () => "" } }).run(0, 1)
+  const run = await open([ROWS, evaluation("")], { ...setting, evaluations: { loadStore: async () => store, keyOf: () => "" } }).run(0, 1)
   expect(answersOf(run)).toEqual(Array(6).fill("good"))
 })
 
@@ -122,9 +123,9 @@ test("an entry lasts for its period and the next", async () => {
 
 test("after an edit it knows which rows changed, wherever they now stand", async () => {
   const notebook = open([ROWS, evaluation("")], setUp().setting)
-  expect(changesOf(gridOf(await notebook.run(0, 1)).columns[0])).toBeUndefined()
+  expect(changesOf(gridOf(await notebook.run(0, 1)).columns[0])).toEqual([])
   notebook.edit(1, `rows.reverse();${evaluation("Please ")}`)
-  expect(changesOf(gridOf(await notebook.run(1)).columns[0])).toEqual({ better: [0, 2, 4], worse: [] })
+  expect(changesOf(gridOf(await notebook.run(1)).columns[0])).toEqual([{ way: "better", rows: [0, 2, 4] }])
 })
 
 test("after a reload the cells below get the report, with no model", async () => {
@@ -167,6 +168,13 @@ test("a judge that is not downloaded ends the evaluation, and is asked about onc
   const run = await notebook.run(0, 1)
   expect(outputsOf(run, "error")[0].message).toBe("Not downloaded.")
   expect(loadModel.mock.calls.filter(([name]) => !name)).toHaveLength(1)
+})
+
+test("a change of model ends the evaluation, and does not mix two in one column", async () => {
+  const { backend, model, setting } = setUp()
+  const loadModel = async () => (backend.calls.length < 2 ? model : { ...model, name: "other" })
+  const run = await open([ROWS, evaluation("")], { ...setting, loadModel }).run(0, 1)
+  expect([outputsOf(run, "error")[0].message, progressOf(gridOf(run)).done]).toEqual([expect.stringContaining("changed"), 2])
 })
 
 test("a recording leaves the server's address out of a row's error", async () => {

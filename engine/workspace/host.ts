@@ -22,7 +22,7 @@ export interface WorkspaceHost {
   loadIndexer?: () => Promise<Indexer>
   /** Without it, every evaluation starts from nothing. */
   evaluations?: {
-    store: EvaluationStore
+    loadStore(): Promise<EvaluationStore>
     /** Names a cell from one run to the next. */
     keyOf(cell: Cell): string
     /** Asks the model again for the answers that the store has. */

@@ -1,14 +1,14 @@
 // Several models in one notebook, where memory may not hold them all.
 import { throwIfAborted } from "../errors.ts"
 import { forwarding, invoke, RUNNER_CALLS, type Runner } from "../program/runner.ts"
-import type { LoadedModel, WorkspaceHost } from "./host.ts"
+import type { LoadedModel } from "./host.ts"
 
 /** Undefined is the notebook's own model. */
 type Name = string | undefined
 
-export interface ModelLoader {
+export interface ModelLoader<Model extends LoadedModel = LoadedModel> {
   /** It is asked at each use, and should load once, until `unload`. */
-  load: WorkspaceHost["loadModel"]
+  load: (name: Name, signal?: AbortSignal) => Promise<Model>
   unload(name: Name): unknown
   fitsBeside(name: Name, others: Name[]): boolean
 }
@@ -16,16 +16,16 @@ export interface ModelLoader {
 const POLL_MS = 20
 
 /** A host's `loadModel`. A model that does not fit takes the place of others, each once it has no call under way. */
-export function modelsInTurn(loader: ModelLoader): WorkspaceHost["loadModel"] {
+export function modelsInTurn<Model extends LoadedModel>(loader: ModelLoader<Model>): ModelLoader<Model>["load"] {
   /** The models in memory, each with how many are using it. */
   const users = new Map<Name, number>()
-  const wrapped = new WeakMap<LoadedModel, LoadedModel>()
+  const wrapped = new WeakMap<Model, Model>()
   let unloading: unknown
 
   async function use<Result>(
     name: Name,
     signal: AbortSignal | undefined,
-    work: (model: LoadedModel) => Result | Promise<Result>,
+    work: (model: Model) => Result | Promise<Result>,
   ): Promise<Result> {
     while (!users.has(name) && users.size > 0 && !loader.fitsBeside(name, [...users.keys()])) {
       // Between two calls of one program the other model looks idle only within a task, so it is not cut short.

@@ -41,14 +41,11 @@ export class RunEvaluations {
   /** `only`, with its outcome once it has one. */
   row: OneRow | undefined
   readonly #setting: EvaluationSetting
-  readonly #cache: EvaluationCache | undefined
   readonly #all: Evaluation[] = []
   #length = 0
 
   constructor(setting: EvaluationSetting) {
-    const { store } = setting.host.evaluations ?? {}
     this.#setting = setting
-    this.#cache = store && new EvaluationCache(store)
     this.row = setting.only && { ...setting.only, outcome: undefined }
   }
 
@@ -57,8 +54,10 @@ export class RunEvaluations {
     const index = this.#all.length
     if (index === MAX_EVALUATIONS) throw new EspalierError("limit", `A cell may evaluate ${index} times at most.`)
     this.#grow(grid)
-    const evaluation: Evaluation = { cache: this.#cache, reuses: only !== undefined }
+    const evaluation: Evaluation = { reuses: only !== undefined }
     this.#all.push(evaluation)
+    const store = await host.evaluations?.loadStore()
+    const cache = (evaluation.cache = store && new EvaluationCache(store))
 
     const recorded: Grid | undefined = (only?.grids ?? this.#setting.recorded)[index]
     if (only && index === only.grids.length - 1) return { index, seed: recorded.seed ?? 0, only: placeIn(grid, only) }
@@ -70,8 +69,8 @@ export class RunEvaluations {
     leaveRecord()
     evaluation.reuses = reuse && !host.evaluations?.fresh
     const seed = evaluation.reuses && host.seed === undefined && !isSample ? USUAL_SEED : this.#setting.seed
-    if (index === 0) await this.#cache?.deleteExpired()
-    evaluation.lastScores = cellKey === undefined ? undefined : this.#cache?.scores(`${cellKey} ${index}`)
+    if (index === 0) await cache?.deleteExpired()
+    evaluation.lastScores = cellKey === undefined ? undefined : cache?.scores(`${cellKey} ${index}`)
     const before = await evaluation.lastScores?.read()
     const columns = before ? withScoresBefore(grid, before) : grid.columns
     const filling = (evaluation.filling = new FillingGrid({ ...grid, columns, seed }, add))

@@ -8,7 +8,7 @@ import type { LoadedModel, WorkspaceHost } from "./host.ts"
 
 /** How long a stopped call waits for its answer. A pass of the model may take longer, and the cell must not. */
 const STOP_GRACE_MS = 200
-/** Beside the notebook's own. On a server, each has a budget. */
+/** On a server, each has a budget. */
 export const MAX_MODELS = 16
 
 export type ModelCall = Invocation<keyof Runner> & Pick<CellCall, "model">
@@ -24,13 +24,14 @@ export interface AnswerSource {
 export class RunModels {
   /** The wait for models, which is left out of the run's time. */
   waitedMs = 0
-  /** Why each model that has failed to load did so, first to last. */
+  /** Each time that a model did not load, or another had taken its place. */
   readonly loadFailures: unknown[] = []
   hasAnswered = false
   readonly #host: WorkspaceHost
   readonly #onOwnAnswer: (name: string) => void
   readonly #runners = new WeakMap<LoadedModel, Runner>()
-  readonly #names = new Set<string>()
+  /** What each name that was asked for has stood for. */
+  readonly #names = new Map<string | undefined, string | undefined>()
   #waitedUntil = 0
 
   /** `onOwnAnswer` hears the name of the notebook's model whenever that answers. */
@@ -62,13 +63,18 @@ export class RunModels {
   }
 
   async load(name: string | undefined, signal: AbortSignal | undefined): Promise<LoadedModel> {
-    if (name !== undefined && !this.#names.has(name) && this.#names.size === MAX_MODELS) {
-      throw new EspalierError("limit", `A cell may load ${MAX_MODELS} models at most.`)
+    if (!this.#names.has(name)) {
+      if (this.#names.size === MAX_MODELS) throw new EspalierError("limit", `A cell may use ${MAX_MODELS} models at most.`)
+      this.#names.set(name, undefined)
     }
-    if (name !== undefined) this.#names.add(name)
     const from = Date.now()
     try {
-      return await this.#host.loadModel(name, signal)
+      const loaded = await this.#host.loadModel(name, signal)
+      if ((this.#names.get(name) ?? loaded.name) !== loaded.name) {
+        throw new EspalierError("model", "The model changed during this run. Run again to use the new one.")
+      }
+      this.#names.set(name, loaded.name)
+      return loaded
     } catch (error) {
       this.loadFailures.push(error)
       throw error

@@ -1,3 +1,4 @@
+import type { Grid } from "../../../engine/evaluation/index.ts"
 import { formatTrace, messageOf, type CellRun } from "../../../engine/run/index.ts"
 import { nameOf } from "../../stores/notebook/contents.ts"
 import { useNotebook } from "../../stores/notebook/store.ts"
@@ -17,6 +18,16 @@ export function downloadPage(cellId?: string): Promise<void> {
   return exportAs("html", async () =>
     (await import("./standalone.tsx")).standalonePage({ title: nameOf(notebook), cells, runs, stale }),
   )
+}
+
+export type ReportFormat = "csv" | "json" | "xml" | "html"
+
+export function downloadReport(grid: Grid, format: ReportFormat): Promise<void> {
+  return exportAs(`report.${format}`, async () => {
+    if (format === "html") return (await import("./standalone.tsx")).reportPage(nameOf(useNotebook.getState().notebook), [grid])
+    const { formatCsv, formatJson, formatJunit } = await import("../../../engine/evaluation/formats/index.ts")
+    return { csv: formatCsv, json: formatJson, xml: formatJunit }[format]([grid])
+  })
 }
 
 async function exportAs(ending: string, write: () => Promise<string>): Promise<void> {

@@ -1,6 +1,7 @@
 // A notebook and its runs as one HTML file that has no script and can fetch nothing.
 import type { ReactNode } from "react"
 import { renderToStaticMarkup } from "react-dom/server"
+import type { Grid } from "../../../engine/evaluation/index.ts"
 import type { Cell } from "../../../engine/notebook/index.ts"
 import { countsOf, fieldsOf, type CellRun } from "../../../engine/run/index.ts"
 import tableStyles from "../../ui/data-table.css?inline"
@@ -9,6 +10,8 @@ import uiStyles from "../../ui/ui.css?inline"
 import editorStyles from "../editor/editor.css?inline"
 import { Highlighted } from "../editor/highlighted.tsx"
 import { LANGUAGES } from "../editor/languages/index.ts"
+import evaluationStyles from "../evaluation/evaluation.css?inline"
+import { StaticReport } from "../evaluation/static-report.tsx"
 import markdownStyles from "../markdown/markdown.css?inline"
 import { Markdown } from "../markdown/markdown.tsx"
 import { Captures, Counts } from "../output/counts.tsx"
@@ -32,6 +35,7 @@ const STYLES = [
   searchStyles,
   transcriptStyles,
   outputStyles,
+  evaluationStyles,
   inspectorStyles,
   drawerStyles,
   pageStyles,
@@ -46,6 +50,29 @@ export interface PageContent {
 }
 
 export function standalonePage({ title, cells, runs, stale = {} }: PageContent): string {
+  const body = cells.map((cell) => (
+            <section key={cell.id}>
+              {cell.kind === "markdown" ? (
+                <Markdown source={cell.source} />
+              ) : (
+                <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
+              )}
+            </section>
+          ))
+  return pageOf(title, body, "A recording from Espalier. Rest the pointer on a generated token for its probability.")
+}
+
+/** Evaluations alone, without the notebook that made them. */
+export function reportPage(title: string, grids: Grid[]): string {
+  const body = grids.map((grid, index) => (
+    <section key={index}>
+      <StaticReport grid={grid} />
+    </section>
+  ))
+  return pageOf(title, body, "A report from Espalier.")
+}
+
+function pageOf(title: string, body: ReactNode, footer: string): string {
   const page = (
     <html lang="en">
       <head>
@@ -58,17 +85,9 @@ export function standalonePage({ title, cells, runs, stale = {} }: PageContent):
       <body>
         <main>
           <h1>{title}</h1>
-          {cells.map((cell) => (
-            <section key={cell.id}>
-              {cell.kind === "markdown" ? (
-                <Markdown source={cell.source} />
-              ) : (
-                <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
-              )}
-            </section>
-          ))}
+{body}
         </main>
-        <footer>A recording from Espalier. Rest the pointer on a generated token for its probability.</footer>
+        <footer>{footer}</footer>
       </body>
     </html>
   )
@@ -92,7 +111,7 @@ function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: tru
                 </p>
               ),
           )}
-          <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} inert />
+          <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} renderGrid={(grid) => <StaticReport grid={grid} />} inert />
           {run.nodes.length > 0 && <Summary run={run} />}
           {stale && run.source === cell.source && (
             <p className="output-remark">What it depends on has changed since it ran.</p>

@@ -47,9 +47,13 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
           <Spelled text={change.from} /> → <Spelled text={change.to} />{" "}
           {change.logProb !== undefined && <span className="muted">{formatPercent(Math.exp(change.logProb))}</span>}
         </span>
-        <Button size="small" disabled={ending !== "reached"} onClick={leaveBy("keepBranch")}>
-          Keep
-        </Button>
+        {base.only ? (
+          run?.only?.outcome && <span className="badge">Scores {Number(run.only.outcome.score.toPrecision(3))}</span>
+        ) : (
+          <Button size="small" disabled={ending !== "reached"} onClick={leaveBy("keepBranch")}>
+            Keep
+          </Button>
+        )}
         <IconButton size="small" icon="close" label="Discard this branch" onClick={leaveBy("discardBranch")} />
       </div>
       {ending === "missed" && (

@@ -17,6 +17,7 @@ import { RunBar, type Drawer } from "./run-bar.tsx"
 const BranchColumns = lazy(async () => ({
   default: (await import("./branch-columns.tsx")).BranchColumns,
 }))
+const EvaluationOutput = lazy(async () => ({ default: (await import("./evaluation-output.tsx")).EvaluationOutput }))
 const DRAWERS = {
   details: lazy(async () => ({ default: (await import("./details.tsx")).Details })),
   samples: lazy(async () => ({ default: (await import("./samples.tsx")).SamplesDrawer })),
@@ -32,7 +33,12 @@ export function CellOutput({ cellId }: { cellId: string }): ReactNode {
 function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
   const [chosen, setChosen] = useState(DEFAULT_VIEW)
   const [drawer, setDrawer] = useState<Drawer>()
-  const branches = useWorkspace((state) => state.branches[cellId])
+  const allBranches = useWorkspace((state) => state.branches[cellId])
+  // Those of an evaluation's row stand beside that row.
+  const branches = useMemo(() => {
+    const own = allBranches?.filter(({ base }) => !base.only)
+    return own?.length ? own : undefined
+  }, [allBranches])
   const slowestMs = chosen.colouring === "time" ? slowestMsOf(ownTokensOf(run)) : 1
   const view = useMemo(() => ({ ...chosen, slowestMs }), [chosen, slowestMs])
 
@@ -65,6 +71,11 @@ function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
             differences={differences}
             onBranch={onBranch}
             onAnswer={workspace.answer}
+            renderGrid={(grid, index) => (
+              <Later what="The evaluation">
+                <EvaluationOutput {...{ cellId, run, grid, index, view, onBranch }} />
+              </Later>
+            )}
           />
           {errorCode === "unknown-variable" && (
             <RunAbove cellId={cellId} onDone={() => void workspace.runCells([cellId])}>

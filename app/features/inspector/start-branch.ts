@@ -16,9 +16,9 @@ export async function startBranch(cellId: string, base: CellRun, point: BranchPo
   toast(message, { action: { label: remedy.label, run: () => void run() }, sticky: true })
 }
 
-function changedCode(cellId: string, { source }: CellRun): Obstacle | undefined {
+function changedCode(cellId: string, { source, only }: CellRun): Obstacle | undefined {
   const isSame = workspace.store.getState().cells.some((cell) => cell.id === cellId && cell.source === source)
-  return isSame ? undefined : { message: "The cell has changed since this run. Run it again, then branch." }
+  return isSame || only ? undefined : { message: "The cell has changed since this run. Run it again, then branch." }
 }
 
 function unrunCells(cellId: string): Obstacle | undefined {

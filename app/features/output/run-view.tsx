@@ -1,6 +1,8 @@
-import { useMemo, useState, type ReactNode } from "react"
+import { Fragment, useMemo, useState, type ReactNode } from "react"
+import type { Grid } from "../../../engine/evaluation/index.ts"
 import {
   isWaiting,
+  outputsOf,
   threadsOf,
   type CellRun,
   type Output,
@@ -23,13 +25,15 @@ type RunItem = { key: string; after: number } & ({ thread: Thread } | { logs: Ou
 interface RunViewProps extends Showing {
   /** Takes the answer to the run's oldest open question. */
   onAnswer?: (runId: string, answer: string) => unknown
+  /** Draws an evaluation, given its place among the run's. */
+  renderGrid?: (grid: Grid, index: number) => ReactNode
 }
 
 /** How many transcripts are drawn at first, and how many more at each request. */
 const THREADS_AT_ONCE = 8
 
 /** A run's transcripts and other outputs, in the order in which they began. */
-export function RunView(showing: RunViewProps): ReactNode {
+export function RunView({ renderGrid, ...showing }: RunViewProps): ReactNode {
   const { run, view, inert, onAnswer } = showing
   const [extra, setExtra] = useState(0)
   const threads = useMemo(() => threadsOf(run), [run])
@@ -47,6 +51,10 @@ export function RunView(showing: RunViewProps): ReactNode {
       {itemsOf(run, shown, view).map((item) => {
         if ("thread" in item) return <Transcript key={item.key} thread={item.thread} {...showing} />
         if ("logs" in item) return <Logs key={item.key} logs={item.logs} />
+        if (item.output.type === "evaluation") {
+          const index = outputsOf(run, "evaluation").indexOf(item.output)
+          return <Fragment key={item.key}>{renderGrid?.(item.output.grid, index)}</Fragment>
+        }
         return <OutputView key={item.key} run={run} output={item.output} onAnswer={onAnswer} />
       })}
       {run.progress && (

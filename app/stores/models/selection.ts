@@ -64,6 +64,14 @@ export function selectModel(circumstances: Circumstances): Selection {
   return select(choice, circumstances, passedOver)!
 }
 
+/** For `loadModel`: on the server of the notebook's `own` model if it has one, and otherwise as a notebook may suggest. */
+export function selectByName(name: string, own: Selection, circumstances: Circumstances): Selection | undefined {
+  const why = "A cell of this notebook asks for it."
+  if (own.plan.kind === "server") return onServer({ ...own.plan, model: name }, why)
+  const choice = suggestedChoice(name, circumstances.gpu)
+  return choice && select(choice, circumstances, why)
+}
+
 /** A notebook may be a stranger's, so it can name a model of WebLLM or of the hub, but never an address. */
 export function suggestedChoice(name: string | undefined, gpu: GpuSupport): ModelChoice | undefined {
   if (!name) return undefined

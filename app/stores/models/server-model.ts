@@ -1,7 +1,6 @@
 import { abilitiesOf } from "../../../engine/models/index.ts"
 import { connect, remoteRunner } from "../../../engine/remote/index.ts"
-import type { RunOptions } from "../../../engine/workspace/index.ts"
-import type { PageModel } from "./lifecycle.ts"
+import type { LoadedModel, RunOptions } from "../../../engine/workspace/index.ts"
 import type { ServerAccess } from "./settings.ts"
 import type { Loaded } from "./worker/protocol.ts"
 
@@ -9,7 +8,7 @@ import type { Loaded } from "./worker/protocol.ts"
 export async function connectModel(
   { url, key, model, budget, serverKind, serverContext }: ServerAccess,
   end: AbortSignal,
-): Promise<PageModel & { loaded: Loaded }> {
+): Promise<Omit<LoadedModel, "name"> & { loaded: Loaded }> {
   const server = await connect({ url, key, model, kind: serverKind, contextLength: serverContext }, end)
   const { label, continues } = abilitiesOf(server)
   const limits = continues ? "" : " It cannot continue a half-written turn."
@@ -19,6 +18,7 @@ export async function connectModel(
   })
   return {
     loaded: { contextLength: server.contextLength, detail: `${label} serves it as ${server.model}.${limits}` },
+    fingerprint: JSON.stringify([url, server.kind, server.model, server.contextLength]),
     runner() {
       const runner = remoteRunner(server, budget)
       return { ...runner, append: (request, options) => runner.append(request, until(options)) }

@@ -21,6 +21,8 @@ export interface ModelsState {
   folder?: Folder
   selection?: Selection
   status: ModelStatus
+  /** The models that cells have asked for by name, beside the selection. */
+  others: { selection: Selection; status: ModelStatus }[]
   /** Goes up when the model changes. The token ids of earlier states mean nothing to the new one. */
   epoch: number
 }
@@ -28,6 +30,7 @@ export interface ModelsState {
 export const useModels = create<ModelsState>(() => ({
   settings: storedSettings.read(),
   status: { phase: "idle" },
+  others: [],
   epoch: 0,
 }))
 
@@ -39,10 +42,6 @@ let detection: Promise<void> | undefined
 export async function currentSelection(): Promise<Selection> {
   await (detection ??= detectGpu().then((gpu) => update({ gpu })))
   return get().selection!
-}
-
-export function currentModelName(): string | undefined {
-  return get().selection?.name
 }
 
 /** Takes the model that the open notebook's header names, unless the user has a choice of their own. */

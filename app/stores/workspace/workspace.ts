@@ -2,7 +2,7 @@
 import { useStore } from "zustand"
 import { createWorkspace, type WorkspaceState } from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
-import { currentModelName, currentSelection, useModels } from "../models/store.ts"
+import { currentSelection, useModels } from "../models/store.ts"
 import { useNotebook } from "../notebook/store.ts"
 
 const MAX_SEARCHES = 200
@@ -13,10 +13,8 @@ export const workspace = createWorkspace({
     const [{ createSandbox }] = await Promise.all([import("../sandbox/frame.ts"), currentSelection()])
     return createSandbox()
   },
-  async loadModel(_, signal) {
-    const model = await (await import("../models/lifecycle.ts")).loadModel(signal)
-    return Object.assign(model, { name: currentModelName()! })
-  },
+  loadModel: async (name, signal) => (await import("../models/lifecycle.ts")).loadModel(signal, name),
+  evaluations: { loadStore: async () => (await import("./evaluation-store.ts")).evaluationStore, keyOf: ({ id }) => id },
   readText: async (...call) => (await import("./reader.ts")).readText(...call),
   search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
   loadIndexer: async () => (await import("../documents/indexer.ts")).pageIndexer,
