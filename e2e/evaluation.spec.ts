@@ -43,7 +43,10 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
   await answersOf(page).first().click()
   const row = report.getByRole("group", { name: "Row 4" })
   await row.locator('.token[data-origin="generated"]').click()
-  await row.getByRole("button", { name: /Branch.*No/ }).first().click()
+  await row
+    .getByRole("button", { name: /Branch.*No/ })
+    .first()
+    .click()
   await expect(row.getByRole("group", { name: /Branch with/ })).toContainText("Scores 1")
 
   await page.getByRole("checkbox", { name: "strict" }).check()
@@ -63,7 +66,13 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
 })
 
 test("a reload keeps the finished rows, the run goes on, and a link carries the grid", async ({ page, browser }) => {
-  await evaluate(page, SOURCE.replace("expected:", `score: (_, row) => row.fruit.endsWith(">30") && !globalThis.asked ? ((globalThis.asked = true), ask("Go on?").then(Boolean)) : true,\nexpected:`))
+  await evaluate(
+    page,
+    SOURCE.replace(
+      "expected:",
+      `score: (_, row) => row.fruit.endsWith(">30") && !globalThis.asked ? ((globalThis.asked = true), ask("Go on?").then(Boolean)) : true,\nexpected:`,
+    ),
+  )
   await expect(reportOf(page)).toContainText("30 of 80")
   await expect(page.getByText("Saved", { exact: true })).toBeVisible()
   await page.reload()
@@ -87,7 +96,11 @@ test("a reload keeps the finished rows, the run goes on, and a link carries the 
 })
 
 test("a second model is downloaded only with consent, and never from an address", async ({ page, baseURL }) => {
-  await openCells(page, SOURCE.replace("(model,", `({ other: await loadModel("scripted/model-2") },`), `await loadModel("${baseURL}weights")`)
+  await openCells(
+    page,
+    SOURCE.replace("(model,", `({ other: await loadModel("scripted/model-2") },`),
+    `await loadModel("${baseURL}weights")`,
+  )
   await runAll(page)
   await expect(page.getByRole("dialog")).toContainText("Download model-2?")
   await page.getByRole("button", { name: "Not now" }).click()

@@ -11,7 +11,10 @@ export function diskEvaluations(
 ): NonNullable<WorkspaceHost["evaluations"]> {
   const cells = notebook.cells.filter(hasCode)
   const store = fileStore(warn)
-  return { loadStore: () => Promise.resolve(store), keyOf: (cell) => JSON.stringify([resolve(path), model, cells.indexOf(cell)]) }
+  return {
+    loadStore: () => Promise.resolve(store),
+    keyOf: (cell) => JSON.stringify([resolve(path), model, cells.indexOf(cell)]),
+  }
 }
 
 /** A folder for each period, and a file for each entry. */

@@ -102,7 +102,10 @@ test("a damaged or failing store costs only time", async () => {
     set: () => Promise.reject(),
     deleteBefore: () => Promise.reject(),
   }
-  const run = await open([ROWS, evaluation("")], { ...setting, evaluations: { loadStore: async () => store, keyOf: () => "" } }).run(0, 1)
+  const run = await open([ROWS, evaluation("")], {
+    ...setting,
+    evaluations: { loadStore: async () => store, keyOf: () => "" },
+  }).run(0, 1)
   expect(answersOf(run)).toEqual(Array(6).fill("good"))
 })
 
@@ -174,7 +177,10 @@ test("a change of model ends the evaluation, and does not mix two in one column"
   const { backend, model, setting } = setUp()
   const loadModel = async () => (backend.calls.length < 2 ? model : { ...model, name: "other" })
   const run = await open([ROWS, evaluation("")], { ...setting, loadModel }).run(0, 1)
-  expect([outputsOf(run, "error")[0].message, progressOf(gridOf(run)).done]).toEqual([expect.stringContaining("changed"), 2])
+  expect([outputsOf(run, "error")[0].message, progressOf(gridOf(run)).done]).toEqual([
+    expect.stringContaining("changed"),
+    2,
+  ])
 })
 
 test("a recording leaves the server's address out of a row's error", async () => {

@@ -64,7 +64,8 @@ export class RunModels {
 
   async load(name: string | undefined, signal: AbortSignal | undefined): Promise<LoadedModel> {
     if (!this.#names.has(name)) {
-      if (this.#names.size === MAX_MODELS) throw new EspalierError("limit", `A cell may use ${MAX_MODELS} models at most.`)
+      if (this.#names.size === MAX_MODELS)
+        throw new EspalierError("limit", `A cell may use ${MAX_MODELS} models at most.`)
       this.#names.set(name, undefined)
     }
     const from = Date.now()

@@ -1,7 +1,15 @@
 import "../../ui/data-table.css"
 import "./evaluation.css"
 import { useDeferredValue, useMemo, useState, type ReactNode } from "react"
-import { changesOf, describeChanges, describeReuse, formatDuration, hasLabels, scaleOf, titlesOf } from "../../../engine/evaluation/index.ts"
+import {
+  changesOf,
+  describeChanges,
+  describeReuse,
+  formatDuration,
+  hasLabels,
+  scaleOf,
+  titlesOf,
+} from "../../../engine/evaluation/index.ts"
 import type { Grid, GridPlace } from "../../../engine/evaluation/index.ts"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { formatCount } from "../../ui/format.ts"
@@ -30,7 +38,10 @@ export function Report({ grid, isRunning, actions, renderTrace }: ReportProps): 
   const filter = choice ? (filters.find(({ name }) => name === choice.name) ?? choice) : filters[0]
   const sought = useDeferredValue(query)
   const rows = useMemo(() => searchRows(grid, filter.rows, sought), [grid, filter, sought])
-  const choosing = { chosen: filter.name, onChoose: (next: RowChoice) => setChoice(next.name === filter.name ? undefined : next) }
+  const choosing = {
+    chosen: filter.name,
+    onChoose: (next: RowChoice) => setChoice(next.name === filter.name ? undefined : next),
+  }
 
   return (
     <div className="evaluation" role="group" aria-label="Evaluation">
@@ -144,7 +155,12 @@ function RowDetails({ grid, titles, scale, place: { row, column }, onClose, chil
     ...grid.fields.flatMap((field, at): [string, string][] => (values[at] === expected ? [] : [[field, values[at]]])),
     ["Expected", expected],
     ["Answer", outcome ? <Answer key="answer" outcome={outcome} scale={scale} /> : "It has not run."],
-    ["Scores", Object.entries(outcome?.scores ?? {}).map(([name, score]) => `${name} ${scale.formatScore(score)}`).join(", ")],
+    [
+      "Scores",
+      Object.entries(outcome?.scores ?? {})
+        .map(([name, score]) => `${name} ${scale.formatScore(score)}`)
+        .join(", "),
+    ],
   ]
   return (
     <div className="evaluation-row" role="group" aria-label={`Row ${row + 1}`}>

@@ -147,7 +147,17 @@ function Columns({ grid, titles, fields }: GridProps & { fields: number[] }): Re
   )
 }
 
-function Inputs({ grid, row, fields, length = SHOWN_LENGTH }: { grid: Grid; row: number; fields: number[]; length?: number }): ReactNode {
+function Inputs({
+  grid,
+  row,
+  fields,
+  length = SHOWN_LENGTH,
+}: {
+  grid: Grid
+  row: number
+  fields: number[]
+  length?: number
+}): ReactNode {
   const { values, expected = "" } = grid.rows[row]
   return (
     <>
@@ -163,7 +173,15 @@ function Inputs({ grid, row, fields, length = SHOWN_LENGTH }: { grid: Grid; row:
 }
 
 /** An outcome's output or error, marked as right or wrong. */
-export function Answer({ outcome, scale, length = Infinity }: { outcome: Outcome | null; scale: Scale; length?: number }): ReactNode {
+export function Answer({
+  outcome,
+  scale,
+  length = Infinity,
+}: {
+  outcome: Outcome | null
+  scale: Scale
+  length?: number
+}): ReactNode {
   if (!outcome) return null
   const { error, output, score } = outcome
   const [mark, word] = error !== undefined ? ["!", "Error"] : isWrong(outcome, scale) ? ["✗", "Wrong"] : ["✓", "Right"]
@@ -189,9 +207,13 @@ function Gap({ rows }: { rows: number }): ReactNode {
 function mainFields(fields: string[], rows: Grid["rows"]): number[] {
   const sample = rows.slice(0, SAMPLED_ROWS)
   const lengthOf = (field: number): number => sample.reduce((sum, { values }) => sum + (values[field]?.length ?? 0), 0)
-  const longest = [...fields.keys()].filter((field) => !isExpected(sample, field)).sort((a, b) => lengthOf(b) - lengthOf(a))
+  const longest = [...fields.keys()]
+    .filter((field) => !isExpected(sample, field))
+    .sort((a, b) => lengthOf(b) - lengthOf(a))
   // An id or a date beside a text would only take its room.
-  return longest.filter((field, rank) => rank < SHOWN_FIELDS && 4 * lengthOf(field) >= lengthOf(longest[0])).sort((a, b) => a - b)
+  return longest
+    .filter((field, rank) => rank < SHOWN_FIELDS && 4 * lengthOf(field) >= lengthOf(longest[0]))
+    .sort((a, b) => a - b)
 }
 
 function isExpected(rows: Grid["rows"], field: number): boolean {

@@ -1,5 +1,12 @@
 import type { ReactNode } from "react"
-import { changesOf, describeChanges, hasLabels, scaleOf, titlesOf, type Grid } from "../../../engine/evaluation/index.ts"
+import {
+  changesOf,
+  describeChanges,
+  hasLabels,
+  scaleOf,
+  titlesOf,
+  type Grid,
+} from "../../../engine/evaluation/index.ts"
 import { ConfusionMatrix } from "./confusion.tsx"
 import { WholeTable } from "./row-table.tsx"
 import { Heading, Notes, Summary } from "./summary.tsx"

@@ -1,6 +1,15 @@
 // What a grid comes to: a score for each column, the verdicts, and what stands out.
 import { useMemo, type CSSProperties, type ReactNode } from "react"
-import { comparisonsOf, describeProgress, formatDuration, mainComparisons, progressOf, reaches, shortName, summaryOf } from "../../../engine/evaluation/index.ts"
+import {
+  comparisonsOf,
+  describeProgress,
+  formatDuration,
+  mainComparisons,
+  progressOf,
+  reaches,
+  shortName,
+  summaryOf,
+} from "../../../engine/evaluation/index.ts"
 import type { ColumnSummary, Grid, Scale } from "../../../engine/evaluation/index.ts"
 import { formatCount } from "../../ui/format.ts"
 
@@ -26,7 +35,9 @@ export function Summary({ isRunning, ...props }: GridProps & { isRunning?: boole
             <tr>
               <td />
               <th data-number>Score</th>
-              <th colSpan={2}>95% interval{min !== undefined && `, against the minimum of ${scale.formatScore(min)}`}</th>
+              <th colSpan={2}>
+                95% interval{min !== undefined && `, against the minimum of ${scale.formatScore(min)}`}
+              </th>
               {[...names, "Errors", "Tokens", "Time"].map((name, index) => (
                 <th key={index} data-number>
                   {name}
@@ -76,7 +87,10 @@ function IntervalBar({ summary, scale, min }: { summary: ColumnSummary; scale: S
     `${100 * Math.max(0, Math.min(1, (score - scale.bottom) / (scale.top - scale.bottom)))}%`
   const { count, low, mean, high } = summary
   return (
-    <span className="evaluation-bar" style={{ "--low": at(low), "--mean": at(mean), "--high": at(high) } as CSSProperties}>
+    <span
+      className="evaluation-bar"
+      style={{ "--low": at(low), "--mean": at(mean), "--high": at(high) } as CSSProperties}
+    >
       {count > 0 && <span data-part="interval" />}
       {min !== undefined && <span data-part="min" style={{ left: at(min) }} />}
       {count > 0 && <span data-part="mean" />}
@@ -85,10 +99,7 @@ function IntervalBar({ summary, scale, min }: { summary: ColumnSummary; scale: S
 }
 
 function Findings({ grid, titles, summaries }: GridProps & { summaries: ColumnSummary[] }): ReactNode {
-  const comparisons = useMemo(
-    () => comparisonsOf(grid).filter(({ count }) => count > 0),
-    [grid],
-  )
+  const comparisons = useMemo(() => comparisonsOf(grid).filter(({ count }) => count > 0), [grid])
   const main = mainComparisons(comparisons, summaries)
   const others = comparisons.filter((each) => !main.includes(each))
   const list = (all: typeof comparisons): ReactNode => (
@@ -109,7 +120,11 @@ function Findings({ grid, titles, summaries }: GridProps & { summaries: ColumnSu
           {list(others)}
         </details>
       )}
-      <Notes label="What stands out" titles={titles} notes={summaries.map(({ observations }) => observations.join(" "))} />
+      <Notes
+        label="What stands out"
+        titles={titles}
+        notes={summaries.map(({ observations }) => observations.join(" "))}
+      />
     </>
   )
 }

@@ -24,7 +24,8 @@ export type ReportFormat = "csv" | "json" | "xml" | "html"
 
 export function downloadReport(grid: Grid, format: ReportFormat): Promise<void> {
   return exportAs(`report.${format}`, async () => {
-    if (format === "html") return (await import("./standalone.tsx")).reportPage(nameOf(useNotebook.getState().notebook), [grid])
+    if (format === "html")
+      return (await import("./standalone.tsx")).reportPage(nameOf(useNotebook.getState().notebook), [grid])
     const { formatCsv, formatJson, formatJunit } = await import("../../../engine/evaluation/formats/index.ts")
     return { csv: formatCsv, json: formatJson, xml: formatJunit }[format]([grid])
   })

@@ -51,14 +51,14 @@ export interface PageContent {
 
 export function standalonePage({ title, cells, runs, stale = {} }: PageContent): string {
   const body = cells.map((cell) => (
-            <section key={cell.id}>
-              {cell.kind === "markdown" ? (
-                <Markdown source={cell.source} />
-              ) : (
-                <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
-              )}
-            </section>
-          ))
+    <section key={cell.id}>
+      {cell.kind === "markdown" ? (
+        <Markdown source={cell.source} />
+      ) : (
+        <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
+      )}
+    </section>
+  ))
   return pageOf(title, body, "A recording from Espalier. Rest the pointer on a generated token for its probability.")
 }
 
@@ -85,7 +85,7 @@ function pageOf(title: string, body: ReactNode, footer: string): string {
       <body>
         <main>
           <h1>{title}</h1>
-{body}
+          {body}
         </main>
         <footer>{footer}</footer>
       </body>
@@ -111,7 +111,12 @@ function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: tru
                 </p>
               ),
           )}
-          <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} renderGrid={(grid) => <StaticReport grid={grid} />} inert />
+          <RunView
+            run={{ ...run, ...fieldsOf(run) }}
+            view={DEFAULT_VIEW}
+            renderGrid={(grid) => <StaticReport grid={grid} />}
+            inert
+          />
           {run.nodes.length > 0 && <Summary run={run} />}
           {stale && run.source === cell.source && (
             <p className="output-remark">What it depends on has changed since it ran.</p>

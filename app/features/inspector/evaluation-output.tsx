@@ -42,7 +42,12 @@ export function EvaluationOutput({ grid, ...rest }: EvaluationOutputProps): Reac
       }
       renderTrace={(place) => (
         <Later>
-          <RowTrace key={`${place.row} ${place.column}`} {...rest} place={place} outcome={grid.columns[place.column].outcomes[place.row]!} />
+          <RowTrace
+            key={`${place.row} ${place.column}`}
+            {...rest}
+            place={place}
+            outcome={grid.columns[place.column].outcomes[place.row]!}
+          />
         </Later>
       )}
     />

@@ -51,7 +51,12 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
   const traced = result?.traced
   const isChanged = useWorkspace(({ cells }) => cells.find(({ id }) => id === cellId)?.source !== run.source)
   if (isWaiting) return <p className="output-remark">Its tokens show when the run ends. Stop loses no finished row.</p>
-  if (attempt > 0 && !result) return <p className="output-remark" role="status">Running this row…</p>
+  if (attempt > 0 && !result)
+    return (
+      <p className="output-remark" role="status">
+        Running this row…
+      </p>
+    )
   if (traced?.only?.outcome) return <Traced {...showing} cellId={cellId} run={traced} scored={outcome} />
   if (run.recorded && isChanged) return <p className="output-remark">Run the cell to see this row’s tokens.</p>
   return (

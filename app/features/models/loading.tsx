@@ -14,7 +14,15 @@ export function Loading(): ReactNode {
     [state, ...state.others].find(({ status }) => status.phase === phase)
   const { status, selection } = inPhase("asking") ?? inPhase("loading") ?? state
   if (!selection) return null
-  if (status.phase === "asking") return <DownloadQuestion key={selection.name} selection={selection} isChosen={selection === state.selection} {...status} />
+  if (status.phase === "asking")
+    return (
+      <DownloadQuestion
+        key={selection.name}
+        selection={selection}
+        isChosen={selection === state.selection}
+        {...status}
+      />
+    )
   if (status.phase !== "loading") return null
   return (
     <section className="model-loading" aria-label="Loading the model">
@@ -43,7 +51,11 @@ function DownloadQuestion({ selection, isChosen, url, answer }: QuestionProps): 
       size={downloadBytes ? `About ${formatBytes(downloadBytes)}` : "Its size is shown as soon as it starts"}
       facts={memoryBytes ? { [place === "GPU" ? "GPU memory" : "Memory"]: `About ${formatBytes(memoryBytes)}` } : {}}
       alternative={
-isChosen && <Button variant="quiet" onClick={chooseAnother}>Choose another model</Button>
+        isChosen && (
+          <Button variant="quiet" onClick={chooseAnother}>
+            Choose another model
+          </Button>
+        )
       }
     >
       {reason}

@@ -6,6 +6,8 @@ const Loading = lazy(async () => ({ default: (await import("./loading.tsx")).Loa
 
 /** The question before a download, and the progress of a load. Mount it once. */
 export function ModelNotices(): ReactNode {
-  const busy = useModels((state) => [state, ...state.others].some(({ status }) => ["asking", "loading"].includes(status.phase)))
+  const busy = useModels((state) =>
+    [state, ...state.others].some(({ status }) => ["asking", "loading"].includes(status.phase)),
+  )
   return <Later what="The model's progress">{busy && <Loading />}</Later>
 }

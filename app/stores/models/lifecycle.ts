@@ -2,7 +2,13 @@
 import { EspalierError } from "../../../engine/index.ts"
 import type { MachineReport } from "../../../engine/models/index.ts"
 import { messageOf } from "../../../engine/run/index.ts"
-import { Declined, modelsInTurn, throwIfAborted, untilAborted, type LoadedModel } from "../../../engine/workspace/index.ts"
+import {
+  Declined,
+  modelsInTurn,
+  throwIfAborted,
+  untilAborted,
+  type LoadedModel,
+} from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored, withStoredCopy } from "./downloads.ts"
 import { selectByName, type Plan, type Selection } from "./selection.ts"
@@ -48,7 +54,10 @@ const loadInTurn = modelsInTurn({
   fitsBeside(name, others) {
     const { deviceMemory = ASSUMED_MEMORY } = navigator as { deviceMemory?: number }
     const all = [selectionOf(name), ...others.flatMap((other) => sessions.get(other)?.selection ?? [])]
-    const bytes = all.reduce((sum, { place, memoryBytes = Infinity }) => sum + (place === "Server" ? 0 : memoryBytes), 0)
+    const bytes = all.reduce(
+      (sum, { place, memoryBytes = Infinity }) => sum + (place === "Server" ? 0 : memoryBytes),
+      0,
+    )
     return all.length === 1 || bytes <= (deviceMemory * 1e9) / 2
   },
 })
@@ -154,7 +163,12 @@ function startSession(name: Name, selection: Selection): ModelSession {
     if (loaded.warning) toast(loaded.warning, { tone: "warning", sticky: true })
     if (url && !(await isStored(url)) && !signal.aborted) toast(NOT_STORED, { tone: "warning", sticky: true })
     const testMachine: PageModel["testMachine"] = (stop) => worker.testMachine(undefined, { signal: stop })
-    return { name: selection.name, fingerprint: fingerprintOf(stored), runner: () => worker, ...(plan.kind === "webllm" && { testMachine }) }
+    return {
+      name: selection.name,
+      fingerprint: fingerprintOf(stored),
+      runner: () => worker,
+      ...(plan.kind === "webllm" && { testMachine }),
+    }
   }
 
   const model = new Promise<PageModel>((resolve, reject) => {
@@ -183,7 +197,9 @@ async function discardUnfinished(url: string): Promise<void> {
 
 /** A picked folder's files stand for themselves by name, size and date. */
 function fingerprintOf(plan: Plan): string {
-  return JSON.stringify(plan, (_, value) => (value instanceof File ? [value.name, value.size, value.lastModified] : value))
+  return JSON.stringify(plan, (_, value) =>
+    value instanceof File ? [value.name, value.size, value.lastModified] : value,
+  )
 }
 
 function isFetching(status: ModelStatus): boolean {

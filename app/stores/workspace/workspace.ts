@@ -14,7 +14,10 @@ export const workspace = createWorkspace({
     return createSandbox()
   },
   loadModel: async (name, signal) => (await import("../models/lifecycle.ts")).loadModel(signal, name),
-  evaluations: { loadStore: async () => (await import("./evaluation-store.ts")).evaluationStore, keyOf: ({ id }) => id },
+  evaluations: {
+    loadStore: async () => (await import("./evaluation-store.ts")).evaluationStore,
+    keyOf: ({ id }) => id,
+  },
   readText: async (...call) => (await import("./reader.ts")).readText(...call),
   search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
   loadIndexer: async () => (await import("../documents/indexer.ts")).pageIndexer,
