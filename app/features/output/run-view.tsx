@@ -33,8 +33,8 @@ interface RunViewProps extends Showing {
 const THREADS_AT_ONCE = 8
 
 /** A run's transcripts and other outputs, in the order in which they began. */
-export function RunView({ renderGrid, ...showing }: RunViewProps): ReactNode {
-  const { run, view, inert, onAnswer } = showing
+export function RunView(showing: RunViewProps): ReactNode {
+  const { run, view, inert, onAnswer, renderGrid } = showing
   const [extra, setExtra] = useState(0)
   const threads = useMemo(() => threadsOf(run), [run])
 
