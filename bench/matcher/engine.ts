@@ -4,6 +4,7 @@ export type Task =
   | { kind: "select"; options: string[] }
   | { kind: "substring"; text: string }
   | { kind: "regex"; source: string }
+  | { kind: "gbnf" | "lark"; source: string }
   | { kind: "stop"; stop: string }
 
 export interface Engine {

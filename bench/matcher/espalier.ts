@@ -1,4 +1,4 @@
-import { gen, type Grammar, json, Matcher, regex, select, substring } from "../../engine/index.ts"
+import { gbnf, gen, type Grammar, json, lark, Matcher, regex, select, substring } from "../../engine/index.ts"
 import type { KeyOrder } from "../../engine/grammar/nodes.ts"
 import { clearCaches } from "../../engine/matcher/masks.ts"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
@@ -29,6 +29,10 @@ export function grammarOf(task: Task, keyOrder?: KeyOrder): Grammar {
       return substring(task.text)
     case "regex":
       return regex(task.source)
+    case "gbnf":
+      return gbnf(task.source)
+    case "lark":
+      return lark(task.source)
     case "stop":
       return gen({ stop: task.stop })
   }

@@ -7,8 +7,9 @@ import { COUNTED, timeAnswer } from "./counts.ts"
 import { countPasses, STEP_GRAMMARS, timeSteps } from "./decoding.ts"
 import type { Engine } from "./engine.ts"
 import { espalier } from "./espalier.ts"
+import { grammarFiles } from "./grammar-files.ts"
 import { loadLlguidance } from "./llguidance.ts"
-import { mean, measure, quantile, type Timing } from "./measure.ts"
+import { mean, measure, quantile, type Timer, type Timing } from "./measure.ts"
 import { peakMemory } from "./memory.ts"
 import { startNative } from "./native.ts"
 import { type Workload, jsonCases, textCases, wideObject } from "./workloads.ts"
@@ -20,6 +21,7 @@ const USAGE = `npm run bench -- [SCHEMAS.jsonl] [options]
   --only PARTS        some of ${PARTS.join()}
   --vocabulary NAME   llama3 (the default), qwen3 or gemma3
   --native PYTHON     adds native llguidance, through an interpreter that has its package
+  --grammars FOLDER   with --native: times its .gbnf and .lark files
   --slowest N         lists the schemas that took longest
   --processor-time    for a busy machine: measures processor time
   --tries N           for tuning: takes each step at its fastest of N cold runs`
@@ -37,6 +39,7 @@ const { values: options, positionals } = parseArgs({
     tries: { type: "string", default: "1" },
     slowest: { type: "string", default: "0" },
     native: { type: "string" },
+    grammars: { type: "string" },
     "processor-time": { type: "boolean", default: false },
     help: { type: "boolean" },
   },
@@ -134,7 +137,8 @@ if (parts.includes("order")) {
 if (options.native) {
   const native = startNative({ python: options.native, tokenizer, tokenizerJson: files[0], processorTime })
   heading("", "Espalier", "native", "ratio", "target")
-  compareJson(await measure([ours, native.time], schemas, tokenizer, tries), schemas.length, [0.6])
+  if (options.grammars) await compareFiles(options.grammars, native.time)
+  else compareJson(await measure([ours, native.time], schemas, tokenizer, tries), schemas.length, [0.6])
   native.stop()
 }
 
@@ -173,6 +177,30 @@ function compareJson([a, b]: Timing[][], schemas: number, targets: number[] = []
   }
   console.log(`JSON: ${stepsOf(a).length} masks, on the ${a.length} of ${schemas} schemas that both pass`)
   Object.entries(figures).forEach(([name, figure], index) => row(`  ${name}`, figure(a), figure(b), targets[index]))
+}
+
+/** Each file is compiled afresh, with cold caches, for each of the rounds. The first only lets our code be compiled. */
+async function compareFiles(folder: string, native: Timer): Promise<void> {
+  const cases: Workload[] = []
+  for (const { texts, ...file } of grammarFiles(folder, { count: 20, length: 200 })) {
+    // llguidance's greedy lexer refuses some texts, and it takes no ignored text at the start.
+    const taken: string[] = []
+    for (const text of texts) if (text && (await native(file.task, [tokenizer.encode(text)]))) taken.push(text)
+    if (taken.length > 0) cases.push({ ...file, texts: taken })
+    else console.log(`${file.id}: llguidance refuses it`)
+  }
+  await measure([ours], [...cases, ...cases, ...cases], tokenizer)
+  for (const each of cases) {
+    const [a, b] = await measure(
+      [ours, native],
+      Array.from({ length: 5 }, () => each),
+      tokenizer,
+      tries,
+    )
+    row(`${each.id}, ${a[0].steps.length} steps, mean`, mean(stepsOf(a)), mean(stepsOf(b)), 1)
+    row("  p99", quantile(stepsOf(a), 0.99), quantile(stepsOf(b), 0.99), 1)
+    row("  compile and first mask", quantile(firstsOf(a), 0.5), quantile(firstsOf(b), 0.5), 1)
+  }
 }
 
 async function beside(other: Engine, name: string, cases: Workload[]): Promise<void> {

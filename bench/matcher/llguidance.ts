@@ -82,7 +82,9 @@ export function spell(task: Task): [string, string] {
     case "substring":
       return ["lark", `start: SPAN\nSPAN: %regex ${JSON.stringify({ substring_chunks: chunksOf(task.text) })}`]
     case "regex":
-      return ["regex", task.source]
+    case "gbnf":
+    case "lark":
+      return [task.kind, task.source]
     case "stop":
       return ["lark", `start: text\ntext[lazy]: /(?s:.*)/ ${JSON.stringify(task.stop)}`]
   }

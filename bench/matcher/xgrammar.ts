@@ -57,6 +57,10 @@ function compilerOf(task: Task, compiler: XGrammar.GrammarCompiler): () => Promi
     }
     case "regex":
       return tag({ type: "regex", pattern: task.source })
+    case "gbnf":
+      return ebnf([task.source])
+    case "lark":
+      throw new Error("XGrammar does not read Lark.")
     case "stop":
       return tag({ type: "tag", begin: "", content: { type: "any_text" }, end: task.stop })
   }

@@ -1,7 +1,7 @@
 // What the grammar allowed at a token, and why it masked a candidate. The append is read again from its trace, which
 // needs no tokenizer or model.
 import { EspalierError } from "../errors.ts"
-import { childrenOf, type GrammarNode } from "../grammar/nodes.ts"
+import { isIgnoredRule, childrenOf, type GrammarNode } from "../grammar/nodes.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { compileByRule } from "../matcher/parser/compile.ts"
 import { Parse } from "../matcher/parser/parse.ts"
@@ -158,6 +158,8 @@ export function sourcesOf({ threads }: Parse): RefusalSource[] {
         ...(rule && { rule }),
       }
     })
+  // Lark's ignored text may stand anywhere, so it says least.
+  sources.sort((a, b) => Number(isIgnoredRule(a.rule)) - Number(isIgnoredRule(b.rule)))
   return [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()]
 }
 

@@ -1,5 +1,5 @@
 // A grammar without a model: random texts that it allows, and whether a given text is one of them.
-import type { GrammarNode } from "../grammar/nodes.ts"
+import { isIgnoredRule, type GrammarNode } from "../grammar/nodes.ts"
 import { withinBudget } from "../matcher/budget.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import type { MatchState } from "../matcher/match-state.ts"
@@ -11,6 +11,8 @@ import { describeNext, sourcesOf, type Refusal } from "./explain.ts"
 import { bytesOf, characterBoundary, textOf, type InputSymbol } from "./symbols.ts"
 
 export const MAX_TRIED_TEXT = 20_000
+const SAMPLES_SHOWN = 4
+const SAMPLE_LENGTHS = [12, 20, 30, 40, 60, 60]
 const MAX_SAMPLE_BYTES = 2000
 
 /** `offending` is empty where all of the text fits. Then `expected` is what could come next. */
@@ -32,17 +34,18 @@ export class GrammarTrial {
   /** Reads only what has changed since the last call. A control token is written by its name. */
   check(text: string): TextVerdict {
     let [at, kept] = [0, 0]
-    for (; kept < this.#read.length && text.startsWith(this.#read[kept].text, at); kept++)
-      at += this.#read[kept].text.length
-    // The name of a control token may have been read as characters while it was unfinished.
-    for (; kept > 0 && this.#parseAfter(kept - 1).nextControls().length > 0; kept--)
-      at -= this.#read[kept - 1].text.length
+    for (const { text: piece } of this.#read) {
+      // The name of a control token may have been read as characters while it was unfinished.
+      if ((controlAt(this.#parseAfter(kept), text, at) ?? piece) !== piece || !text.startsWith(piece, at)) break
+      at += piece.length
+      kept++
+    }
     this.#read.length = kept
 
     let parse = this.#parseAfter(kept)
     let offending = ""
     while (at < text.length && !offending) {
-      const control = parse.nextControls().find((token) => text.startsWith(token, at))
+      const control = controlAt(parse, text, at)
       const piece = control ?? String.fromCodePoint(text.codePointAt(at)!)
       const next = withinBudget(() => readAll(parse, control ? [control] : bytesOf(piece)))
       if (!next) offending = piece
@@ -54,6 +57,12 @@ export class GrammarTrial {
     const [fits, rest] = [text.slice(0, at), text.slice(at + offending.length)]
     const isWhole = !offending && parse.accepted() !== undefined
     return { fits, offending, rest, isWhole, expected: describeNext(parse), sources: sourcesOf(parse) }
+  }
+
+  /** A few different texts, the shortest first. Of those drawn, the longer are kept, as they show more. */
+  samples(random: () => number): string[] {
+    const drawn = new Set(SAMPLE_LENGTHS.flatMap((length) => this.sample(random, length) ?? []))
+    return [...drawn].sort((a, b) => a.length - b.length).slice(-SAMPLES_SHOWN)
   }
 
   /** It wanders for about `length` bytes, and then takes the nearest way out. Undefined if that is too far. */
@@ -83,6 +92,10 @@ export class GrammarTrial {
   }
 }
 
+function controlAt(parse: Parse, text: string, at: number): string | undefined {
+  return parse.nextControls().find((token) => text.startsWith(token, at))
+}
+
 function readAll(from: Parse, symbols: Iterable<InputSymbol>): Parse | undefined {
   let parse = from
   for (const symbol of symbols) {
@@ -97,7 +110,7 @@ function spell(symbols: InputSymbol[]): string {
   return textOf(symbols.flatMap((symbol) => (typeof symbol === "string" ? [...bytesOf(symbol)] : symbol)))
 }
 
-const isIgnored = ({ step }: Thread): boolean => step.op === "match" && step.ruleName?.startsWith("%ignore") === true
+const isIgnored = ({ step }: Thread): boolean => step.op === "match" && isIgnoredRule(step.ruleName)
 const isUnderWay = ({ step, state }: Thread): boolean => step.op === "match" && state !== step.start
 
 /** Mostly one that starts afresh. A space goes wherever ignored text may, which keeps words apart. */

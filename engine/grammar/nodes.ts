@@ -99,6 +99,11 @@ export type GrammarNode = SpanOptions &
 /** Starts the names of the rules that stand for a grammar's shared parts. */
 export const UNNAMED_RULE = "#"
 
+/** Starts the names of the rules for what a Lark grammar ignores. */
+export const IGNORED_RULE = "%ignore"
+
+export const isIgnoredRule = (name: string | undefined): boolean => name?.startsWith(IGNORED_RULE) === true
+
 export type NodeOf<Kind extends GrammarNode["kind"]> = Extract<GrammarNode, { kind: Kind }>
 
 /** A sequence with no options of its own, which only groups its items. */

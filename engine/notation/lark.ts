@@ -8,7 +8,7 @@ import { parseJson } from "../schema.ts"
 import type { RulesOptions } from "../grammar/compose.ts"
 import { Grammar } from "../grammar/grammar.ts"
 import { json } from "../grammar/json.ts"
-import type { GrammarNode, NodeOf, SpanOptions, Stop } from "../grammar/nodes.ts"
+import { IGNORED_RULE, type GrammarNode, type NodeOf, type SpanOptions, type Stop } from "../grammar/nodes.ts"
 import { checkOptions, TEXT } from "../grammar/options.ts"
 import type { TextRange } from "../grammar/sentences.ts"
 import { GrammarText, selectOf, sequenceOf } from "./grammar-text.ts"
@@ -245,7 +245,7 @@ class LarkRules {
     if (!this.#gapsBefore.has(key)) {
       const source = this.#ignored.before(first)
       if (!this.#gaps.has(source)) {
-        const rule = this.#gaps.size === 1 ? "%ignore" : `%ignore ${this.#gaps.size}`
+        const rule = this.#gaps.size === 1 ? IGNORED_RULE : `${IGNORED_RULE} ${this.#gaps.size}`
         this.#bodies.set(rule, { kind: "regex", pattern: patternOf(source) })
         this.#gaps.set(source, [{ kind: "ref", rule }])
       }

@@ -4,6 +4,7 @@ import { EspalierError } from "../errors.ts"
 import type { WatchedHost } from "../evaluation/evaluate.ts"
 import { notebookFile } from "../files/file.ts"
 import { fail } from "../grammar/options.ts"
+import type { Grammar } from "../grammar/index.ts"
 import { emptyState, PendingState, type State } from "../program/index.ts"
 import type { Environment } from "../program/link.ts"
 import { forwarding, RUNNER_CALLS } from "../program/runner.ts"
@@ -12,6 +13,7 @@ import type { OutputOf } from "../run/record.ts"
 import { inputsOf, runTemplate } from "../template/index.ts"
 import { type HostApi, type Input, LIBRARY } from "./api.ts"
 import { CELL_CALLS } from "./calls.ts"
+import { REFUSABLE } from "./cell-grammars.ts"
 import { CellSyntaxError, compileCell, declaredNames, type Position } from "./compile.ts"
 import { describe } from "./describe.ts"
 import { evaluateCell, type CellExecution } from "./evaluate.ts"
@@ -57,7 +59,7 @@ export class Kernel {
     this.#model = this.#emptyState()
     const api = this.#hostApi()
     const files = new FileModules((name) => api.file(name).text(), api.console)
-    this.#api = definitionsOf({ ...LIBRARY, ...api })
+    this.#api = definitionsOf({ ...LIBRARY, ...this.#notingGrammars(), ...api })
     this.#importModule = options.importModule ?? ((specifier) => files.import(specifier))
   }
 
@@ -77,13 +79,18 @@ export class Kernel {
       const value = await settleItems(await execution.value)
       turn.hasReturned = true
       await turn.drain()
+      turn.grammars.check()
       turn.reporter.show(value)
       if (turn.uncaught.size > 0) throw turn.uncaught.values().next().value
       outcome = { value }
     } catch (error) {
       turn.end()
       await turn.drain()
-      turn.reporter.fail(error, error instanceof CellSyntaxError ? error.position : execution?.positionOf(error))
+      const position = error instanceof CellSyntaxError ? error.position : execution?.positionOf(error)
+      turn.reporter.fail(
+        error,
+        (execution && turn.grammars.markOf(error, cell.source, execution.positionOf)) ?? position,
+      )
       outcome = { error }
     }
     turn.end()
@@ -176,6 +183,19 @@ export class Kernel {
       },
     }
     return emptyState(host)
+  }
+
+  /** The library's own functions, but the cell that calls one notes where. */
+  #notingGrammars(): Record<string, unknown> {
+    const noting = (name: (typeof REFUSABLE)[number]): unknown =>
+      new Proxy(LIBRARY[name], {
+        apply: (make, _, args): Grammar => {
+          const grammar = Reflect.apply(make, undefined, args) as Grammar
+          this.#turn?.grammars.note(name, grammar)
+          return grammar
+        },
+      })
+    return Object.fromEntries(REFUSABLE.map((name) => [name, noting(name)]))
   }
 
   #hostApi(): HostApi {

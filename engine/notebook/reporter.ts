@@ -1,12 +1,13 @@
 // Turns what a cell does into events of plain JSON, within the limits of one run.
 import { EspalierError } from "../errors.ts"
+import { checkGrammar, Grammar } from "../grammar/index.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { idOfLink, type Link } from "../program/link.ts"
 import { linkOf, State } from "../program/state.ts"
 import type { Progress, Segment, TraceEvent, TraceNode } from "../program/trace.ts"
 import type { CellEvent, OutputOf } from "../run/record.ts"
 import { TemplateError } from "../template/syntax.ts"
-import type { Position } from "./compile.ts"
+import type { Mark } from "./cell-grammars.ts"
 import { asPlainJson, describe, FOR_DISPLAY, IN_FULL, type Extent } from "./describe.ts"
 import { InputError } from "./input.ts"
 import { consoleTableOf, tableOf } from "./table.ts"
@@ -134,13 +135,15 @@ export class Reporter {
     const states = entries.filter((entry): entry is [string, State] => entry[1] instanceof State)
     for (const [label, state] of states) this.#showState(state, label)
     if (states.length > 0 && states.length === entries.length) return
+    if (value instanceof Grammar)
+      return this.output({ type: "value", text: describe([value]), grammar: checkGrammar(value.node) })
     const json = asPlainJson(value)
     const table = tableOf(value, this.#extent)
     const text = describe([value], this.#extent)
     this.output({ type: "value", text, ...(json !== undefined && { json }), ...(table && { table }) })
   }
 
-  fail(error: unknown, position: Position | undefined): void {
+  fail(error: unknown, position: Mark | undefined): void {
     const state = error instanceof EspalierError && error.partial instanceof State ? error.partial : undefined
     const partial = state && this.refer(linkOf(state))
     this.output({ ...describeError(error, position), ...(partial && { partial }) })
@@ -155,7 +158,7 @@ export class Reporter {
   }
 }
 
-export function describeError(error: unknown, position: Position | undefined): OutputOf<"error"> {
+export function describeError(error: unknown, position: Mark | undefined): OutputOf<"error"> {
   if (!(error instanceof Error)) return { type: "error", name: "Thrown", message: describe([error]) }
   // In a template cell, the place stands beside the message and is not said twice.
   const isPlaced = error instanceof TemplateError && error.line === position?.line && error.column === position.column

@@ -5,6 +5,7 @@ import { AppendError, type RunOptions } from "../program/runner.ts"
 import { Seeds } from "../program/seeds.ts"
 import type { CellEvent, OutputOf } from "../run/record.ts"
 import type { CellCall } from "./calls.ts"
+import { CellGrammars } from "./cell-grammars.ts"
 import type { CellCode } from "./notebook.ts"
 import { Reporter, type ReporterOptions } from "./reporter.ts"
 
@@ -39,6 +40,7 @@ interface OpenEvaluation {
 export class Turn {
   readonly job: KernelJob
   readonly reporter: Reporter
+  readonly grammars: CellGrammars = new CellGrammars()
   /** Errors that nothing has caught, each under the promise that it rejected, if any. */
   readonly uncaught = new Map<unknown, unknown>()
   /** The cell's own code has returned, and only what it did not await is left. */
@@ -110,6 +112,7 @@ export class Turn {
       if (place?.node && cause instanceof AppendError) this.reporter.answered(place.node)
       // Thrown anew from within the cell's `await`, its stack names the cell's line.
       const isRefusal = cause instanceof EspalierError && !(cause instanceof AppendError)
+      if (cause instanceof EspalierError) this.grammars.met(cause)
       throw isRefusal ? new EspalierError(cause.code, messageOf(cause), { cause }) : cause
     } finally {
       this.#calls.delete(work)

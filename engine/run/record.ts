@@ -3,7 +3,15 @@ import * as v from "valibot"
 import { indexSummary, passage } from "../documents/document.ts"
 import { EspalierError } from "../errors.ts"
 import { fileStamp } from "../files/attachment.ts"
-import { progress, traceNode, type Progress, type Role, type TokenDelta, type TraceNode } from "../program/trace.ts"
+import {
+  grammar,
+  progress,
+  traceNode,
+  type Progress,
+  type Role,
+  type TokenDelta,
+  type TraceNode,
+} from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
 import { grid, type OneRow } from "./grid.ts"
@@ -24,6 +32,8 @@ export const errorOutput = v.object({
   /** In this cell's source, from 1. */
   line: v.optional(count),
   column: v.optional(count),
+  /** How many characters from there are at fault, where that is known. */
+  length: v.optional(count),
   /** The node of the state as far as a failed append had come. */
   partial: v.optional(id),
 })
@@ -47,6 +57,7 @@ const cellOutput = v.variant("type", [
     json: v.optional(json),
     /** Where it is an array of objects. */
     table: v.optional(table),
+    grammar: v.optional(grammar),
   }),
   // A state that was logged, or was or stood in the last expression.
   v.object({

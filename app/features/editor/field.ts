@@ -1,5 +1,6 @@
 import type { Ref } from "react"
 import type { Cell } from "../../../engine/notebook/index.ts"
+import type { OutputOf } from "../../../engine/run/index.ts"
 
 /** A selection, as offsets into the source. */
 export interface Caret {
@@ -18,8 +19,8 @@ export interface FieldProps {
   cell: Cell
   label: string
   readOnly: boolean
-  /** Where the last run failed, from 1. */
-  failedLine?: number
+  /** Why the last run failed, and where. */
+  failure?: OutputOf<"error">
   onChange: (source: string) => void
   onFocus: () => void
   /** An arrow key ran off the top (-1) or the bottom (1). */

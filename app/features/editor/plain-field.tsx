@@ -7,16 +7,7 @@ import { LANGUAGES } from "./languages/index.ts"
  * Highlighted text under a transparent text area. It is what a reader sees, what a phone edits with, and what takes
  * the keys while Monaco loads.
  */
-export function PlainField({
-  cell,
-  label,
-  readOnly,
-  failedLine,
-  onChange,
-  onFocus,
-  onLeave,
-  ref,
-}: FieldProps): ReactNode {
+export function PlainField({ cell, label, readOnly, failure, onChange, onFocus, onLeave, ref }: FieldProps): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null)
   const { syntax, placeholder } = LANGUAGES[cell.kind]
 
@@ -54,7 +45,7 @@ export function PlainField({
       {!isLong(cell.source) && (
         <pre aria-hidden="true">
           {cell.source ? (
-            <Highlighted source={cell.source} syntax={syntax} markedLine={failedLine} />
+            <Highlighted source={cell.source} syntax={syntax} mark={failure} />
           ) : (
             <span className="code-line code-hint">{placeholder}</span>
           )}

@@ -1,5 +1,5 @@
 import type { Cell } from "../../../engine/notebook/index.ts"
-import type { RunStatus } from "../../../engine/run/index.ts"
+import type { OutputOf, RunStatus } from "../../../engine/run/index.ts"
 import type { WorkspaceState } from "../../../engine/workspace/index.ts"
 
 export type CellStatus = RunStatus | "idle" | "queued" | "stale"
@@ -12,9 +12,9 @@ export function statusOf({ runs, queued, stale }: WorkspaceState, { id, kind }: 
   return stale[id] && status !== "idle" ? "stale" : status
 }
 
-/** The line at which the cell failed, for as long as its source is the one that ran. */
-export function failedLineOf({ runs }: WorkspaceState, { id, source }: Cell): number | undefined {
+/** The error with which the cell failed, for as long as its source is the one that ran. */
+export function failureOf({ runs }: WorkspaceState, { id, source }: Cell): OutputOf<"error"> | undefined {
   const run = runs[id]
   if (run?.status !== "failed" || run.source !== source) return undefined
-  return run.outputs.findLast((output) => output.type === "error")?.line
+  return run.outputs.findLast((output) => output.type === "error")
 }

@@ -9,7 +9,7 @@ import { LANGUAGES } from "../editor/languages/index.ts"
 import { CellOutput } from "../inspector/cell-output.tsx"
 import { Markdown } from "../markdown/markdown.tsx"
 import { CellToolbar, RunButton } from "./cell-controls.tsx"
-import { failedLineOf, statusOf } from "./cell-status.ts"
+import { failureOf, statusOf } from "./cell-status.ts"
 import { entryCaret, selectNeighbour } from "./focus.ts"
 
 interface CellProps {
@@ -63,7 +63,7 @@ interface BodyProps {
 
 function Source({ cell, label, editing }: BodyProps): ReactNode {
   const readOnly = useNotebook((state) => state.readOnly)
-  const failedLine = useWorkspace((runs) => failedLineOf(runs, cell))
+  const failure = useWorkspace((runs) => failureOf(runs, cell))
   return (
     <div className="cell-source cell-box">
       {cell.kind === "handlebars" && (
@@ -82,7 +82,7 @@ function Source({ cell, label, editing }: BodyProps): ReactNode {
         cell={cell}
         label={`Source of ${label}`}
         readOnly={readOnly}
-        failedLine={failedLine}
+        failure={failure}
         editing={editing}
         entry={entryCaret}
         onChange={(source) => updateCell(cell.id, { source })}

@@ -1,4 +1,4 @@
-import { Fragment, useMemo, useState, type ReactNode } from "react"
+import { Fragment, lazy, useMemo, useState, type ReactNode } from "react"
 import type { Grid } from "../../../engine/evaluation/index.ts"
 import {
   isWaiting,
@@ -13,12 +13,15 @@ import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { DataTable } from "../../ui/data-table.tsx"
 import { clip, formatCount } from "../../ui/format.ts"
+import { Later } from "../../ui/later.tsx"
 import { IndexView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Transcript, type Showing } from "../transcript/transcript.tsx"
 import type { View } from "../transcript/view.ts"
 import { AskForm } from "./ask-form.tsx"
 import { Printed, Value } from "./value.tsx"
+
+const GrammarTrialView = lazy(async () => ({ default: (await import("./grammar-trial.tsx")).GrammarTrialView }))
 
 type RunItem = { key: string; after: number } & ({ thread: Thread } | { logs: OutputOf<"log">[] } | { output: Output })
 
@@ -55,7 +58,7 @@ export function RunView(showing: RunViewProps): ReactNode {
           const index = outputsOf(run, "evaluation").indexOf(item.output)
           return <Fragment key={item.key}>{renderGrid?.(item.output.grid, index)}</Fragment>
         }
-        return <OutputView key={item.key} run={run} output={item.output} onAnswer={onAnswer} />
+        return <OutputView key={item.key} run={run} output={item.output} inert={inert} onAnswer={onAnswer} />
       })}
       {run.progress && (
         <label className="output-progress">
@@ -110,10 +113,20 @@ function isLast(output: Output): boolean {
   return output.type === "value" || output.type === "error" || (output.type === "ask" && output.answer === undefined)
 }
 
-function OutputView({ run, output, onAnswer }: Pick<RunViewProps, "run" | "onAnswer"> & { output: Output }): ReactNode {
+function OutputView({
+  run,
+  output,
+  inert,
+  onAnswer,
+}: Pick<RunViewProps, "run" | "inert" | "onAnswer"> & { output: Output }): ReactNode {
   switch (output.type) {
     case "value":
-      return <Value output={output} />
+      if (!output.grammar || inert) return <Value output={output} />
+      return (
+        <Later what="The grammar">
+          <GrammarTrialView grammar={output.grammar} />
+        </Later>
+      )
     case "log":
       return output.table && <DataTable table={output.table} label="Log" />
     case "error":

@@ -3,7 +3,7 @@ import type { Tokenizer } from "../../models/tokenizer.ts"
 import type { ByteSet } from "../byte-set.ts"
 import { type Bracket, MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
-import { buildMask } from "../rules/rules-mask.ts"
+import { MaskBuilder } from "../rules/rules-mask.ts"
 import { RulesState } from "../rules/rules-state.ts"
 import { StateTable } from "../state-table.ts"
 import type { TokenTrie } from "../token-trie.ts"
@@ -120,7 +120,7 @@ export class ParseState extends MatchState {
     const { threads } = this.#parse
     if (!threads.some(({ state }) => state instanceof RulesState)) return undefined
     if (threads.some(({ step }) => step.op === "match" && (step.stopTokens || step.mayBeDropped))) return undefined
-    return buildMask(this, tokenizer, (builder) => {
+    return MaskBuilder.maskOf(this, tokenizer, false, (builder) => {
       for (const { step, state, scope } of threads) {
         if (step.op !== "match") continue
         let after: MatchState | undefined

@@ -211,9 +211,11 @@ export class EarleyParser {
     }
     const hash = entries.reduce((sum, { items, origin }) => mix(mix(sum, items.id), origin?.id ?? 0), 0)
     const known = this.#sets.get(hash)
-    const isSame = ({ items, origin }: Entry, at: number): boolean =>
-      items === entries[at].items && origin === entries[at].origin
-    if (known?.entries.length === entries.length && known.entries.every(isSame)) return known
+    if (
+      known?.entries.length === entries.length &&
+      known.entries.every(({ items, origin }, at) => items === entries[at].items && origin === entries[at].origin)
+    )
+      return known
     return this.#sets.add(hash, new EarleySet(entries), 320 + 48 * entries.length)
   }
 

@@ -2,9 +2,10 @@
 import { childrenOf, defines, type GrammarNode, type NodeOf } from "../../grammar/nodes.ts"
 import { hasOptions } from "../../grammar/options.ts"
 import { noWayOut, RuleGraph } from "../../grammar/rule-graph.ts"
+import type { ByteSet } from "../byte-set.ts"
 import type { MatchState } from "../match-state.ts"
 import { literalsState } from "../parser/literals.ts"
-import { isEmpty, literal, type Term, union, utf8State } from "../regex/index.ts"
+import { literal, movesOf, type Term, union, utf8State } from "../regex/index.ts"
 import { concat, EMPTY, repeat, sequence } from "../regex/term.ts"
 import { termOf } from "./terms.ts"
 
@@ -18,8 +19,9 @@ export interface GrammarSymbol {
   readonly isNullable: boolean
   /** Of a terminal. */
   readonly start?: MatchState
+  readonly firstBytes?: ByteSet
   /** Of a nonterminal: the first item of each production. */
-  readonly productions?: () => Item[]
+  productions?: () => Item[]
 }
 
 /** A production with a dot in it. */
@@ -34,7 +36,15 @@ export interface Item {
 
 export class Productions {
   /** What follows a whole text. No text matches it. */
-  readonly end: GrammarSymbol = { id: 0, isNullable: false }
+  readonly end: GrammarSymbol = {
+    id: 0,
+    isNullable: false,
+    start: undefined,
+    firstBytes: undefined,
+    productions: undefined,
+  }
+  /** No part that has been found plain starts with ASCII letters, or none, and goes on beyond ASCII. */
+  hasAsciiWords = true
   readonly #node: NodeOf<"rules">
   /** The rules that hold more than text and one another: a capture, a control token, JSON. */
   readonly #others: Set<string>
@@ -57,11 +67,13 @@ export class Productions {
   isPlain(node: GrammarNode, others: ReadonlySet<string> = this.#others): boolean {
     switch (node.kind) {
       case "literal":
+        this.hasAsciiWords &&= !/^[a-zA-Z]*[\x80-\uffff]/.test(node.text)
         return true
       case "ref":
         return defines(this.#node, node) && !others.has(node.rule as string)
       case "regex":
-        return !hasOptions(node) && !node.lazy && !isEmpty(termOf(node.pattern))
+        this.hasAsciiWords = startsAscii(termOf(node.pattern)) && this.hasAsciiWords
+        return !hasOptions(node) && !node.lazy
       case "sequence":
       case "select":
       case "repeat": {
@@ -116,13 +128,13 @@ export class Productions {
 
   /** Counts are halved and halved again, so a count of a million takes forty symbols or so. */
   #between(item: GrammarSymbol, min: number, max: number): GrammarSymbol[] {
-    const pair = (): GrammarSymbol => this.#group([item, item])
     if (max === 0) return []
     if (min % 2 === 1) return [item, ...this.#between(item, min - 1, max - 1)]
-    if (min > 0) return [...this.#between(pair(), min / 2, min / 2), ...this.#between(item, 0, max - min)]
+    if (min > 0)
+      return [...this.#between(this.#group([item, item]), min / 2, min / 2), ...this.#between(item, 0, max - min)]
     if (max === Infinity) return [this.#nonterminal(true, (self) => [[], [self, item]])]
     if (max % 2 === 0) return [this.#optional([item, ...this.#between(item, 0, max - 1)])]
-    return [...this.#between(pair(), 0, (max - 1) / 2), this.#optional([item])]
+    return [...this.#between(this.#group([item, item]), 0, (max - 1) / 2), this.#optional([item])]
   }
 
   #group(symbols: GrammarSymbol[]): GrammarSymbol {
@@ -141,13 +153,19 @@ export class Productions {
   }
 
   #terminal(start: MatchState): GrammarSymbol {
-    return { id: this.#ids++, isNullable: start.accepts, start, productions: undefined }
+    return { id: this.#ids++, isNullable: start.accepts, start, firstBytes: start.nextBytes(), productions: undefined }
   }
 
   #nonterminal(isNullable: boolean, options: (self: GrammarSymbol) => GrammarSymbol[][]): GrammarSymbol {
     let items: Item[] | undefined
-    const productions = (): Item[] => (items ??= options(self).map((symbols) => this.#production(self, symbols)))
-    const self: GrammarSymbol = { id: this.#ids++, isNullable, start: undefined, productions }
+    const self: GrammarSymbol = {
+      id: this.#ids++,
+      isNullable,
+      start: undefined,
+      firstBytes: undefined,
+      productions: undefined,
+    }
+    self.productions = (): Item[] => (items ??= options(self).map((symbols) => this.#production(self, symbols)))
     return self
   }
 
@@ -157,7 +175,6 @@ export class Productions {
   }
 
   #isNullable(node: GrammarNode, nullable: ReadonlySet<string>): boolean {
-    const holds = (part: GrammarNode): boolean => this.#isNullable(part, nullable)
     switch (node.kind) {
       case "literal":
         return node.text === ""
@@ -166,11 +183,13 @@ export class Productions {
       case "ref":
         return nullable.has(node.rule as string)
       case "select":
-        return node.options.some(holds)
+        return node.options.some((part) => this.#isNullable(part, nullable))
       case "repeat":
-        return childrenOf(node).slice(0, node.min).every(holds)
+        return childrenOf(node)
+          .slice(0, node.min)
+          .every((part) => this.#isNullable(part, nullable))
       default:
-        return node.kind === "sequence" && node.items.every(holds)
+        return node.kind === "sequence" && node.items.every((part) => this.#isNullable(part, nullable))
     }
   }
 
@@ -205,6 +224,17 @@ export class Productions {
     const some = concat(item, repeat(concat(separator, item), Math.max(min - 1, 0), max - 1))
     return min === 0 ? union([EMPTY, some]) : some
   }
+}
+
+function startsAscii(term: Term): boolean {
+  const reached = new Set([term])
+  for (const from of reached) {
+    for (const { from: first, to, target } of movesOf(from)) {
+      if (to >= 0x80 || reached.size > 40) return false
+      if (to >= 0x41 && first <= 0x7a) reached.add(target)
+    }
+  }
+  return true
 }
 
 const isLiteral = (node: GrammarNode): node is NodeOf<"literal"> => node.kind === "literal"

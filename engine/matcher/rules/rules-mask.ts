@@ -3,44 +3,58 @@ import type { Tokenizer } from "../../models/tokenizer.ts"
 import { spend, withinBudget } from "../budget.ts"
 import { MaskCache } from "../mask-cache.ts"
 import type { MatchState } from "../match-state.ts"
+import { trieOf } from "../token-trie.ts"
 import { addDuplicates } from "../trie-walk.ts"
 import type { EarleyParser, EarleySet } from "./earley.ts"
 import type { GrammarSymbol } from "./productions.ts"
-import { type Reading, type Remainder, TerminalTokens } from "./terminal-tokens.ts"
+import { TerminalTokens } from "./terminal-tokens.ts"
+import type { Reading, Remainder } from "./terminal-walk.ts"
 
 /** A mask of fewer readings than this is kept only once it is wanted a second time. */
-const WORTH_KEEPING = 100
+const WORTH_KEEPING = 40
 
-const workspaces = new WeakMap<Tokenizer, { tokens: TerminalTokens; cache: MaskCache }>()
-
-/** The mask of `state`, as `maskOf` gives it, from the tokens that `fill` adds. */
-export function buildMask(state: MatchState, tokenizer: Tokenizer, fill: (builder: MaskBuilder) => void): Uint32Array {
-  let workspace = workspaces.get(tokenizer)
-  if (!workspace) {
-    workspace = { tokens: new TerminalTokens(tokenizer), cache: new MaskCache((tokenizer.size + 31) >>> 5) }
-    workspaces.set(tokenizer, workspace)
-  }
-  const { tokens, cache } = workspace
-  const known = cache.get(state.id)
-  if (known) return known
-  const builder = new MaskBuilder(tokens, cache.draft.fill(0))
-  withinBudget(() => fill(builder))
-  addDuplicates(tokens.trie, cache.draft)
-  return builder.work >= WORTH_KEEPING || cache.isWantedAgain(state.id) ? cache.keepDraft(state.id) : cache.draft
+interface Workspace {
+  cache: MaskCache
+  tokens: TerminalTokens
+  /** For grammars in which no word goes on beyond ASCII. */
+  asciiTokens: TerminalTokens
 }
 
+/** A terminal's automaton, and the set at which it began. */
+export interface TerminalPlace {
+  terminal: GrammarSymbol
+  state: MatchState
+  origin: EarleySet
+}
+
+const workspaces = new WeakMap<Tokenizer, Workspace>()
+let masksBuilt = 0
+
+/** Builds the mask of one state, as `maskOf` gives it. */
 export class MaskBuilder {
   readonly #tokens: TerminalTokens
   readonly #mask: Uint32Array
-  readonly #added = new Set<Reading>()
+  readonly #stamp = ++masksBuilt
+  #readings = 0
 
-  constructor(tokens: TerminalTokens, mask: Uint32Array) {
-    this.#tokens = tokens
-    this.#mask = mask
+  static maskOf(
+    state: MatchState,
+    tokenizer: Tokenizer,
+    hasAsciiWords: boolean,
+    fill: (builder: MaskBuilder) => void,
+  ): Uint32Array {
+    const { cache, tokens, asciiTokens } = workspaceOf(tokenizer)
+    const known = cache.get(state.id)
+    if (known) return known
+    const builder = new MaskBuilder(hasAsciiWords ? asciiTokens : tokens, cache.draft.fill(0))
+    withinBudget(() => fill(builder))
+    addDuplicates(trieOf(tokenizer), cache.draft)
+    return builder.#readings >= WORTH_KEEPING || cache.isWantedAgain(state.id) ? cache.keepDraft(state.id) : cache.draft
   }
 
-  get work(): number {
-    return this.#added.size
+  private constructor(tokens: TerminalTokens, mask: Uint32Array) {
+    this.#tokens = tokens
+    this.#mask = mask
   }
 
   /** Adds the tokens of an automaton, and those that go on past its end as `following` allows. */
@@ -49,33 +63,59 @@ export class MaskBuilder {
     if (rest) this.#take(this.#tokens.read(rest, following()))
   }
 
-  /** Gives a function that adds the tokens from a place in a terminal on. */
-  within(
-    parser: EarleyParser,
-    following?: () => MatchState,
-  ): (terminal: GrammarSymbol, state: MatchState, origin: EarleySet) => void {
-    const visited = new Map<Remainder, EarleySet[]>()
-    const follow = (reading: Reading | null, terminal: GrammarSymbol, origin: EarleySet): void => {
-      const rest = this.#take(reading)
-      if (!rest) return
-      const set = parser.after(origin, terminal)
-      const sets = visited.get(rest)
-      if (sets?.includes(set)) return
-      if (sets) sets.push(set)
-      else visited.set(rest, [set])
-      const { terminals, mayEnd } = parser.predictionOf(set)
-      spend(2 + terminals.length / 4)
-      if (mayEnd && following) this.#take(this.#tokens.read(rest, following()))
-      for (const next of terminals) follow(this.#tokens.read(rest, next.start!), next, set)
+  /**
+   * As `add`, for rules. Remainders are taken in the order of how much has been read, so that all the ways to one are
+   * known and can go on as one set. Otherwise `-` and `--` would split a row of dashes in exponentially many ways.
+   */
+  addRules(parser: EarleyParser, places: TerminalPlace[], following?: () => MatchState): void {
+    const agenda = new Agenda()
+    for (const { terminal, state, origin } of places) {
+      const rest = this.#take(this.#tokens.readWhole(state))
+      if (rest) agenda.add(rest, parser.after(origin, terminal))
     }
-    return (terminal, state, origin) => follow(this.#tokens.readWhole(state), terminal, origin)
+    for (const remainders of agenda.byBytesRead) {
+      for (const remainder of remainders ?? []) {
+        const set = parser.union(agenda.sets.get(remainder)!)
+        const { terminals, mayEnd } = parser.predictionOf(set)
+        if (mayEnd && following) this.#take(this.#tokens.read(remainder, following()))
+        const branches = this.#tokens.readEach(remainder, terminals)
+        spend(2 + branches.length)
+        for (const { terminal, reading } of branches) {
+          const rest = this.#take(reading)
+          if (rest) agenda.add(rest, parser.after(set, terminal))
+        }
+      }
+    }
   }
 
   #take(reading: Reading | null): Remainder | undefined {
-    if (reading && !this.#added.has(reading)) {
-      this.#added.add(reading)
+    if (reading && reading.stamp !== this.#stamp) {
+      reading.stamp = this.#stamp
       reading.addTo(this.#mask)
+      this.#readings++
     }
     return reading?.rest
   }
+}
+
+class Agenda {
+  readonly sets = new Map<Remainder, EarleySet[]>()
+  readonly byBytesRead: (Remainder[] | undefined)[] = []
+
+  add(remainder: Remainder, set: EarleySet): void {
+    const sets = this.sets.get(remainder)
+    if (!sets) {
+      this.sets.set(remainder, [set])
+      ;(this.byBytesRead[remainder.leastRead] ??= []).push(remainder)
+    } else if (!sets.includes(set)) sets.push(set)
+  }
+}
+
+function workspaceOf(tokenizer: Tokenizer): Workspace {
+  let workspace = workspaces.get(tokenizer)
+  if (!workspace) {
+    const [tokens, asciiTokens] = [false, true].map((hasAsciiWords) => new TerminalTokens(tokenizer, { hasAsciiWords }))
+    workspaces.set(tokenizer, (workspace = { tokens, asciiTokens, cache: new MaskCache((tokenizer.size + 31) >>> 5) }))
+  }
+  return workspace
 }

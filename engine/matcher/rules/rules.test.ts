@@ -97,6 +97,12 @@ test("masks and endings are those of the general parser", async () => {
   await fc.assert(law, { numRuns: 120 })
 })
 
+test("terminals that can split a long token in many ways are not tried in each", () => {
+  const dashes = toyTokenizer([`${"-".repeat(90)}a`, `${"-".repeat(90)}b`])
+  const signed = rules({ x: (r) => select(["a", sequence("-", r.x, regex(/;?/)), sequence("--", r.x, "!")]) })
+  expect(idsIn(new Matcher(signed, dashes).mask())).toEqual([0x2d, 0x61, 256])
+})
+
 test("deep nesting, long right recursion and large counts take no stack and no unrolling", () => {
   const fits = (grammar, text) => {
     const matcher = new Matcher(grammar, tokenizer)

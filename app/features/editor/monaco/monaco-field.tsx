@@ -1,4 +1,12 @@
-import { editor, KeyCode, Range, Selection, type IDisposable, type IPosition } from "monaco-editor/editor"
+import {
+  editor,
+  KeyCode,
+  MarkerSeverity,
+  Range,
+  Selection,
+  type IDisposable,
+  type IPosition,
+} from "monaco-editor/editor"
 import { useEffect, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef, type ReactNode } from "react"
 import { isLong, type Caret, type FieldProps } from "../field.ts"
 import { LANGUAGES } from "../languages/index.ts"
@@ -12,7 +20,7 @@ export function MonacoField({
   cell,
   label,
   readOnly,
-  failedLine,
+  failure,
   onChange,
   onFocus,
   onLeave,
@@ -54,12 +62,24 @@ export function MonacoField({
   }, [readOnly, label, long])
 
   useEffect(() => {
-    if (failedLine === undefined) return
+    if (failure?.line === undefined) return
+    const { line, column = 1, length, message } = failure
+    const model = view.current!.getModel()!
     const marks = view.current!.createDecorationsCollection([
-      { range: new Range(failedLine, 1, failedLine, 1), options: { isWholeLine: true, className: "code-line-failed" } },
+      { range: new Range(line, 1, line, 1), options: { isWholeLine: true, className: "code-line-failed" } },
     ])
-    return () => marks.clear()
-  }, [failedLine])
+    const underline = {
+      startLineNumber: line,
+      startColumn: column,
+      endLineNumber: line,
+      endColumn: column + (length ?? 0),
+    }
+    if (length) editor.setModelMarkers(model, "run", [{ ...underline, message, severity: MarkerSeverity.Error }])
+    return () => {
+      marks.clear()
+      if (!model.isDisposed()) editor.setModelMarkers(model, "run", [])
+    }
+  }, [failure])
 
   useImperativeHandle(
     ref,

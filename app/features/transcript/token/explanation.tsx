@@ -27,7 +27,7 @@ export function Explanation({ segment, token, candidate }: ExplanationProps): Re
 }
 
 function Reasons({ refusal, control }: { refusal: Refusal; control: boolean }): ReactNode {
-  const { fits, offending, rest, expected, sources } = refusal
+  const { fits, offending, rest } = refusal
   return (
     <>
       <p>
@@ -40,15 +40,29 @@ function Reasons({ refusal, control }: { refusal: Refusal; control: boolean }): 
           ? "is a control token, and the grammar takes none here."
           : `leaves the grammar at character ${Array.from(fits).length + 1}.`}
       </p>
-      <p>
-        Expected{" "}
-        {listOf(
-          expected.map((phrase) => describePhrase(phrase, fits)),
-          "or",
-        )}
-        {sources.length > 0 && <>, by {listOf(sources.slice(0, 4).map(describeSource), "and")}</>}.
-      </p>
+      <Expected lead="Expected" refusal={refusal} before={fits} />
     </>
+  )
+}
+
+interface ExpectedProps {
+  lead: string
+  refusal: Refusal
+  /** Shown at the start of each expected text. */
+  before?: string
+}
+
+/** What the grammar allows at a place, and which of its parts say so. */
+export function Expected({ lead, refusal: { expected, sources }, before = "" }: ExpectedProps): ReactNode {
+  return (
+    <p>
+      {lead}{" "}
+      {listOf(
+        expected.map((phrase) => describePhrase(phrase, before)),
+        "or",
+      )}
+      {sources.length > 0 && <>, by {listOf(sources.slice(0, 4).map(describeSource), "and")}</>}.
+    </p>
   )
 }
 
