@@ -6,6 +6,7 @@ import { checkShape, listNames, MAX_COLUMNS, problemAt } from "./problem.ts"
 const SEPARATORS = ["\t", ", ", ",", "; ", ";", "|"]
 /** The layout is judged by the start of the file. */
 const SAMPLE = { length: 1_000_000, records: 100 }
+const MAX_TITLE_LINES = 5
 
 /** A row of the file with something in it. */
 interface CsvRecord {
@@ -44,6 +45,7 @@ export function readCsv(name: string, text: string): { columns: string[]; rows: 
     checkShape(name, rows.length + 1, width)
     if (!header) return void (columns = columnsOf(name, (header = record)))
     if (fields.length < header.width || width > header.width) throw misfit(name, record, header, separator)
+    if (header.width === 1 && rows.length < MAX_TITLE_LINES) checkNotHeader(name, record, header)
     if (columns.length < header.width) checkNamed(name, record, header)
     rows.push(Object.fromEntries(columns.map(([column, at]) => [column, fields[at]])))
   })
@@ -139,4 +141,11 @@ function checkNamed(name: string, { line, fields }: CsvRecord, header: CsvRecord
   const column = fields.findIndex((field, at) => field && at > 0 && !header.fields[at].trim()) + 1
   if (column === 0) return
   throw problemAt(name, line, `column ${column} has a value, but the header on line ${header.line} gives it no name.`)
+}
+
+/** In a table of one column, several words, an empty row and then one word may well be a title and the header. */
+function checkNotHeader(name: string, { line, fields, isAfterEmptyRow }: CsvRecord, header: CsvRecord): void {
+  if (!isAfterEmptyRow || !/^[\p{L}_]+$/u.test(fields[0]) || !header.fields[0].includes(" ")) return
+  const which = `the header may be ${listNames([fields[0]])}, or ${listNames([header.fields[0]])} on line ${header.line}`
+  throw problemAt(name, line, `${which}. Delete the title above it, or else the empty row.`)
 }

@@ -28,7 +28,8 @@ export function decodeText(bytes: Uint8Array, name = "This"): string {
   } catch {
     // It is refused below.
   }
-  throw new EspalierError("invalid-argument", `${name} is not a text file, or it is damaged. Save it as UTF-8.`)
+  const format = /\.(xlsx?|ods|numbers|parquet)$/i.test(name) ? "CSV" : "UTF-8"
+  throw new EspalierError("invalid-argument", `${name} is not a text file, or it is damaged. Save it as ${format}.`)
 }
 
 export async function readText(content: Blob, name?: string): Promise<string> {

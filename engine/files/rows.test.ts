@@ -67,6 +67,11 @@ describe("a table", () => {
     ],
   ])("may have %s", (_, text, rows) => expect(rowsOf(text)).toEqual(rows))
 
+  test("of one column is refused if its header may be a title", () => {
+    expect(() => rowsOf("May's reviews\n\ntext\nFine\n")).toThrow('a.csv, line 3: the header may be "text"')
+    expect(rowsOf("text\n\nFine\n")).toEqual([{ text: "Fine" }])
+  })
+
   test("may name a column __proto__", () =>
     expect(Object.keys(rowsOf("__proto__,b\n1,2")[0])).toEqual(["__proto__", "b"]))
 
