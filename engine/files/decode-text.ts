@@ -35,3 +35,7 @@ export function decodeText(bytes: Uint8Array, name = "This"): string {
 export async function readText(content: Blob, name?: string): Promise<string> {
   return decodeText(new Uint8Array(await content.arrayBuffer()), name)
 }
+
+export async function toUtf8(content: Blob, name?: string): Promise<Blob> {
+  return new Blob([await readText(content, name)])
+}

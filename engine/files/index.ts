@@ -8,5 +8,5 @@ export {
   withFile,
   type Attachment,
 } from "./attachment.ts"
-export { readText } from "./decode-text.ts"
+export { readText, toUtf8 } from "./decode-text.ts"
 export { decodeFiles, encodeFiles } from "./encoded.ts"

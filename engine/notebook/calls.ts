@@ -7,8 +7,6 @@ import { grid, gridPlace, outcome } from "../run/grid.ts"
 import { count, id, text } from "../schema.ts"
 import type { SearchResult } from "../search/index.ts"
 
-const fileRequest = v.object({ name: v.pipe(text, v.maxLength(MAX_PATH_LENGTH)) })
-
 export interface EvaluationStart extends v.InferOutput<typeof evaluationStart> {}
 const evaluationStart = v.object({ grid, reuse: v.boolean() })
 
@@ -32,9 +30,11 @@ export const CELL_CALLS = {
   beginEvaluation: { request: evaluationStart, result: evaluationPlan },
   finishRow: { request: rowReport, result: v.void() },
   ask: { request: v.object({ label: text }), result: text },
-  fileText: { request: fileRequest, result: text },
   // The one result that is not JSON. A port carries it as it is.
-  fileBytes: { request: fileRequest, result: v.instance(Uint8Array) },
+  file: {
+    request: v.object({ name: v.pipe(text, v.maxLength(MAX_PATH_LENGTH)), asUtf8: v.boolean() }),
+    result: v.instance(Uint8Array),
+  },
   // Search checks its own arguments, and tells the cell what is wrong with them.
   search: {
     request: v.object({ query: v.optional(v.unknown()), options: v.optional(v.unknown()) }),

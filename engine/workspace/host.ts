@@ -15,8 +15,8 @@ export interface WorkspaceHost {
   loadModel(name: string | undefined, signal?: AbortSignal): Promise<LoadedModel>
   /** The file that a cell names. By default, one of the workspace's `files`. */
   openFile?: (name: string) => Promise<Attachment>
-  /** What `decodeText` gives. A large file takes seconds, so the page does it in a worker. */
-  readText(content: Blob, name: string): Promise<string>
+  /** A text file in UTF-8, whatever it was in. A large file takes seconds, so the page does it in a worker. */
+  toUtf8(content: Blob, name: string): Promise<Blob>
   search?: SearchClient
   /** It is asked for at each use, and should load once. */
   loadIndexer?: () => Promise<Indexer>

@@ -65,7 +65,7 @@ class RunningCell {
   readonly #models: RunModels
   readonly #evaluations: RunEvaluations
   /** By hash, so that a file that is read in a loop is decoded once. */
-  readonly #texts = new Map<string, Promise<string>>()
+  readonly #texts = new Map<string, Promise<Blob>>()
   /** How many models had failed to load when the last evaluation began. */
   #failuresBefore = 0
   #searches = 0
@@ -153,8 +153,7 @@ class RunningCell {
     const signal = options.signal ?? this.#stop.signal
     if (method === "ask") return this.#ask(call.request as { label: string }, signal)
     if (method === "search") return this.#search(call.request as object, signal)
-    if (method === "fileText") return this.#fileText(call.request as { name: string })
-    if (method === "fileBytes") return this.#fileBytes(call.request as { name: string })
+    if (method === "file") return this.#readFile(call.request as { name: string; asUtf8: boolean })
     if (method === "index" || method === "retrieve" || method === "documentText") {
       return invoke(this.#documents, { ...call, method }, options)
     }
@@ -287,15 +286,11 @@ class RunningCell {
     }
   }
 
-  async #fileText({ name }: { name: string }): Promise<string> {
+  async #readFile({ name, asUtf8 }: { name: string; asUtf8: boolean }): Promise<Uint8Array> {
     const { hash, content } = await this.#openFile(name)
-    if (!this.#texts.has(hash)) this.#texts.set(hash, this.#host.readText(content, name))
-    return this.#texts.get(hash)!
-  }
-
-  async #fileBytes({ name }: { name: string }): Promise<Uint8Array> {
-    const { content } = await this.#openFile(name)
-    return new Uint8Array(await content.arrayBuffer())
+    if (asUtf8 && !this.#texts.has(hash)) this.#texts.set(hash, this.#host.toUtf8(content, name))
+    const wanted = asUtf8 ? await this.#texts.get(hash)! : content
+    return new Uint8Array(await wanted.arrayBuffer())
   }
 
   /** The record keeps only a file's hash, or that it was missing. A replay reads the file again. */

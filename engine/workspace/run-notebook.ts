@@ -1,6 +1,6 @@
 // A whole notebook, once, in this thread: a workspace with no one at its controls.
 import { EspalierError, throwIfAborted, untilAborted } from "../errors.ts"
-import { readText } from "../files/decode-text.ts"
+import { toUtf8 } from "../files/decode-text.ts"
 import { Kernel, type KernelOptions } from "../notebook/kernel.ts"
 import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
 import type { Runner } from "../program/runner.ts"
@@ -53,7 +53,7 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
   const model = runner && { name: modelName, runner: () => runner }
   const workspace = createWorkspace({
     ...host,
-    readText,
+    toUtf8,
     openExecutor: () => kernel,
     loadModel:
       host.loadModel ?? ((name) => (model && name === undefined ? Promise.resolve(model) : refuse("loadModel"))),

@@ -6,7 +6,7 @@ import { formatNotebook, parseNotebook } from "../../../engine/notebook/index.ts
 import { fromRecording, messageOf, toRecording } from "../../../engine/run/index.ts"
 import { formatCount } from "../../ui/format.ts"
 import type { Contents } from "../notebook/contents.ts"
-import { stringifyInSlices } from "./stringify-in-slices.ts"
+import { jsonSlices } from "./stringify-in-slices.ts"
 
 const ARCHIVE_VERSION = 1
 export const MAX_ARCHIVED = 10_000
@@ -28,15 +28,16 @@ const entry = v.object({
 
 /** One notebook a line. They are never joined into one string, which has a limit. */
 export async function formatArchive(notebooks: Archived[]): Promise<Blob> {
-  const lines: string[] = []
+  const parts: BlobPart[] = []
   const written = new Set<string>()
   for (const { notebook, outputs, files: attached, updatedAt } of notebooks) {
     const recording = outputs && toRecording(notebook.cells, outputs)
     const files = attached?.length ? await encodeFiles(attached, written) : undefined
-    const line = await stringifyInSlices({ text: formatNotebook(notebook), updatedAt, recording, files }, SLICE_DEPTH)
-    lines.push(lines.length > 0 ? ",\n" : "\n", line)
+    const line = { text: formatNotebook(notebook), updatedAt, recording, files }
+    parts.push(parts.length > 0 ? ",\n" : "\n")
+    for await (const slice of jsonSlices(line, SLICE_DEPTH)) parts.push(new Blob([slice]))
   }
-  return new Blob([`{"format":"${ARCHIVE_FORMAT}","version":${ARCHIVE_VERSION},"notebooks":[`, ...lines, "\n]}\n"])
+  return new Blob([`{"format":"${ARCHIVE_FORMAT}","version":${ARCHIVE_VERSION},"notebooks":[`, ...parts, "\n]}\n"])
 }
 
 /** A notebook that cannot be read is reported among `problems`, and the others are still returned. */

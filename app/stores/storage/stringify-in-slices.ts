@@ -7,16 +7,21 @@ const SLICE_MS = 10
 export async function stringifyInSlices(value: unknown, depth: number): Promise<string> {
   // Joined slice by slice: a string made of very many pieces holds up the garbage collector.
   const slices: string[] = []
+  for await (const slice of jsonSlices(value, depth)) slices.push(slice)
+  return slices.join("")
+}
+
+export async function* jsonSlices(value: unknown, depth: number): AsyncGenerator<string> {
   const pieces: string[] = []
   let pauseAt = performance.now() + SLICE_MS
   for (const piece of piecesOf(value, depth)) {
     pieces.push(piece)
     if (performance.now() < pauseAt) continue
-    slices.push(pieces.splice(0).join(""))
+    yield pieces.splice(0).join("")
     await new Promise((resolve) => setTimeout(resolve))
     pauseAt = performance.now() + SLICE_MS
   }
-  return slices.concat(pieces).join("")
+  yield pieces.join("")
 }
 
 function* piecesOf(value: unknown, depth: number): Generator<string> {

@@ -1,14 +1,12 @@
 // Decodes files, which for a large one takes seconds.
-import { readText } from "../../../engine/files/index.ts"
+import { readText, toUtf8 } from "../../../engine/files/index.ts"
 import { previewOf } from "../../../engine/notebook/index.ts"
 import { Responder, type CallMessage } from "../../../engine/workspace/index.ts"
 import type { ReaderCall } from "./reader.ts"
 
 const responder = new Responder<ReaderCall>(
-  async ({ method, request: { name, content } }) => {
-    const text = await readText(content, name)
-    return method === "text" ? text : previewOf(name, text)
-  },
+  async ({ method, request: { name, content } }) =>
+    method === "toUtf8" ? toUtf8(content, name) : previewOf(name, await readText(content, name)),
   (reply) => postMessage(reply),
 )
 

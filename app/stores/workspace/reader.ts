@@ -4,15 +4,19 @@ import type { Preview } from "../../../engine/notebook/index.ts"
 import { Caller, type Reply } from "../../../engine/workspace/index.ts"
 
 export interface ReaderCall {
-  method: "text" | "preview"
+  method: "toUtf8" | "preview"
   request: { name: string; content: Blob }
 }
 
 let caller: Caller<ReaderCall> | undefined
 
 /** `name` is for its errors. */
-export function readText(content: Blob, name = "This"): Promise<string> {
-  return (caller ??= start()).call({ method: "text", request: { name, content } }) as Promise<string>
+export function toUtf8(content: Blob, name: string): Promise<Blob> {
+  return (caller ??= start()).call({ method: "toUtf8", request: { name, content } }) as Promise<Blob>
+}
+
+export async function readText(content: Blob): Promise<string> {
+  return (await toUtf8(content, "This")).text()
 }
 
 export function readPreview(content: Blob, name: string): Promise<Preview> {

@@ -18,7 +18,7 @@ export const workspace = createWorkspace({
     loadStore: async () => (await import("./evaluation-store.ts")).evaluationStore,
     keyOf: ({ id }) => id,
   },
-  readText: async (...call) => (await import("./reader.ts")).readText(...call),
+  toUtf8: async (...call) => (await import("./reader.ts")).toUtf8(...call),
   search: async (...call) => (await import("../search/page-search.ts")).pageSearch(...call),
   loadIndexer: async () => (await import("../documents/indexer.ts")).pageIndexer,
   maxSearches: MAX_SEARCHES,

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest"
 import type { Attachment } from "../../files/attachment.ts"
-import { readText } from "../../files/decode-text.ts"
+import { toUtf8 } from "../../files/decode-text.ts"
 import { Kernel } from "../../notebook/kernel.ts"
 import { createCell } from "../../notebook/notebook.ts"
 import type { Runner } from "../../program/runner.ts"
@@ -38,7 +38,7 @@ export function open(
   onTestFinished(() => sandbox.close())
 
   const model = { name: "toy", runner: () => runner }
-  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, readText, ...host })
+  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, toUtf8, ...host })
   const cells = sources.map((source, index) => ({ ...createCell("code", source), id: String(index) }))
   workspace.setModel("toy")
   workspace.open(cells, outputs?.(cells), files)
