@@ -36,5 +36,7 @@ test("damaged UTF-8 is refused, and never garbled", () => {
 })
 
 test("a spreadsheet's own format is refused by name", () => {
-  expect(() => decodeText(Buffer.from("PK\x03\x04\x14\0\0\0"), "a.xlsx")).toThrow(/^a.xlsx is not a text file.* Save it as CSV/)
+  expect(() => decodeText(Buffer.from("PK\x03\x04\x14\0\0\0"), "a.xlsx")).toThrow(
+    /^a.xlsx is not a text file.* Save it as CSV/,
+  )
 })

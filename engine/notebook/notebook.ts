@@ -38,15 +38,15 @@ export function hasCode(cell: Cell): boolean {
 
 const FILE_CALL = /(?<![\w$.])file\(\s*(?:"([^"\\\n]+)"|'([^'\\\n]+)'|`([^`$\\\n]+)`)\s*\)/g
 const OTHER_USE = /(?<![\w$.])file\(\s*[\w$]|\.map\(file\)/
-const FILE_NAME = /["'`]([^"'`$\\\n:]{1,255}\.(?:csv|tsv|jsonl?|ndjson|txt|md|html|pdf))["'`]/gi
+const FILE_NAME = /["'`]([^"'`$\\\n:]{1,255}\.(?:csv|tsv|jsonl?|ndjson|txt|md|html|pdf|docx))["'`]/gi
 /** A `.js` name may stand for a `.ts` file, and so says nothing for certain. */
 const FILE_IMPORT = /\b(?:from|import)\s*\(?["']\.\/([^"'\\\n]{1,255}\.(?:m?ts|json))["']/g
 const COMMENT = /^[ \t]*(\/\/|\/?\*).*/gm
 const OWN_FILE = /^(const|let|var|(async )?function) file\b/m
 
 /**
- * The names that the code spells out in imports and in calls of `file`, by its look alone. Where it passes one in a variable, every
- * string that looks like a file's name counts. A `file` of its own does not count.
+ * The names that the code spells out in imports and in calls of `file`, by its look alone. Where it passes one in a
+ * variable, every string that looks like a file's name counts. A `file` of its own does not count.
  */
 export function filesNamedIn(cells: Cell[]): string[] {
   const code = cells.map(({ kind, source }) => (kind === "code" ? source.replace(COMMENT, "") : "")).join("\n")
