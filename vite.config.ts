@@ -31,7 +31,7 @@ export default defineConfig({
     outDir: process.env.ESPALIER_BUILD_DIR ?? "dist/app",
     emptyOutDir: true,
     target: "es2023",
-    rolldownOptions,
+    rolldownOptions: { ...rolldownOptions, input: ["index.html", "embed.html"] },
     reportCompressedSize: false,
     // The editor and the model runtimes are large, and load only when needed.
     chunkSizeWarningLimit: 8000,

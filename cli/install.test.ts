@@ -11,6 +11,8 @@ import { launchChromium } from "../e2e/support/browser.ts"
 import { tinyModel, writeFolder } from "../engine/models/cpu/testing/tiny-model.ts"
 import { startMirror } from "../engine/models/testing/mirror.ts"
 import { testModelFolder } from "../engine/models/testing/test-model.ts"
+import { notebookModule } from "../engine/module/index.ts"
+import { parseNotebook } from "../engine/notebook/format.ts"
 
 const TIMEOUT = 600_000
 const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.library.json", ".gitignore"]
@@ -115,18 +117,60 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
       "main.ts",
       `import { regex, start, type State } from "espalier"
       import { loadCpuModel } from "espalier/cpu"
+      import { loadGguf } from "espalier/gguf"
       import { startOnServer } from "espalier/remote"
       import { directSearch } from "espalier/search"
       import type { loadWebLlm } from "espalier/webllm"
       // @ts-expect-error -- so the types are not "any"
       export const wrong: Parameters<typeof loadWebLlm>[0] | Parameters<typeof regex>[0] | State = 1
-      const refusals = await Promise.allSettled([startOnServer({ url: "" }), directSearch()("")])
+      const refusals = await Promise.allSettled([startOnServer({ url: "" }), directSearch()(""), loadGguf("none.gguf")])
       console.log(refusals.map((each) => each.status === "rejected" && each.reason.code).join())
       const backend = await loadCpuModel(${JSON.stringify(writeFolder(join(root, "tiny"), tinyModel().files))})
       console.log((await start(backend).add("n=", regex(/\\d{3}/))).text)`,
     )
     await sh(project, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "main.ts")
-    expect(await sh(project, process.execPath, "main.js")).toMatch(/^invalid-argument,invalid-argument\nn=\d{3}\n$/)
+    expect(await sh(project, process.execPath, "main.js")).toMatch(/^invalid-argument,invalid-argument,model\nn=\d{3}\n$/)
+  })
+
+  test("a notebook's modules pass the type checker, and run in Node and in a fresh Vite app's worker", async () => {
+    const mirror = await startMirror({ folders: { "tiny/model": writeFolder(join(root, "tiny"), tinyModel().files) } })
+    onTestFinished(() => mirror.close())
+    const cells = [
+      'const [{ unit }] = await file("units.csv").rows()',
+      'let lm: State = await model.add(input("label"), regex(new RegExp(`\\\\d{${input("digits", 2)}}`)), unit)',
+      'lm.add(await ask("More?"), json(z.boolean()))',
+    ]
+    const notebook = { ...parseNotebook(cells.join("\n// %%\n")), model: `${mirror.url}/tiny/model` }
+    const app = join(project, "app")
+    const worker = notebookModule(notebook, "worker", "worker.ts")
+    // The page is the module's own instructions.
+    const page = worker.match(/(?<=^\/\/ {3}).*/gm)!.join("\n")
+    writeFolder(join(app, "public"), { "units.csv": Buffer.from("unit\nkg") })
+    const sources = {
+      "units.csv": "unit\nkg",
+      "node.ts": `${notebookModule(notebook, "node", "node.ts")}console.log((await run({ label: "n=" }, async () => "?")).text)`,
+      "worker.ts": worker,
+      "index.html": `<script type="module">const inputs = { label: "n=", digits: "3" }\n${page}</script>`,
+    }
+    for (const [name, text] of Object.entries(sources)) write(`app/${name}`, text)
+    const types = ["--types", "node", "--typeRoots", resolve("node_modules/@types")]
+    await sh(app, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", ...types, "node.ts", "worker.ts")
+    const node = await promisify(execFile)(process.execPath, ["node.js"], { cwd: app, env: { XDG_CACHE_HOME: root } })
+    expect(node.stdout).toMatch(/^n=\d\dkg\?(true|false)\n$/)
+
+    const config = { root: app, logLevel: "error", worker: { format: "es" }, preview: { port: 0, host: "127.0.0.1" } } as const
+    await build(config)
+    const server = await preview(config)
+    onTestFinished(() => server.close())
+    const browser = await launchChromium()
+    onTestFinished(() => browser.close())
+    const tab = await browser.newPage()
+    tab.on("dialog", (dialog) => void dialog.accept("!"))
+    const logged = tab.waitForEvent("console", { predicate: (message) => message.type() === "log", timeout: 0 })
+    await tab.goto(server.resolvedUrls!.local[0], { timeout: 0 })
+    expect(await (await logged).args()[0].jsonValue()).toEqual({
+      result: { text: expect.stringMatching(/^n=\d{3}kg!(true|false)$/), variables: {} },
+    })
   })
 
   test("a service runs the notebook, whose helper shares the installed library", async () => {

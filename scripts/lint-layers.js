@@ -10,7 +10,7 @@ const ORDER = [
     "engine",
     "* grammar http files search program classifier template models matcher notation decode remote documents",
   ),
-  ...under("engine", "run evaluation notebook workspace index.ts diagnostics models/index.ts"),
+  ...under("engine", "run evaluation notebook module workspace index.ts diagnostics models/index.ts"),
   "edge",
   "cli",
   "app/ui",
@@ -19,7 +19,7 @@ const ORDER = [
     "app/features",
     "commands models editor markdown search documents transcript output evaluation export inspector notebook",
   ),
-  ...under("app/features", "share gallery library files"),
+  ...under("app/features", "embed share gallery library files"),
   "app/shell",
   "app/main.tsx",
 ]

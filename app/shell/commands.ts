@@ -25,7 +25,9 @@ export const COMMANDS: Command[] = [
   { group: "Notebook", id: "open-file", title: "Open a file", synonyms: "import upload load", icon: "upload", run: library.chooseAndOpen },
   { group: "Notebook", id: "files", title: "Files", synonyms: "attach upload data csv documents", icon: "files", run: showFiles },
   { group: "Notebook", id: "save", title: "Keep in this browser", synonyms: "save", icon: "check", keys: ["Mod+s"], anywhere: true, run: keep },
-  { group: "Notebook", id: "share", title: "Share a link", synonyms: "url embed send", icon: "link", run: library.share },
+  { group: "Notebook", id: "share", title: "Share a link", synonyms: "url send", icon: "link", run: library.share },
+  { group: "Notebook", id: "embed", title: "Embed in a page", synonyms: "iframe blog post html", icon: "link", run: library.embed },
+  { group: "Notebook", id: "module", title: "Use this in your app", synonyms: "export module code node worker vite function", icon: "file", run: library.showModule },
   { group: "Notebook", id: "download", title: "Download as a .ts file", synonyms: "export save", icon: "download", run: library.downloadOpenNotebook },
   { group: "Notebook", id: "export-page", title: "Export as an HTML page", icon: "download", run: async () => (await import("../features/export/downloads.ts")).downloadPage() },
 

@@ -14,8 +14,12 @@ export function chooseFiles(picker: Picker): Promise<File[]> {
 
 /** Hands the browser a file, named after `title`. */
 export function download(title: string, ending: string, content: string | Blob): void {
+  downloadAs(fileNameOf(title, ending), content)
+}
+
+export function fileNameOf(title: string, ending: string): string {
   const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["untitled"]
-  downloadAs(`${words.join("-").slice(0, 60)}.${ending}`, content)
+  return `${words.join("-").slice(0, 60)}.${ending}`
 }
 
 export function downloadAs(name: string, content: string | Blob): void {

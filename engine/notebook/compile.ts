@@ -57,9 +57,14 @@ export function repeatsScope(specifier: string, { local, exported }: Import["nam
   return isBuiltIn(specifier) && (local === exported || local === "z")
 }
 
-export function compileCell(source: string): CompiledCell {
+/** A cell's JavaScript, line for line with its source, and the syntax tree of that. */
+export function parseCell(source: string): { code: string; program: Program; toSource: CompiledCell["locate"] } {
   const { code, toSource } = stripTypes(source, { keepUnusedImports: true })
-  const program = parseJavaScript(code, toSource)
+  return { code, program: parseJavaScript(code, toSource), toSource }
+}
+
+export function compileCell(source: string): CompiledCell {
+  const { code, program, toSource } = parseCell(source)
   const declarations: Declaration[] = []
   const imports: Import[] = []
   let body = withOwnImport(code, program)

@@ -26,6 +26,12 @@ const POLICY = {
   "form-action": ["'none'"],
 }
 
+const POLICIES: Record<string, typeof POLICY> = {
+  "/index.html": POLICY,
+  // An embedded recording has no cell to run and no model to fetch.
+  "/embed.html": { ...POLICY, "worker-src": ["'none'"], "frame-src": ["'none'"], "connect-src": ["'self'"] },
+}
+
 /**
  * The same headers and content security policy in development, preview and deployment. The policy is a tag in the
  * page: so it holds on any static host, and leaves alone the sandbox's frame, which has a policy of its own.
@@ -37,8 +43,8 @@ export function security(): Plugin {
     transformIndexHtml: {
       order: "post",
       handler(html, { path }) {
-        if (path !== "/index.html") return html
-        const tag = `<meta http-equiv="Content-Security-Policy" content="${policyFor(html)}" />`
+        if (!(path in POLICIES)) return html
+        const tag = `<meta http-equiv="Content-Security-Policy" content="${policyFor(html, POLICIES[path])}" />`
         return html.replace("<head>", `<head>\n    ${tag}`)
       },
     },
@@ -51,12 +57,12 @@ export function security(): Plugin {
 }
 
 /** Inline scripts are allowed by hash. The only one is hot reloading's, in development. */
-function policyFor(html: string): string {
+function policyFor(html: string, policy: typeof POLICY): string {
   const hashes = Array.from(
     html.matchAll(/<script type="module">(.+?)<\/script>/gs),
     ([, script]) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`,
   )
-  return Object.entries({ ...POLICY, "script-src": [...POLICY["script-src"], ...hashes] })
+  return Object.entries({ ...policy, "script-src": [...policy["script-src"], ...hashes] })
     .map(([directive, sources]) => `${directive} ${sources.join(" ")}`)
     .join("; ")
 }

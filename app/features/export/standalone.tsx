@@ -8,12 +8,9 @@ import tableStyles from "../../ui/data-table.css?inline"
 import tokenStyles from "../../ui/tokens.css?inline"
 import uiStyles from "../../ui/ui.css?inline"
 import editorStyles from "../editor/editor.css?inline"
-import { Highlighted } from "../editor/highlighted.tsx"
-import { LANGUAGES } from "../editor/languages/index.ts"
 import evaluationStyles from "../evaluation/evaluation.css?inline"
 import { StaticReport } from "../evaluation/static-report.tsx"
 import markdownStyles from "../markdown/markdown.css?inline"
-import { Markdown } from "../markdown/markdown.tsx"
 import { Captures, Counts } from "../output/counts.tsx"
 import drawerStyles from "../output/drawers.css?inline"
 import outputStyles from "../output/output.css?inline"
@@ -23,6 +20,8 @@ import inspectorStyles from "../transcript/inspector.css?inline"
 import { Legend } from "../transcript/legend.tsx"
 import transcriptStyles from "../transcript/transcript.css?inline"
 import { DEFAULT_VIEW } from "../transcript/view.ts"
+import cellStyles from "./recorded-cell.css?inline"
+import { RecordedCell } from "./recorded-cell.tsx"
 import pageStyles from "./standalone.css?inline"
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -38,6 +37,7 @@ const STYLES = [
   evaluationStyles,
   inspectorStyles,
   drawerStyles,
+  cellStyles,
   pageStyles,
 ]
 
@@ -51,13 +51,9 @@ export interface PageContent {
 
 export function standalonePage({ title, cells, runs, stale = {} }: PageContent): string {
   const body = cells.map((cell) => (
-    <section key={cell.id}>
-      {cell.kind === "markdown" ? (
-        <Markdown source={cell.source} />
-      ) : (
-        <CodeCell cell={cell} run={runs[cell.id]} stale={stale[cell.id]} />
-      )}
-    </section>
+    <RecordedCell key={cell.id} cell={cell} run={runs[cell.id]} stale={stale[cell.id]}>
+      {runs[cell.id] && <StaticRun run={runs[cell.id]} />}
+    </RecordedCell>
   ))
   return pageOf(title, body, "A recording from Espalier. Rest the pointer on a generated token for its probability.")
 }
@@ -94,35 +90,11 @@ function pageOf(title: string, body: ReactNode, footer: string): string {
   return `<!doctype html>\n${renderToStaticMarkup(page)}\n`
 }
 
-/** The code is that which ran, whatever the cell holds by now. */
-function CodeCell({ cell, run, stale }: { cell: Cell; run?: CellRun; stale?: true }): ReactNode {
+function StaticRun({ run }: { run: CellRun }): ReactNode {
   return (
     <>
-      <pre className="standalone-source">
-        <Highlighted source={run?.source ?? cell.source} syntax={LANGUAGES[cell.kind].syntax} />
-      </pre>
-      {run && (
-        <div className="output">
-          {run.outputs.map(
-            (output, index) =>
-              output.type === "input" && (
-                <p key={index} className="output-remark">
-                  {output.name}: <code>{String(output.value ?? "")}</code>
-                </p>
-              ),
-          )}
-          <RunView
-            run={{ ...run, ...fieldsOf(run) }}
-            view={DEFAULT_VIEW}
-            renderGrid={(grid) => <StaticReport grid={grid} />}
-            inert
-          />
-          {run.nodes.length > 0 && <Summary run={run} />}
-          {stale && run.source === cell.source && (
-            <p className="output-remark">What it depends on has changed since it ran.</p>
-          )}
-        </div>
-      )}
+      <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} renderGrid={(grid) => <StaticReport grid={grid} />} inert />
+      {run.nodes.length > 0 && <Summary run={run} />}
     </>
   )
 }

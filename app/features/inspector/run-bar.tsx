@@ -16,7 +16,8 @@ interface RunBarProps {
   view: View
   onView: (view: View) => void
   drawer?: Drawer
-  onDrawer: (drawer: Drawer | undefined) => void
+  /** Without it there are no drawers. */
+  onDrawer?: (drawer: Drawer | undefined) => void
 }
 
 /** The line under a run: the legend with its counts, and the ways to look closer. */
@@ -55,7 +56,7 @@ export function RunBar({ run, view, onView, drawer, onDrawer }: RunBarProps): Re
         >
           View
         </Menu>
-        {(Object.keys(DRAWERS) as Drawer[]).map((name) => (
+        {onDrawer && (Object.keys(DRAWERS) as Drawer[]).map((name) => (
           <Button
             key={name}
             variant="quiet"

@@ -9,10 +9,14 @@ import { toast } from "../../ui/toast.tsx"
 
 const Library = lazy(async () => ({ default: (await import("./library.tsx")).Library }))
 const ShareDialog = lazy(async () => ({ default: (await import("../share/share-dialog.tsx")).ShareDialog }))
+const EmbedDialog = lazy(async () => ({ default: (await import("../share/embed-dialog.tsx")).EmbedDialog }))
+const ModuleDialog = lazy(async () => ({ default: (await import("../share/module-dialog.tsx")).ModuleDialog }))
 const loadFiles = (): Promise<typeof import("../../stores/storage/files.ts")> => import("../../stores/storage/files.ts")
 
 export const showLibrary = (): void => showDialog(Library)
 export const share = (): void => showDialog(ShareDialog)
+export const embed = (): void => showDialog(EmbedDialog)
+export const showModule = (): void => showDialog(ModuleDialog)
 export const newNotebook = (): void => location.assign("#new")
 export const downloadOpenNotebook = (): void => downloadNotebook(currentContents())
 

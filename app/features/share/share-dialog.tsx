@@ -1,12 +1,10 @@
 import "./share.css"
 import { useEffect, useMemo, useState, type ReactNode } from "react"
 import { totalSize } from "../../../engine/files/index.ts"
-import { messageOf } from "../../../engine/run/index.ts"
 import type { Contents } from "../../stores/notebook/contents.ts"
 import { formatArchive } from "../../stores/storage/archive.ts"
 import { currentContents } from "../../stores/storage/autosave.ts"
 import { downloadNotebook } from "../../stores/storage/download.ts"
-import { MAX_LINK_LENGTH, writeLink } from "../../stores/storage/link.ts"
 import { withModelNamed } from "../../stores/storage/name-model.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
@@ -14,23 +12,17 @@ import { copyText } from "../../ui/clipboard.ts"
 import { Dialog } from "../../ui/dialog.tsx"
 import { download } from "../../ui/files.ts"
 import { formatBytes, formatCount } from "../../ui/format.ts"
+import { LoopbackRemark, makeLink, type ShareLink } from "./links.tsx"
 
 /** Discord's limit on a message, the lowest of the common chat apps. */
 const CHAT_LENGTH = 2000
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
-
-interface ShareLink {
-  address?: string
-  problem?: string
-  copied?: boolean
-}
 
 /** Copies the link as it opens, and again whenever the link changes. */
 export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [contents] = useState(() => withModelNamed(currentContents()))
   const [withRuns, setWithRuns] = useState(false)
   const [withFiles, setWithFiles] = useState(false)
-  const [{ address, problem, copied }, setLink] = useState<ShareLink>({})
+  const [{ address, problem, copied }, setLink] = useState<ShareLink & { copied?: boolean }>({})
   const hasRuns = Object.keys(contents.outputs.runs).length > 0
   const { notebook, outputs, files } = contents
   const shared = useMemo<Contents>(
@@ -68,8 +60,7 @@ export function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
       <div className="share">
         <p className="muted">
           The link holds the whole notebook, and no server stores it. Opening it runs nothing.
-          {LOOPBACK.test(location.hostname) &&
-            ` This one opens only on a machine that serves Espalier at ${location.host}.`}
+          <LoopbackRemark />
         </p>
         <div className="share-link">
           <input
@@ -139,16 +130,4 @@ function Choice({ label, onChange, children, ...state }: ChoiceProps): ReactNode
       <span className="muted">{children}</span>
     </label>
   )
-}
-
-async function makeLink(contents: Contents): Promise<ShareLink> {
-  try {
-    const address = `${location.origin}${location.pathname}#${await writeLink(contents)}`
-    if (address.length <= MAX_LINK_LENGTH) return { address }
-    return {
-      problem: `The link would have ${formatCount(address.length, "character")}, more than browsers open.`,
-    }
-  } catch (error) {
-    return { problem: messageOf(error) }
-  }
 }

@@ -24,6 +24,8 @@ export interface Showing {
   onBranch?: (run: CellRun, point: BranchPoint) => void
   /** For a page with no script: everything is drawn at once. */
   inert?: boolean
+  /** For a page with no model: nothing is offered that would ask one. */
+  readOnly?: boolean
 }
 
 /** About as many tokens as fit in a transcript before it scrolls. */
@@ -31,7 +33,7 @@ const EAGER_ENTRIES = 400
 
 /** One state as turns and blocks, whose tokens open in the inspector by hover, click or arrow key. */
 export function Transcript({ thread, ...showing }: Showing & { thread: Thread }): ReactNode {
-  const { run, view, differences, onBranch, inert } = showing
+  const { run, view, differences, onBranch, inert, readOnly } = showing
   const { raw } = view
   const { tip, fresh, label, live, searches } = thread
   // oxlint-disable-next-line react-hooks/exhaustive-deps -- A node's ancestors never change, whatever else the run adds.
@@ -122,6 +124,7 @@ export function Transcript({ thread, ...showing }: Showing & { thread: Thread })
         {selected !== undefined && (
           <TokenPanel
             ref={panel}
+            readOnly={readOnly}
             run={run}
             entries={entries}
             index={selected}

@@ -27,10 +27,11 @@ interface TokenPanelProps {
   onSelect: (index: number | undefined) => void
   onClose: () => void
   onBranch?: (point: BranchPoint) => void
+  readOnly?: boolean
 }
 
 /** All that is known of one token, and the way to a branch from it. */
-export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBranch }: TokenPanelProps): ReactNode {
+export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBranch, readOnly }: TokenPanelProps): ReactNode {
   const entry = entries[index]
   const { token } = entry
   const overruled = useMemo(() => entries.filter((other) => isOverruled(other.token)).length, [entries])
@@ -39,8 +40,8 @@ export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBran
     header.current!.parentElement!.scrollIntoView({ block: "nearest" })
   }, [])
 
-  const select = selectAt(entry)
-  const answer = answerSpanOf(entry)
+  const select = !readOnly && selectAt(entry)
+  const answer = !readOnly && answerSpanOf(entry)
   // It outlasts the selection, since it may have taken minutes.
   const [explained, setExplained] = useState<{ entry: Entry; span: Span }>()
   const keyOf = ({ node }: Entry, { from, to }: Span): string => `${node} ${from} ${to}`
