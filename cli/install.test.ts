@@ -129,7 +129,9 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
       console.log((await start(backend).add("n=", regex(/\\d{3}/))).text)`,
     )
     await sh(project, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "main.ts")
-    expect(await sh(project, process.execPath, "main.js")).toMatch(/^invalid-argument,invalid-argument,model\nn=\d{3}\n$/)
+    expect(await sh(project, process.execPath, "main.js")).toMatch(
+      /^invalid-argument,invalid-argument,model\nn=\d{3}\n$/,
+    )
   })
 
   test("a notebook's modules pass the type checker, and run in Node and in a fresh Vite app's worker", async () => {
@@ -154,11 +156,25 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
     }
     for (const [name, text] of Object.entries(sources)) write(`app/${name}`, text)
     const types = ["--types", "node", "--typeRoots", resolve("node_modules/@types")]
-    await sh(app, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", ...types, "node.ts", "worker.ts")
+    await sh(
+      app,
+      resolve("node_modules/.bin/tsc"),
+      "--strict",
+      "--module",
+      "nodenext",
+      ...types,
+      "node.ts",
+      "worker.ts",
+    )
     const node = await promisify(execFile)(process.execPath, ["node.js"], { cwd: app, env: { XDG_CACHE_HOME: root } })
     expect(node.stdout).toMatch(/^n=\d\dkg\?(true|false)\n$/)
 
-    const config = { root: app, logLevel: "error", worker: { format: "es" }, preview: { port: 0, host: "127.0.0.1" } } as const
+    const config = {
+      root: app,
+      logLevel: "error",
+      worker: { format: "es" },
+      preview: { port: 0, host: "127.0.0.1" },
+    } as const
     await build(config)
     const server = await preview(config)
     onTestFinished(() => server.close())

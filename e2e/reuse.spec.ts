@@ -21,7 +21,10 @@ function watchStorage() {
   }
 }
 
-test("an embedded run fits its frame on another site, can be inspected, and touches no storage", async ({ page, browser }) => {
+test("an embedded run fits its frame on another site, can be inspected, and touches no storage", async ({
+  page,
+  browser,
+}) => {
   await page.goto(`./${SAMPLE}`)
   await expect(outputAt(page, 2)).toContainText("Paris")
   await chooseFromMenu(page, "Embed in a page")
@@ -42,7 +45,11 @@ test("an embedded run fits its frame on another site, can be inspected, and touc
 
   const [, frame] = reader.frames()
   const overflow = () =>
-    frame.evaluate(() => [document.body.offsetHeight - innerHeight, document.body.scrollWidth - innerWidth].map((each) => Math.abs(each) > 1))
+    frame.evaluate(() =>
+      [document.body.offsetHeight - innerHeight, document.body.scrollWidth - innerWidth].map(
+        (each) => Math.abs(each) > 1,
+      ),
+    )
   await expect.poll(overflow).toEqual([false, false])
   expect(await frame.evaluate("touched")).toEqual([])
 

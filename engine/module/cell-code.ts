@@ -64,7 +64,9 @@ function templateStatements({ source, name }: Cell, { isLast, above }: Surroundi
     imported: [],
     declared: name && !isLast ? [name] : [],
     mentioned: new Set(["model", ...passed]),
-    inputs: new Map(inputs.map(([each, use]) => [each, { type: TEMPLATE_TYPES[use], isOptional: use === "condition" }])),
+    inputs: new Map(
+      inputs.map(([each, use]) => [each, { type: TEMPLATE_TYPES[use], isOptional: use === "condition" }]),
+    ),
     needsFunction: false,
     returns: false,
   }
@@ -92,7 +94,13 @@ function codeStatements({ source }: Cell, surroundings: Surroundings): CellState
   const own = nodesIn(program, (node) => !node.type.includes("Function"))
   const returns = own.some(({ type }) => type === "ReturnStatement")
   return {
-    lines: lines.slice(Math.max(0, lines.findIndex(({ text }) => text.trim())), lines.findLastIndex(({ text }) => text.trim()) + 1),
+    lines: lines.slice(
+      Math.max(
+        0,
+        lines.findIndex(({ text }) => text.trim()),
+      ),
+      lines.findLastIndex(({ text }) => text.trim()) + 1,
+    ),
     imports,
     imported: compiled.imports.flatMap(({ specifier, names }) =>
       names.flatMap((name) => (repeatsScope(specifier, name) ? [] : [name.local])),
@@ -149,8 +157,16 @@ function inputOf(node: AnyNode): [string, { type: string; isOptional: boolean }]
   if (node.type !== "CallExpression" || node.callee.type !== "Identifier" || node.callee.name !== "input") return []
   const [name, fallback] = node.arguments
   const value = fallback?.type === "UnaryExpression" ? fallback.argument : fallback
-  const kinds: Record<string, string> = { TemplateLiteral: "string", ArrayExpression: "unknown[]", ObjectExpression: "object" }
-  const type = !value ? "string" : value.type === "Literal" && value.value !== null ? typeof value.value : (kinds[value.type] ?? "unknown")
+  const kinds: Record<string, string> = {
+    TemplateLiteral: "string",
+    ArrayExpression: "unknown[]",
+    ObjectExpression: "object",
+  }
+  const type = !value
+    ? "string"
+    : value.type === "Literal" && value.value !== null
+      ? typeof value.value
+      : (kinds[value.type] ?? "unknown")
   return [[name?.type === "Literal" ? String(name.value) : ANY_INPUT, { type, isOptional: Boolean(fallback) }]]
 }
 

@@ -40,7 +40,10 @@ export function hostFor(target: Target, needs: Needs): Host {
       ...(fromHost.length > 0 ? [`import { ${fromHost.join(", ")} } from "espalier/host"`] : []),
     ].sort((a, b) => specifierOf(a).localeCompare(specifierOf(b))),
     parameters: when("ask", "ask: (label?: string) => Promise<string>"),
-    opening: [`const model = start(${target === "node" ? "backend" : "await backend"})`, ...when("input", "const input = inputFrom(inputs)")],
+    opening: [
+      `const model = start(${target === "node" ? "backend" : "await backend"})`,
+      ...when("input", "const input = inputFrom(inputs)"),
+    ],
     names: NAMES,
   }
 }
@@ -61,7 +64,10 @@ function nodeHost({ model, fileName, needed }: Needs, when: When): OwnLines {
     ],
     setUp: [
       ...(model && !runsOnCpu(model)
-        ? [`// The notebook's ${JSON.stringify(model)} is not a model for the CPU, so another stands in.`, '// loadGguf from "espalier/gguf" runs it from a GGUF file.']
+        ? [
+            `// The notebook's ${JSON.stringify(model)} is not a model for the CPU, so another stands in.`,
+            '// loadGguf from "espalier/gguf" runs it from a GGUF file.',
+          ]
         : []),
       `const backend = await loadCpuModel(${cpuModel(model)})`,
       ...when("loadModel", "const loadModel = async (name: string) => start(await loadCpuModel(name))"),
@@ -91,15 +97,24 @@ function workerHost({ model, fileName, needed }: Needs, when: When): OwnLines {
       ...(build ? ['import { loadWebLlm } from "espalier/webllm"'] : []),
     ],
     setUp: [
-      ...(model && !build && !runsOnCpu(model) ? [`// The notebook's ${JSON.stringify(model)} cannot run in a worker, so another stands in.`] : []),
+      ...(model && !build && !runsOnCpu(model)
+        ? [`// The notebook's ${JSON.stringify(model)} cannot run in a worker, so another stands in.`]
+        : []),
       `const backend = ${build ? `loadWebLlm("${build.id}"` : `loadCpuModel(${cpuModel(model)}`}, { cache: browserCache() })`,
-      ...when("loadModel", "const loadModel = async (name: string) => start(await loadCpuModel(name, { cache: browserCache() }))"),
-      ...when("search", "// Wikipedia needs no key. Keep other providers' keys on a server.", "const search = directSearch()"),
+      ...when(
+        "loadModel",
+        "const loadModel = async (name: string) => start(await loadCpuModel(name, { cache: browserCache() }))",
+      ),
+      ...when(
+        "search",
+        "// Wikipedia needs no key. Keep other providers' keys on a server.",
+        "const search = directSearch()",
+      ),
       ...when(
         "file",
         "// Serve the notebook's files from the root of the site: in Vite, from public/.",
         "const file = fileFrom(async (name) => {",
-        "  const reply = await fetch(`/${encodeURIComponent(name)}`, { headers: { accept: \"application/octet-stream\" } })",
+        '  const reply = await fetch(`/${encodeURIComponent(name)}`, { headers: { accept: "application/octet-stream" } })',
         "  if (!reply.ok) throw new Error(`${name} could not be fetched.`)",
         "  return new Uint8Array(await reply.arrayBuffer())",
         "})",

@@ -18,7 +18,8 @@ export function notebookModule(notebook: Notebook, target: Target, fileName: str
   const code = cells.flatMap(({ lines }) => lines.map(({ text }) => text)).join("\n")
   const imports = [...new Set(cells.flatMap((cell) => cell.imports))]
 
-  const isOwn = (type: string): boolean => new RegExp(`\\b(type|interface|class) ${type}\\b`).test(code) || new RegExp(`\\b${type}\\b`).test(imports.join())
+  const isOwn = (type: string): boolean =>
+    new RegExp(`\\b(type|interface|class) ${type}\\b`).test(code) || new RegExp(`\\b${type}\\b`).test(imports.join())
   const types = TYPES.filter((type) => new RegExp(`[:<|,] ?${type}\\b`).test(code) && !isOwn(type))
   const library = [...Object.keys(LIBRARY).filter((name) => name !== "z" && needed.has(name)), "start"].sort()
   const inputs = new Map(cells.flatMap((cell) => [...cell.inputs]))
@@ -30,7 +31,9 @@ export function notebookModule(notebook: Notebook, target: Target, fileName: str
   const hasDefaults = [...inputs].every(([name, { isOptional }]) => isOptional || name === ANY_INPUT)
 
   const sections = [
-    [notebook.title && `// ${oneLine(notebook.title)}`, ...host.instructions.map((line) => `// ${line}`)].filter(Boolean),
+    [notebook.title && `// ${oneLine(notebook.title)}`, ...host.instructions.map((line) => `// ${line}`)].filter(
+      Boolean,
+    ),
     [
       `import { ${[...library, ...types.map((type) => `type ${type}`)].join(", ")} } from "espalier"`,
       ...host.imports,
@@ -58,7 +61,9 @@ function readCells({ cells }: Notebook): CellStatements[] {
       throw new EspalierError("invalid-argument", `Cell ${cells.indexOf(cell) + 1}: ${messageOf(cause)}`, { cause })
     }
   }
-  const lastAssigned = new Map(withCode.flatMap((cell, index) => read(cell, namesAssignedIn).map((name) => [name, index])))
+  const lastAssigned = new Map(
+    withCode.flatMap((cell, index) => read(cell, namesAssignedIn).map((name) => [name, index])),
+  )
   const above = new Set<string>()
   return withCode.map((cell, index) => {
     const isLast = index === withCode.length - 1

@@ -42,28 +42,43 @@ test.each([
   ["inputs", ['[input("a"), input("b", 1), input("c d", [1])]'], { a: 1, b: "2" }],
   ["a name that is declared twice", ["const a = 1\nconst f = () => a", "const a = 2", "[a, f()]"]],
   ["a constant that is assigned below", ["export const a: number = 1, [b] = [2]", "a += 1; [b] = [5]", "a + b"]],
-  ["names of the scope's and the module's", ["const g = gen", "const gen = 1, start = 2, model = 3", "[typeof g, gen + start + model]"]],
+  [
+    "names of the scope's and the module's",
+    ["const g = gen", "const gen = 1, start = 2, model = 3", "[typeof g, gen + start + model]"],
+  ],
   ["text over several lines", ["const a = `x\n  import b from 'c'\nexport y`", "const a2 = 'p\\\n q'", "({ a, a2 })"]],
   ["an early return", ["const seen = []", "if (seen) return\nseen.push(1)", "seen"]],
-  ["imports", ['import { gen } from "espalier"\nimport type { State } from "espalier"', 'import {\n  gen,\n  regex,\n} from "espalier"\nimport { z } from "zod"\n;[typeof gen, typeof regex, z.string().parse("a")]']],
+  [
+    "imports",
+    [
+      'import { gen } from "espalier"\nimport type { State } from "espalier"',
+      'import {\n  gen,\n  regex,\n} from "espalier"\nimport { z } from "zod"\n;[typeof gen, typeof regex, z.string().parse("a")]',
+    ],
+  ],
   ["templates", ['const city = "Oslo"', ["`${{city}}` \\n\n {{who}}", "lm"], "lm.add(lm.text)"], { who: "me" }],
 ])("a module gives what its notebook gives, with %s", (_, cells, inputs = {}) => expectSameResult(cells, inputs))
 
 test("so it does however its cells declare, assign and capture names", async () => {
   const name = fc.constantFrom("a", "b", "c")
-  const cell = fc.tuple(fc.nat(5), name, fc.nat(99)).map(
-    ([kind, name, value]) =>
-      [
-        `const ${name} = ${value}`,
-        `let ${name} = ${value}; log.push(() => ${name})`,
-        `if (log) { var ${name} = ${value} }`,
-        `${name} = ${name} + ${value}`,
-        `[${name}].forEach((each) => log.push(each))`,
-        `const ${name} = ${value}\nlog.push(${name})`,
-      ][kind],
-  )
+  const cell = fc
+    .tuple(fc.nat(5), name, fc.nat(99))
+    .map(
+      ([kind, name, value]) =>
+        [
+          `const ${name} = ${value}`,
+          `let ${name} = ${value}; log.push(() => ${name})`,
+          `if (log) { var ${name} = ${value} }`,
+          `${name} = ${name} + ${value}`,
+          `[${name}].forEach((each) => log.push(each))`,
+          `const ${name} = ${value}\nlog.push(${name})`,
+        ][kind],
+    )
   const law = fc.asyncProperty(fc.array(cell, { maxLength: 7 }), (cells) =>
-    expectSameResult(["const log = [], a = 0, b = 0, c = 0", ...cells, "[a, b, log.map((each) => each.call?.() ?? each)]"]),
+    expectSameResult([
+      "const log = [], a = 0, b = 0, c = 0",
+      ...cells,
+      "[a, b, log.map((each) => each.call?.() ?? each)]",
+    ]),
   )
   await fc.assert(law, { numRuns: 60 })
 })

@@ -21,7 +21,8 @@ export function parseEmbedFragment(fragment: string): { link: string; cell?: num
 
 /** `height` holds where a site strips the script. */
 export function embedHtml(address: string, title: string, height: number): string {
-  const quoted = (text: string): string => `"${text.replace(/[&"<>]/g, (mark) => (mark === "&" ? "&amp;" : `&#${mark.charCodeAt(0)};`))}"`
+  const quoted = (text: string): string =>
+    `"${text.replace(/[&"<>]/g, (mark) => (mark === "&" ? "&amp;" : `&#${mark.charCodeAt(0)};`))}"`
   const attributes = `title=${quoted(title)} width="100%" height="${height}" style="border: 0" loading="lazy"`
   return `<script>${RESIZE_SCRIPT}</script>\n<iframe ${attributes} src=${quoted(address)}></iframe>\n`
 }

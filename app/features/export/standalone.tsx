@@ -93,7 +93,12 @@ function pageOf(title: string, body: ReactNode, footer: string): string {
 function StaticRun({ run }: { run: CellRun }): ReactNode {
   return (
     <>
-      <RunView run={{ ...run, ...fieldsOf(run) }} view={DEFAULT_VIEW} renderGrid={(grid) => <StaticReport grid={grid} />} inert />
+      <RunView
+        run={{ ...run, ...fieldsOf(run) }}
+        view={DEFAULT_VIEW}
+        renderGrid={(grid) => <StaticReport grid={grid} />}
+        inert
+      />
       {run.nodes.length > 0 && <Summary run={run} />}
     </>
   )

@@ -56,18 +56,19 @@ export function RunBar({ run, view, onView, drawer, onDrawer }: RunBarProps): Re
         >
           View
         </Menu>
-        {onDrawer && (Object.keys(DRAWERS) as Drawer[]).map((name) => (
-          <Button
-            key={name}
-            variant="quiet"
-            size="small"
-            disabled={running}
-            aria-expanded={drawer === name && !running}
-            onClick={() => onDrawer(drawer === name ? undefined : name)}
-          >
-            {DRAWERS[name]}
-          </Button>
-        ))}
+        {onDrawer &&
+          (Object.keys(DRAWERS) as Drawer[]).map((name) => (
+            <Button
+              key={name}
+              variant="quiet"
+              size="small"
+              disabled={running}
+              aria-expanded={drawer === name && !running}
+              onClick={() => onDrawer(drawer === name ? undefined : name)}
+            >
+              {DRAWERS[name]}
+            </Button>
+          ))}
       </div>
     </div>
   )

@@ -20,7 +20,9 @@ export function EmbedDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [cell, setCell] = useState(0)
   const [height, setHeight] = useState(FIRST_HEIGHT)
   const preview = useRef<HTMLIFrameElement>(null)
-  const ran = notebook.cells.flatMap(({ id, source }, index) => (outputs.runs[id] ? [{ number: index + 1, source }] : []))
+  const ran = notebook.cells.flatMap(({ id, source }, index) =>
+    outputs.runs[id] ? [{ number: index + 1, source }] : [],
+  )
 
   useEffect(() => void makeLink({ notebook, outputs }).then(setLink), [notebook, outputs])
   useEffect(() => {

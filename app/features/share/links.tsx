@@ -25,5 +25,7 @@ export async function makeLink(contents: Contents): Promise<ShareLink> {
 }
 
 export function LoopbackRemark(): ReactNode {
-  return LOOPBACK.test(location.hostname) && ` This one opens only on a machine that serves Espalier at ${location.host}.`
+  return (
+    LOOPBACK.test(location.hostname) && ` This one opens only on a machine that serves Espalier at ${location.host}.`
+  )
 }

@@ -31,7 +31,16 @@ interface TokenPanelProps {
 }
 
 /** All that is known of one token, and the way to a branch from it. */
-export function TokenPanel({ ref, run, entries, index, onSelect, onClose, onBranch, readOnly }: TokenPanelProps): ReactNode {
+export function TokenPanel({
+  ref,
+  run,
+  entries,
+  index,
+  onSelect,
+  onClose,
+  onBranch,
+  readOnly,
+}: TokenPanelProps): ReactNode {
   const entry = entries[index]
   const { token } = entry
   const overruled = useMemo(() => entries.filter((other) => isOverruled(other.token)).length, [entries])
