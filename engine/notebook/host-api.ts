@@ -1,5 +1,5 @@
 // `espalier/host`: a cell's `input` and `file`, for code that has left the notebook.
-import { notebookFile, type NotebookFile } from "../files/file.ts"
+import { notebookFile, type FileReader, type NotebookFile } from "../files/file.ts"
 import type { Input } from "./api.ts"
 import { fieldFor, inputValue } from "./input.ts"
 
@@ -15,10 +15,13 @@ export function inputFrom(inputs: Readonly<Record<string, unknown>>): Input {
 
 /** A `file` that gets its bytes from `read`. */
 export function fileFrom(read: (name: string) => Promise<Uint8Array>): (name: string) => NotebookFile {
-  return (name) =>
-    notebookFile(name, {
-      fileBytes: () => read(name),
+  const reader: FileReader = {
+    async file({ name, asUtf8 }) {
+      if (!asUtf8) return read(name)
       // The decoder is large, and most programs read no file.
-      fileText: async () => (await import("../files/decode-text.ts")).decodeText(await read(name), name),
-    })
+      const { decodeText } = await import("../files/decode-text.ts")
+      return new TextEncoder().encode(decodeText(await read(name), name))
+    },
+  }
+  return (name) => notebookFile(name, reader)
 }
