@@ -30,10 +30,17 @@ function shape(rules: Rules): Rule {
   return ["well formed", (value) => isPlainObject(value) && fields.every(([key, [, holds]]) => holds(value[key]))]
 }
 
-/** An object whose `kind` says which fields it has, beside the common ones. */
+/** An object whose `kind` says which fields it has, beside any of the common ones. */
 function variants(kinds: Record<string, Rules>, common: Rules = {}): Rule {
-  const shapes = new Map(Object.entries(kinds).map(([kind, rules]) => [kind, shape({ ...common, ...rules })[1]]))
-  return ["well formed", (value) => shapes.get((value as { kind: string } | null)?.kind ?? "")?.(value) ?? false]
+  const shapes = new Map(Object.entries(kinds).map(([kind, rules]) => [kind, shape(rules)[1]]))
+  const optional = new Map(Object.entries(common))
+  function holds(value: unknown): boolean {
+    const fields = value as Record<string, unknown> | null
+    if (!shapes.get(fields?.kind as string)?.(value)) return false
+    for (const key in fields) if (optional.get(key)?.[1](fields[key]) === false) return false
+    return true
+  }
+  return ["well formed", holds]
 }
 
 const LIST: Rule = ["a list", Array.isArray]

@@ -74,6 +74,8 @@ describe("lark", () => {
     [`start: a\na: "x"\n%extend a: "y"\nB: "b"\n%override B: "c"\n%extend start: B`, ["x", "y", "c"], ["b"]],
     [raw`start: /\/\*(.|\n)*?\*\// "!"`, ["/**/!", "/* * /\n*/!"], ["/* */ */!"]],
     [raw`start: /".*?(?<!\\)(\\\\)*?"/`, [raw`"a\"b"`, raw`"\\"`], [raw`"\"`, '"a"b"']],
+    [raw`start: S${"\n"}S: "@" I "@"${"\n"}I: /.*?/ /(?<!\\)(\\\\)*?/`, [raw`@\@@`, raw`@\\@`], ["@@@"]],
+    [raw`start: /@.*?(?<!\\)@/`, [raw`@\\@@`, "@@"], [raw`@\\@`]],
     [raw`start: /(?P<a>\w{,2})\-[]\d-]\#{x}/ /a b # c` + "\n/xi", ["é-]#{x}AB", "-٣#{x}ab"], ["abc--#{x}ab"]],
     ["start: (INT | S) N\n%import common (INT, WS)\n%import common.ESCAPED_STRING -> S\nN: WS", ['"a" ', "1\n"], ["1"]],
     [`start: "a" "b"\n%ignore " "`, [" a  b ", `a${" ".repeat(64)}b`], [`a${" ".repeat(65)}b`]],

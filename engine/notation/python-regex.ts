@@ -8,11 +8,11 @@ const CONTROLS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n",
 
 const ESCAPE = String.raw`\\(?:[xuUpP]\{[^}]*\}|[pP]\w|x\w{2}|u\w{4}|U\w{8}|0[0-7]{0,2}|[0-3][0-7]{2}|[^])`
 const MEMBER = new RegExp(String.raw`\[:\^?\w+:\]|${ESCAPE}|[^]`, "gu")
-/** How Python's and Lark's own grammars say that a closing quote mark is not escaped. */
-const UNESCAPED = String.raw`.*?(?<!\\)(\\\\)*?`
+/** After `.*?`, these say that a closing quote mark is not escaped. They are passed on, for the terminal to resolve. */
+const UNESCAPED = [String.raw`(?<!\\)(\\\\)*?`, String.raw`(?<!\\)`]
 const PIECE = new RegExp(
   [
-    escapeText(UNESCAPED),
+    ...UNESCAPED.map(escapeText),
     ESCAPE,
     String.raw`\[\^?\]?(?:\[:\^?\w+:\]|[^\]\\]|\\[^])*\]`,
     String.raw`\(\?(?:#[^)]*\)|P?<\w+>|[a-zA-OQ-Z]*(?:-[a-z]+)?[:)]|<?[=!]|P=|[^])`,
@@ -41,8 +41,8 @@ export function translateRegex(grammar: GrammarText, regex: string, flags: strin
       if (piece === "#") at += regex.slice(at).search(/\n|$/)
     } else if (piece === "\n" || piece === "\r") {
       grammar.refuse("This regex is not closed on its line.", { start: offset - 1, end: offset })
-    } else if (piece === UNESCAPED) {
-      written += active.includes("s") ? String.raw`(?:[^\\]|\\[^])*?` : String.raw`(?:[^\\\n]|\\[^\n])*?`
+    } else if (UNESCAPED.includes(piece)) {
+      written += piece
     } else if (/^(?:[$^]|\\[AzZ])$/.test(piece)) {
       // A terminal is matched whole, so an anchor at one of its ends says nothing.
       if (!isAtEdge || active.includes("m")) refuse(`An anchor (${piece}) for a line or the whole text`)

@@ -9,6 +9,9 @@ import { isTerminal, type LarkDefinition, type LarkExpression, type LarkFile } f
 
 const MAX_TERMINAL_LENGTH = 200_000
 
+/** `.*?(?<!\\)` and `.*?(?<!\\)(\\\\)*?`, perhaps from two parts of a terminal: the only lookbehinds that are taken. */
+const UNESCAPED = /\[\^(\\n)?\]\*\?(\)(?:\(\?:)+)?\(\?<!\\\\\)(\(\\\\\\\\\)\*\?)?/g
+
 export const patternOf = (source: string): Pattern => ({ source, flags: "v" })
 
 export function alternativesOf(source: string): AST.Alternative[] {
@@ -108,7 +111,11 @@ export class LarkTerminals {
 }
 
 /** Lark takes the match that Python finds, so a lazy repeat ends as soon as the rest of the terminal can match. */
-function terminalPattern(source: string): Pattern {
+function terminalPattern(written: string): Pattern {
+  const source = written.replace(UNESCAPED, (_, line: string = "", between: string = "", inPairs?: string) => {
+    const plain = `[^\\\\${line}]`
+    return `(?:${inPairs ? `${plain}|\\\\[^${line}]` : `\\\\*${plain}`})*?${between}`
+  })
   // This refuses what is not a regex.
   termOf(patternOf(source))
   if (!/[*+?}]\?|\(\?[=!]|\\[bB]/.test(source)) return patternOf(source)

@@ -28,9 +28,11 @@ interface Advance {
 /** Unfinished items that began at one place. */
 class ItemGroup extends IdList<Item> {
   readonly advances = new Map<Matched, Advance>()
+  readonly unions = new Map<ItemGroup, ItemGroup>()
 
   forget(): void {
     this.advances.clear()
+    this.unions.clear()
   }
 }
 
@@ -77,15 +79,29 @@ export class EarleySet {
   readonly id: number = made++
   /** One for each origin, the oldest first. Predicted items are left to `Prediction`. */
   readonly entries: readonly Entry[]
-  readonly after = new Map<Matched, EarleySet>()
+  /** It is not interned, nor is any set that has it as an origin. */
+  readonly isScratch: boolean
   prediction: Prediction | undefined = undefined
+  /** Symbols, each followed by the set that they lead to. Most sets have one or two, for which a Map is too heavy. */
+  #edges: (Matched | EarleySet)[] = []
 
-  constructor(entries: readonly Entry[]) {
+  constructor(entries: readonly Entry[], isScratch: boolean) {
     this.entries = entries
+    this.isScratch = isScratch
+  }
+
+  after(matched: Matched): EarleySet | undefined {
+    const at = this.#edges.indexOf(matched)
+    return at < 0 ? undefined : (this.#edges[at + 1] as EarleySet)
+  }
+
+  remember(matched: Matched, set: EarleySet): void {
+    if (!this.isScratch) reserve(24)
+    this.#edges.push(matched, set)
   }
 
   forget(): void {
-    this.after.clear()
+    this.#edges = []
   }
 }
 
@@ -98,7 +114,6 @@ export class EarleyParser {
   readonly #awaited = new ListTable<ItemGroup, IdList<ItemGroup> & { prediction?: Prediction }>(
     (members) => new IdList(members),
   )
-  readonly #unions = new StateTable<string, ItemGroup>()
   readonly #sets = new StateTable<number, EarleySet>()
 
   constructor(productions: Productions) {
@@ -121,19 +136,24 @@ export class EarleyParser {
   after(set: EarleySet, terminal: GrammarSymbol): EarleySet {
     let matched = this.#terminals.get(terminal)
     if (!matched) this.#terminals.set(terminal, (matched = this.#matched.of([terminal])))
-    let result = set.after.get(matched)
+    let result = set.after(matched)
     if (result) return result
     // Completions may reach back through any number of origins, so they get a stack of their own.
     const pending: [EarleySet, Matched][] = [[set, matched]]
     while (pending.length > 0) {
       const [from, symbols] = pending[pending.length - 1]
-      if ((result = from.after.get(symbols) ?? this.#complete(from, symbols, pending))) pending.pop()
+      if ((result = from.after(symbols) ?? this.#complete(from, symbols, pending))) pending.pop()
     }
     return result!
   }
 
   union(sets: EarleySet[]): EarleySet {
-    return sets.length === 1 ? sets[0] : this.#setOf(sets.flatMap(({ entries }) => entries))
+    return sets.length === 1 ? sets[0] : this.#setOf(entriesOf(sets))
+  }
+
+  /** As `union`, for a place that is only looked at, and whose sets would crowd the cache. */
+  scratchUnion(sets: EarleySet[]): EarleySet {
+    return sets.length === 1 && sets[0].isScratch ? sets[0] : new EarleySet(this.#merged(entriesOf(sets)), true)
   }
 
   /** Undefined if it has first to know where completed rules lead in older sets, which it adds to `pending`. */
@@ -143,7 +163,7 @@ export class EarleyParser {
     const entries: Entry[] = []
     for (const { items, origin } of set.entries) {
       const { items: advanced, completed } = this.#advance(items, predicted.completed!)
-      const older = completed && origin!.after.get(completed)
+      const older = completed && origin!.after(completed)
       if (older) for (const entry of older.entries) entries.push(entry)
       else if (completed) pending.push([origin!, completed])
       if (advanced) entries.push({ items: advanced, origin })
@@ -152,8 +172,7 @@ export class EarleyParser {
     if (pending.length > waited) return undefined
     if (predicted.items) entries.push({ items: predicted.items, origin: set })
     const result = this.#setOf(entries)
-    reserve(48)
-    set.after.set(matched, result)
+    set.remember(matched, result)
     return result
   }
 
@@ -202,27 +221,52 @@ export class EarleyParser {
   }
 
   #setOf(unsorted: Entry[]): EarleySet {
-    const entries: Entry[] = []
-    for (const entry of sortBy(unsorted, ({ origin }) => origin?.id ?? -1)) {
-      const last = entries.at(-1)
-      if (!last || last.origin !== entry.origin) entries.push(entry)
-      else if (last.items !== entry.items)
-        entries[entries.length - 1] = { items: this.#unite(last.items, entry.items), origin: entry.origin }
+    const entries = this.#merged(unsorted)
+    let hash = 0
+    for (const { items, origin } of entries) {
+      if (origin?.isScratch) return new EarleySet(entries, true)
+      hash = mix(mix(hash, items.id), origin?.id ?? 0)
     }
-    const hash = entries.reduce((sum, { items, origin }) => mix(mix(sum, items.id), origin?.id ?? 0), 0)
     const known = this.#sets.get(hash)
+    const isAlike = known?.entries.length === entries.length
     if (
-      known?.entries.length === entries.length &&
+      isAlike &&
       known.entries.every(({ items, origin }, at) => items === entries[at].items && origin === entries[at].origin)
     )
       return known
-    return this.#sets.add(hash, new EarleySet(entries), 320 + 48 * entries.length)
+    return this.#sets.add(hash, new EarleySet(entries, false), 200 + 24 * entries.length)
+  }
+
+  /** In place: one entry for each origin, in order. */
+  #merged(entries: Entry[]): Entry[] {
+    sortBy(entries, originId)
+    let kept = 1
+    for (let at = 1; at < entries.length; at++) {
+      const { items, origin } = entries[kept - 1]
+      if (entries[at].origin !== origin) entries[kept++] = entries[at]
+      else if (entries[at].items !== items) entries[kept - 1] = { items: this.#unite(items, entries[at].items), origin }
+    }
+    if (kept < entries.length) entries.length = kept
+    return entries
   }
 
   #unite(a: ItemGroup, b: ItemGroup): ItemGroup {
-    const key = `${a.id} ${b.id}`
-    return this.#unions.get(key) ?? this.#unions.add(key, this.#groups.of([...a.members, ...b.members]), 96)
+    let union = a.unions.get(b)
+    if (!union) {
+      reserve(48)
+      a.unions.set(b, (union = this.#groups.of([...a.members, ...b.members])))
+    }
+    return union
   }
+}
+
+const idOf = ({ id }: { id: number }): number => id
+const originId = ({ origin }: Entry): number => origin?.id ?? -1
+
+function entriesOf(sets: EarleySet[]): Entry[] {
+  const entries: Entry[] = []
+  for (const set of sets) for (const entry of set.entries) entries.push(entry)
+  return entries
 }
 
 /** Notes an item that the dot has reached, and those beyond any symbols that may be empty. */
@@ -242,11 +286,17 @@ class ListTable<Member extends { id: number }, List extends IdList<Member>> {
     this.#create = create
   }
 
-  /** It may reorder `unsorted`. */
-  of(unsorted: Member[]): List {
-    spend(2 + unsorted.length)
-    const members = sortBy(unsorted, ({ id }) => id).filter((member, at, all) => at === 0 || member !== all[at - 1])
-    const hash = members.reduce((sum, { id }) => mix(sum, id), 0)
+  /** It takes over `members`, which may be in any order and hold repeats. */
+  of(members: Member[]): List {
+    spend(2 + members.length)
+    let kept = 0
+    let hash = 0
+    for (const member of sortBy(members, idOf)) {
+      if (kept > 0 && member === members[kept - 1]) continue
+      members[kept++] = member
+      hash = mix(hash, member.id)
+    }
+    if (kept < members.length) members.length = kept
     const known = this.#lists.get(hash)
     if (known?.members.length === members.length && known.members.every((member, at) => member === members[at]))
       return known

@@ -5,8 +5,9 @@ import { noWayOut, RuleGraph } from "../../grammar/rule-graph.ts"
 import type { ByteSet } from "../byte-set.ts"
 import type { MatchState } from "../match-state.ts"
 import { literalsState } from "../parser/literals.ts"
-import { literal, movesOf, type Term, union, utf8State } from "../regex/index.ts"
+import { literal, movesOf, type Term, union } from "../regex/index.ts"
 import { concat, EMPTY, repeat, sequence } from "../regex/term.ts"
+import { terminalStart } from "./counted-run.ts"
 import { termOf } from "./terms.ts"
 
 /** A repeat or a choice of texts up to this long becomes one terminal, or the parser would run for each character. */
@@ -104,7 +105,7 @@ export class Productions {
     if (node.kind === "select" && node.options.every(isLiteral)) return this.#literals(node.options)
     const term =
       node.kind === "regex" ? termOf(node.pattern) : node.kind === "sequence" ? undefined : this.#termOf(node, 0)
-    if (term) return this.#terminal(utf8State(term))
+    if (term) return this.#terminal(terminalStart(term))
     return this.#nonterminal(this.#isNullable(node, this.#nullable), () => this.#optionsOf(node))
   }
 

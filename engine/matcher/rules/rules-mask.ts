@@ -12,6 +12,8 @@ import type { Reading, Remainder } from "./terminal-walk.ts"
 
 /** A mask of fewer readings than this is kept only once it is wanted a second time. */
 const WORTH_KEEPING = 40
+/** Past this many bytes of a token, there are mostly rows of punctuation, whose sets are seldom met again. */
+const DEEP = 4
 
 interface Workspace {
   cache: MaskCache
@@ -75,7 +77,8 @@ export class MaskBuilder {
     }
     for (const remainders of agenda.byBytesRead) {
       for (const remainder of remainders ?? []) {
-        const set = parser.union(agenda.sets.get(remainder)!)
+        const sets = agenda.sets.get(remainder)!
+        const set = remainder.leastRead > DEEP ? parser.scratchUnion(sets) : parser.union(sets)
         const { terminals, mayEnd } = parser.predictionOf(set)
         if (mayEnd && following) this.#take(this.#tokens.read(remainder, following()))
         const branches = this.#tokens.readEach(remainder, terminals)

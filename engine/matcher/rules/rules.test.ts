@@ -27,9 +27,19 @@ const LEAVES = [
   "é",
   '"',
   "abababababababab",
-  ...[/a+/, /[a-z]*/, /[a-zA-Z]+/, /[^"]*/u, /[^"]/u, /[^"]{0,40}/u, /[bé]{0,2}/, /(?!ab)[ab]+/, /./].map((each) =>
-    regex(each),
-  ),
+  ...[
+    /a+/,
+    / {0,2}/,
+    / {0,3}(\( ?)*/,
+    /[a-z]*/,
+    /[a-zA-Z]+/,
+    /[^"]*/u,
+    /[^"]/u,
+    /[^"]{0,40}/u,
+    /[bé]{0,2}/,
+    /(?!ab)[ab]+/,
+    /./,
+  ].map((each) => regex(each)),
 ]
 const { part } = fc.letrec((tie) => ({
   part: fc.oneof(
