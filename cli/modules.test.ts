@@ -19,12 +19,13 @@ test("cells import from the notebook's folder: TypeScript, JavaScript, JSON and 
     "node_modules/older/index.js": 'module.exports = () => "older"',
     "shared/kinds.ts": 'export enum Kind { A = "enum" }',
     "book/data.json": '{ "word": "json" }',
-    "book/plain.mjs": 'export { gen } from "espalier"\nexport const word = await Promise.resolve("mjs")',
-    "book/helpers.ts": `import { gen } from "espalier"
+    "book/plain.mjs": 'export { tool } from "espalier"\nexport const word = await Promise.resolve("mjs")',
+    "book/helpers.ts": `import { tool } from "espalier"
       import modern from "modern"
       export { Kind } from "../shared/kinds.js"
-      export const own: unknown[] = [gen, modern]`,
-    "book/notebook.ts": `import { own, Kind } from "./helpers.ts"
+      export const own: unknown[] = [tool, modern]`,
+    "book/notebook.ts": `import { own } from "./helpers.js"
+      import { Kind } from "./helpers"
       import older from "older"
       import modern from "modern"
       import data from "./data.json" with { type: "json" }
@@ -32,7 +33,7 @@ test("cells import from the notebook's folder: TypeScript, JavaScript, JSON and 
       import { start, select } from "espalier"
 // %%
       const plain = await import("./plain.mjs")
-      ;[own[0] === gen, plain.gen === gen, own[1], modern, older(), Kind.A, data.word, plain.word, basename("a/b"), typeof start].join(" ")`,
+      ;[own[0] === tool, plain.tool === tool, own[1], modern, older(), Kind.A, data.word, plain.word, basename("a/b"), typeof start].join(" ")`,
   })
   expect(await espalier(["run", path, "--json"])).toEqual({
     code: 0,

@@ -1,6 +1,6 @@
 // What a notebook's cells import in Node: its folder's files, TypeScript too, and the packages installed there.
 import { resolve } from "node:path"
-import { createJiti, type Jiti } from "jiti"
+import type { Jiti } from "jiti"
 import * as zod from "zod"
 import { EspalierError, messageOf } from "../engine/errors.ts"
 import * as espalier from "../engine/index.ts"
@@ -9,11 +9,12 @@ import type { FilePlaces } from "./files.ts"
 
 export function diskModules({ folder, paths = {} }: FilePlaces): ImportModule {
   const given = new Map(Object.entries(paths).map(([name, path]) => [resolve(folder, name), resolve(path)]))
-  const importer = resolve(folder, "notebook")
-  let jiti: Jiti | undefined
+  const importer = resolve(folder, "notebook.ts")
+  let loading: Promise<Jiti> | undefined
   return async (specifier) => {
     // A module's grammars and schemas must be of the same classes as the cells'.
-    jiti ??= createJiti(importer, { fsCache: false, virtualModules: { espalier, zod } })
+    const options = { fsCache: false, virtualModules: { espalier, zod } }
+    const jiti = await (loading ??= import("jiti").then(({ createJiti }) => createJiti(importer, options)))
     try {
       if (specifier.startsWith("espalier/")) return (await import(specifier)) as Exports
       return await jiti.import((specifier.startsWith(".") && given.get(resolve(folder, specifier))) || specifier)

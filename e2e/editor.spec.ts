@@ -92,7 +92,7 @@ test("a cell imports attached files, with their types, and hands the names down"
   await openCells(
     page,
     'import { twice } from "./helpers.ts"\nimport data from "./my data.json"',
-    "twice(data.count)",
+    "export const sum = twice(data.count)\nsum",
     "twice(data.word)",
   )
   await editCell(page, 1)

@@ -16,6 +16,8 @@ interface Module {
   code: string
   /** Each specifier with its file's name. A built-in module has none. */
   imports: Map<string, string | undefined>
+  /** The specifiers that its `import(…)` calls have found. */
+  dynamicImports: Set<string>
 }
 
 interface Instance {
@@ -40,6 +42,7 @@ export class FileModules {
   /** Reads every file that the module needs, each time, so that the run's record has them all. */
   async import(specifier: string, importer = ""): Promise<Exports> {
     const name = await this.#read(specifier, importer, new Set())
+    this.#modules.get(importer)?.dynamicImports.add(specifier)
     if (name === undefined) return builtIn(specifier)
     const { ready, exports } = this.#instanceOf(name)
     await ready
@@ -57,6 +60,7 @@ export class FileModules {
       this.#modules.set(name, (module = compile(name, source)))
     }
     for (const each of module.imports.keys()) module.imports.set(each, await this.#read(each, name, seen))
+    for (const each of module.dynamicImports) await this.#read(each, name, seen)
     return name
   }
 
@@ -107,11 +111,12 @@ export class FileModules {
 }
 
 function compile(name: string, source: string): Module {
-  if (name.endsWith(".json")) return { name, source, code: "", imports: new Map() }
+  const empty: Module = { name, source, code: "", imports: new Map(), dynamicImports: new Set() }
+  if (name.endsWith(".json")) return empty
   try {
     const { body, specifiers } = compileModule(source)
     const { code } = transform(body, { transforms: ["imports"], disableESTransforms: true })
-    return { name, source, code, imports: new Map(specifiers.map((specifier) => [specifier, undefined])) }
+    return { ...empty, code, imports: new Map(specifiers.map((specifier) => [specifier, undefined])) }
   } catch (cause) {
     if (!(cause instanceof CellSyntaxError)) throw cause
     throw new SyntaxError(`${name}, line ${cause.position.line}: ${cause.message}`, { cause })

@@ -41,6 +41,12 @@ test("a change to a file that is imported in turn makes the cell stale, and its 
   expect(book.state().stale).toEqual({ 0: true })
   await book.run(0)
   expect(book.valueOf(0)).toBe("new")
+
+  for (const word of ["one", "two"]) {
+    book.setFiles(await attach({ ...FILES, "plain.mjs": `export const word = "${word}"` }))
+    await book.run(0)
+    expect(book.valueOf(0)).toBe(word)
+  }
 })
 
 test("modules may import one another, from both ends at once", async () => {

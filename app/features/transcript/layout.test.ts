@@ -1,8 +1,8 @@
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { gen, regex, select, special } from "../../../engine/grammar/index.ts"
-import type { State } from "../../../engine/program/index.ts"
-import { scripted, spellIds, toyTokenizer } from "../../../engine/testing/scripted.ts"
+import { callTools, tool, type State } from "../../../engine/program/index.ts"
+import { scripted, spellIds, TOOL_TEMPLATE, toyTokenizer } from "../../../engine/testing/scripted.ts"
 import { isText } from "./chunk.tsx"
 import { layOutRaw, type Part, type Passage } from "./layout.ts"
 import { rawPromptOf, visible } from "./spelling.ts"
@@ -184,4 +184,15 @@ test("the keys walk by token, by sampled token and by overruled token", async ()
 
 test("nothing in a token's text is invisible", () => {
   expect(visible("  a b\t\u202e\u00a0\n")).toBe("␣␣a b⇥\\u{202e}\\u{a0}↵")
+})
+
+test("calls and results are steps, and the raw prompt has the tools where the model read them", async () => {
+  const backend = scripted(toyTokenizer([], TOOL_TEMPLATE), ["!"])
+  const tools = [tool({ name: "ping", description: "Pings.", run: () => "pong" })]
+  const { run } = await record(backend, (model) => callTools(model.user("Hi"), { tools, choice: "ping", maxSteps: 1 }))
+  expect(sketch(layoutsOf(run)[0].parts).replaceAll(/[«»‹›]/g, "")).toMatch(
+    /^\|user Hi\{Step 1 \|assistant <call>.*ping.*\(note\)\|tool pong\}\{Final answer \|assistant answer:/,
+  )
+  const { entries } = timelineOf(chainOf(run, threadsOf(run)[0].tip))
+  expect(entries.map(({ token }) => token.id)).toEqual(backend.calls.at(-1))
 })

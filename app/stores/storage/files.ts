@@ -29,11 +29,12 @@ export async function importFiles(): Promise<Report> {
 /** Data comes as `.txt` and `.json` too, and a module to import as `.ts`, so those are told apart by their text. */
 export async function isNotebookFile(file: File): Promise<boolean> {
   const ending = endingOf(file)
-  if (ending !== ".txt" && ending !== ".json" && ending !== ".ts") return ending !== undefined
+  const isCode = /[jt]s$/.test(ending ?? "")
+  if (ending !== ".txt" && ending !== ".json" && !isCode) return ending !== undefined
   // The marks are ASCII, which UTF-16 pads with zeros.
-  const start = (await file.slice(0, ending === ".ts" ? 1_000_000 : 2000).text()).replaceAll("\0", "")
+  const start = (await file.slice(0, isCode ? 1_000_000 : 2000).text()).replaceAll("\0", "")
   if (ending === ".json") return start.includes(`"${ARCHIVE_FORMAT}"`)
-  return /\/\/ *(%%|espalier notebook)/i.test(start) || (ending === ".ts" && !/^export\b/m.test(start))
+  return /\/\/ *(%%|espalier notebook)/i.test(start) || (isCode && !/^export\b/m.test(start))
 }
 
 /** One notebook is opened, and several are added to the list. None is added a second time. */

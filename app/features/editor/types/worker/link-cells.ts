@@ -7,6 +7,8 @@ interface Declared {
   name: string
   /** A cell below may assign to it, which an import would forbid. */
   variable: boolean
+  /** The cell exports it itself. */
+  exported: boolean
 }
 
 /** Returns a function that gives each cell's text with its tail. It parses a source again only when it changes. */
@@ -22,6 +24,7 @@ export function createLinker(): (cells: OutlineCell[], index: number, options: {
     if (parsed.size > 2 * cells.length) parsed = new Map(cells.map(({ source }) => [source, declaredIn(source)]))
     const { source } = cells[index]
     const own = new Set(declaredIn(source).map(({ name }) => name))
+    const unexported = new Set(declaredIn(source).flatMap(({ name, exported }) => (exported ? [] : name)))
     const links = new Map<string, string>()
     for (const above of cells.slice(0, index)) {
       for (const declared of declaredIn(above.source)) {
@@ -29,7 +32,7 @@ export function createLinker(): (cells: OutlineCell[], index: number, options: {
         if (wanted) links.set(declared.name, linkTo(declared, above.file))
       }
     }
-    return `${source}\n;\n${[...links.values()].join("\n")}\nexport { ${[...own].join(", ")} }`
+    return `${source}\n;\n${[...links.values()].join("\n")}\nexport { ${[...unexported].join(", ")} }`
   }
 }
 
@@ -45,7 +48,8 @@ function parseDeclarations(source: string): Declared[] {
     const names = statement.importClause
       ? importedBy(statement.importClause)
       : (list?.declarations ?? [statement]).flatMap(namesIn)
-    return names.map((name) => ({ name, variable }))
+    const exported = statement.modifiers?.[0].kind === ts.SyntaxKind.ExportKeyword
+    return names.map((name) => ({ name, variable, exported }))
   })
 }
 

@@ -3,7 +3,9 @@ declare module "monaco-editor/languages/features/typescript/lib/typescriptServic
   export interface Node {
     name?: Node
     text?: string
+    kind: number
     flags: number
+    modifiers?: Node[]
     declarationList?: Node
     declarations?: Node[]
     elements?: Node[]
@@ -41,6 +43,7 @@ declare module "monaco-editor/languages/features/typescript/lib/typescriptServic
   type Kind = `${Expression}Expression` | "ExpressionStatement" | "ForInStatement" | "SpreadAssignment" | "TemplateSpan"
   export const typescript: Record<`is${Kind}`, (node: Node) => boolean> & {
     createSourceFile(name: string, text: string, target: number): { statements: Node[] }
+    SyntaxKind: { ExportKeyword: number }
     NodeFlags: { Const: number }
     ScriptTarget: { Latest: number }
   }
