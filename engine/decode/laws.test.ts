@@ -1,7 +1,7 @@
 // What holds for every grammar and every model.
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { gen, sequence, start } from "../index.ts"
+import { EspalierError, gen, sequence, start } from "../index.ts"
 import { randomGrammar, slowCaptures, slowMatch } from "../matcher/testing/slow-grammar.ts"
 import { emptyState } from "../program/index.ts"
 import { spellIds, toyTokenizer } from "../testing/scripted.ts"
@@ -13,18 +13,23 @@ const LIKED = [0x61, 0x62, 0x2e, 0xa8, 0xa9, 0xc3, ...Array.from({ length: 11 },
 
 const whimsical = (seed) => whimsicalModel(tokenizer, LIKED, seed)
 
-/** A model may go on for ever. So may its end tokens, in a rule that has itself for an option. */
+/** End tokens may go on for ever in a recursive rule, each deeper and dearer than the last. This model gives up. */
+function tiring(model) {
+  const logits = (context) =>
+    model.calls.length < 30 ? model.logits(context) : Promise.reject(new EspalierError("context-full", "No end."))
+  return { ...model, logits, contextLength: 14 }
+}
+
+/** A model may go on for ever. */
 const unlessEndless = (pending) =>
-  pending.then(undefined, (error) =>
-    error.code === "context-full" || /went round/.test(error.message) ? fc.pre(false) : Promise.reject(error),
-  )
+  pending.then(undefined, (error) => (error.code === "context-full" ? fc.pre(false) : Promise.reject(error))  )
 const text = fc.string({ unit: fc.constantFrom("a", "b", "é", ".", "\n"), maxLength: 5 })
 
 test("a result is in its grammar", () =>
   fc.assert(
     fc.asyncProperty(randomGrammar({ recursion: true }), text, fc.nat(), async (part, prompt, seed) => {
       const lm = await unlessEndless(
-        start({ ...whimsical(seed), contextLength: 14 })
+        start(tiring(whimsical(seed)))
           .add(prompt)
           .add(part),
       )

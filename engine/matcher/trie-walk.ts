@@ -24,6 +24,8 @@ const allowed = new Int32Array(ROWS * 8)
 const bounds = new Uint16Array(ROWS * 2)
 /** 256 edges a row: the row of the state after each byte. */
 const edges = new Uint16Array(ROWS * 256)
+/** The byte that was followed last from each row. */
+const latest = new Uint8Array(ROWS)
 /** Two a row: up to what length its state allows every run of small letters, and of any. -1 until it is needed. */
 const letterRuns = new Int8Array(ROWS * 2)
 
@@ -138,10 +140,10 @@ function letterRun(start: number, withCapitals: boolean): number {
 function follow(row: number, byte: number): number {
   spend(EDGE_COST)
   const state = states[row]!
-  const edge = row * 256 + byte
-  const neighbour = byte > 0 ? edges[edge - 1] : UNKNOWN
-  if (neighbour !== UNKNOWN && state.treatsAlike(byte, byte - 1)) return (edges[edge] = neighbour)
-  return (edges[edge] = rowOf(state.next(byte)!))
+  const other = latest[row]
+  const known = edges[row * 256 + other]
+  latest[row] = byte
+  return (edges[row * 256 + byte] = known !== UNKNOWN && state.treatsAlike(byte, other) ? known : rowOf(state.next(byte)!))
 }
 
 function rowOf(state: MatchState): number {

@@ -43,8 +43,8 @@ export class Parse {
     }
     if (seeds.length === 0) return null
     const at = { length: this.at.length + 1, clock: this.at.clock + 1 }
-    // Most symbols leave one thread in the middle of its automaton, with no step to follow.
-    const isMidway = seeds.length === 1 && seeds[0].state?.accepts === false
+    // Most symbols leave each thread in the middle of its automaton, with no step to follow.
+    const isMidway = seeds.every(({ state }) => state?.accepts === false)
     if (isMidway) return new Parse({ threads: seeds, exits: [] }, at)
     return Parse.#from(seeds.some(endsLazyMatch) ? seeds.filter(endsLazyMatch) : seeds, at)
   }

@@ -15,9 +15,9 @@ const PAST_MEMBER = /[^]*(?:,[^]*"[^]|[^{]\})/
 const BOUNDARY_TOKENS = {
   gap: /^[ \t\n\r]+(?:["{}[\],:\d-]|(?:t|tr|tru|f|fa|fal|fals|n|nu|nul)$|(?:true|false|null)(?:$|[ \t\n\r,}\]]))/,
   number: /^[\d.eE+-]+[ \t\n\r,}\]]/,
-  value: closing(/$|[,}\]]/.source),
-  key: closing(`$|:(?!${PAST_MEMBER.source})`),
-  pastMember: closing(`:${PAST_MEMBER.source}`),
+  value: afterString(/$|[,}\]]/.source),
+  key: afterString(`$|:(?!${PAST_MEMBER.source})`),
+  pastMember: afterString(`:${PAST_MEMBER.source}`),
 }
 
 export type LexemeKind = keyof typeof BOUNDARY_TOKENS
@@ -69,6 +69,8 @@ export class BoundaryTokens {
 class ClosingTokens {
   private readonly heads: Pieces
   private readonly tails: Pieces
+  /** The heads that close the string at hand. */
+  private readonly closing: Uint32Array
 
   constructor(
     private readonly ids: Int32Array,
@@ -79,21 +81,20 @@ class ClosingTokens {
     const tails = Array.from(ids, (id, index) => texts.get(id)!.slice(heads[index].length))
     this.heads = new Pieces(heads)
     this.tails = new Pieces(isFlexible ? tails.map(withLeastWhitespace) : tails)
+    this.closing = new Uint32Array(this.heads.words)
   }
 
   add({ inside, used, after }: StringEnd, mask: Uint32Array): void {
-    const { ids, heads, tails } = this
-    let closes = heads.allowedBy(inside)
-    if (used) {
-      const unused = closes.slice()
-      heads.allowedBy(used).forEach((word, index) => (unused[index] &= ~word))
-      closes = unused
-    }
+    const { ids, heads, tails, closing } = this
+    closing.set(heads.allowedBy(inside))
+    const repeats = used && heads.allowedBy(used)
+    if (repeats) for (let word = 0; word < closing.length; word++) closing[word] &= ~repeats[word]
     const follows = tails.allowedBy(after)
     for (let index = 0; index < ids.length; index++) {
-      const head = heads.numbers[index]
       const tail = tails.numbers[index]
-      mask[ids[index] >>> 5] |= ((closes[head >>> 5] >>> head) & (follows[tail >>> 5] >>> tail) & 1) << ids[index]
+      if ((follows[tail >>> 5] & (1 << tail)) === 0) continue
+      const head = heads.numbers[index]
+      if (closing[head >>> 5] & (1 << head)) mask[ids[index] >>> 5] |= 1 << ids[index]
     }
   }
 }
@@ -104,6 +105,8 @@ const SLOTS = 64
 /** Some texts, of which the different ones are numbered like the tokens of a small vocabulary. The empty one is 0. */
 class Pieces {
   readonly numbers: Int32Array
+  /** The length of a mask. */
+  readonly words: number
   private readonly trie: TokenTrie
   private readonly masks: Uint32Array[]
   private readonly owners = new Float64Array(SLOTS).fill(-1)
@@ -116,7 +119,8 @@ class Pieces {
     const bytes = Uint8Array.from([...numbers.keys()].join(""), (character) => character.charCodeAt(0))
     this.numbers = Int32Array.from(texts, (text) => numbers.get(text)!)
     this.trie = buildTrie({ bytes, starts: Int32Array.from(starts) }, Int32Array.from(numbers.values()))
-    this.masks = Array.from({ length: SLOTS }, () => new Uint32Array((numbers.size + 31) >>> 5))
+    this.words = (numbers.size + 31) >>> 5
+    this.masks = Array.from({ length: SLOTS }, () => new Uint32Array(this.words))
   }
 
   /** Valid until the next call. */
@@ -141,7 +145,7 @@ function withLeastWhitespace(tail: Spelling): Spelling {
   })
 }
 
-function closing(after: string): RegExp {
+function afterString(after: string): RegExp {
   return new RegExp(String.raw`${STRING_END.source}[ \t\n\r]*(?:${after})`)
 }
 

@@ -131,8 +131,8 @@ export class ObjectStates {
       return either(steps.map((step) => this.builder.value(step.schema, this.rest(step.cursor, next))))
     }
     const afterAnyKey = (): MatchState | undefined => {
-      const step = plan.afterAnyExtra(cursor)
-      return step && this.builder.anyMember(step.schema, plan.canGrow(step.cursor))
+      const schema = plan.anyExtraValue(cursor)
+      return schema && this.builder.anyMember(schema, plan.canGrowAfterExtra(cursor))
     }
     return distinct(
       new Punctuation('"', () => stringInside({ language, min: 0, max: Infinity }, false)),

@@ -153,11 +153,15 @@ export class ObjectPlan {
   }
 
   afterNamed(cursor: ObjectCursor, { index, schema, required }: NamedKey): MemberStep {
-    const next = { ...cursor, count: this.countAfter(cursor) }
-    if (index === undefined) {
-      next.loose--
-      if (required) next.required--
-    } else next.position = index + 1
+    const isLoose = index === undefined
+    const next = {
+      position: isLoose ? cursor.position : index + 1,
+      count: this.countAfter(cursor),
+      loose: cursor.loose - Number(isLoose),
+      required: cursor.required - Number(isLoose && required),
+      extra: cursor.extra,
+      pending: cursor.pending,
+    }
     return { schema, cursor: next }
   }
 
@@ -187,8 +191,14 @@ export class ObjectPlan {
     return steps.filter((step) => step.cursor.count + this.stillNeeded(step.cursor) <= this.shape.max)
   }
 
-  /** The step for an extra key whose name is not recorded, if the name has no bearing on the value. */
-  afterAnyExtra(cursor: ObjectCursor): MemberStep | undefined {
+  /** Whether any member may follow one more extra key. */
+  canGrowAfterExtra(cursor: ObjectCursor): boolean {
+    if (this.shape.max === Infinity && this.extra === ANY_KEY) return true
+    return this.canGrow({ ...cursor, count: this.countAfter(cursor), extra: cursor.extra + 1 })
+  }
+
+  /** The schema of the next extra key, if its name has no bearing on that. */
+  anyExtraValue(cursor: ObjectCursor): Schema | undefined {
     if (this.extraValue === undefined) {
       const rules = this.shape.every.filter(
         ({ keys, schema }) => schema !== NOTHING && !isEmpty(common(this.extra, keys)!),
@@ -196,8 +206,7 @@ export class ObjectPlan {
       const coverAll = rules.every(({ keys }) => !keys || isEmpty(intersection([this.extra, complement(keys)])))
       this.extraValue = coverAll ? rules.map(({ schema }) => schema).reduce(both, ANYTHING) : null
     }
-    if (!this.extraValue || cursor.pending.length > 0) return undefined
-    return { schema: this.extraValue, cursor: { ...cursor, count: this.countAfter(cursor), extra: cursor.extra + 1 } }
+    return cursor.pending.length === 0 ? (this.extraValue ?? undefined) : undefined
   }
 
   private isFeasible(cursor: ObjectCursor): boolean {
