@@ -60,6 +60,7 @@ export class GrammarCursor {
   #endings = new Map<OpenSpan, Ending>()
   /** The `select` that is committed to an option, and the bytes that it lacks. */
   #committed?: { span: OpenSpan; rest: Uint8Array }
+  #exhausted?: SpanRule
   #forcedBytes = 0
   #longest = 0
   #idleSteps = 0
@@ -138,6 +139,11 @@ export class GrammarCursor {
   /** The bytes that the committed option lacks. A token that departs from them ends the commitment. */
   get committed(): Uint8Array | undefined {
     return this.#committed?.rest
+  }
+
+  /** Takes an outermost span to have had its `maxTokens`, where a server counted them. */
+  exhaust(span: OpenSpan): void {
+    this.#exhausted = span.rule
   }
 
   /** The model gave an end token where the whole append may not end. */
@@ -250,8 +256,10 @@ export class GrammarCursor {
 
   /** Takes one step to get the parse out of spans that have had their `maxTokens`. False if it is in none. */
   #enforceBudgets(): boolean {
-    const isSpent = ({ rule: { maxTokens }, from }: OpenSpan): boolean =>
-      maxTokens === 0 || this.#drawEnds[this.#drawEnds.length - maxTokens] > from.clock
+    const isSpent = ({ rule, from }: OpenSpan): boolean =>
+      rule.maxTokens === 0 ||
+      rule === this.#exhausted ||
+      this.#drawEnds[this.#drawEnds.length - rule.maxTokens] > from.clock
     const spentSpans = ({ scope }: Thread): OpenSpan[] => [...openSpans(scope)].filter(isSpent)
     const spent = this.parse.threads.map(spentSpans)
     if (spent.every((spans) => spans.length === 0)) return false

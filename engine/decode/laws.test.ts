@@ -22,7 +22,7 @@ function tiring(model) {
 
 /** A model may go on for ever. */
 const unlessEndless = (pending) =>
-  pending.then(undefined, (error) => (error.code === "context-full" ? fc.pre(false) : Promise.reject(error))  )
+  pending.then(undefined, (error) => (error.code === "context-full" ? fc.pre(false) : Promise.reject(error)))
 const text = fc.string({ unit: fc.constantFrom("a", "b", "é", ".", "\n"), maxLength: 5 })
 
 test("a result is in its grammar", () =>

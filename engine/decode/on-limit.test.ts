@@ -1,7 +1,7 @@
 import Ajv from "ajv/dist/2020.js"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { gen, json, recursive, regex, repeat, select, sequence, special, start } from "../index.ts"
+import { gbnf, gen, json, recursive, regex, repeat, select, sequence, special, start } from "../index.ts"
 import { listBytes } from "../matcher/byte-set.ts"
 import { compile } from "../matcher/parser/compile.ts"
 import { Parse } from "../matcher/parser/parse.ts"
@@ -70,6 +70,11 @@ test("HTML closes its open tags, and what was being written ends for its length"
   expect(lm.text).toBe("<section></section>")
   const inner = await cut(sequence("<p>", gen({ stop: "<", name: "text" }), "</p>"), "<p>tide tables", 4)
   expect([inner.text, inner.get("text"), inner.info("text").finish]).toEqual(["<p>tide</p>", "tide", "length"])
+})
+
+test("named rules close their brackets", async () => {
+  const sum = gbnf('root ::= term ("+" term)*\nterm ::= [0-9] | "(" root ")"')
+  expect((await cut(sum, "((1+(2+3)))", 4)).text).toBe("((1+0))")
 })
 
 test("a suffix is written, or finished", async () => {

@@ -2,6 +2,7 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { realTokenizer } from "../models/testing/real-tokenizers.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
+import { jsonState } from "./json/index.ts"
 import { clearCaches, hasLongerToken, maskAfter, maskOf } from "./masks.ts"
 import { anyText, isEmpty, regexState, utf8State, wholeMatch } from "./regex/index.ts"
 import { substringState } from "./substring.ts"
@@ -9,6 +10,7 @@ import { ALPHABET, randomPattern, randomText } from "./testing/random-patterns.t
 import { idsIn, slowMask, walkBytes, wander } from "./testing/walk-bytes.ts"
 import { longestToken } from "./token-trie.ts"
 
+const PERSON = '{"properties":{"name":{"type":"string"},"names":{"type":"array"}}}'
 const vocabulary = (tokens: Uint8Array[]) => ({ size: tokens.length, bytes: (id) => tokens[id] }) as Tokenizer
 
 /** Words, their halves (which may split a character), tokens with no bytes, and many with the same bytes. */
@@ -79,6 +81,8 @@ test.each(["llama3", "gemma3"] as const)("masks are exact on the vocabulary of %
     regexState(/\p{L}+ \d/u),
     regexState(/ ?[a-z]{1,6}[A-Z]\w{0,4}-/),
     regexState(/(?!.*ing)[ \w]+/),
+    regexState(/((\S+ ?){1,3}\n?){1,2}/),
+    walkBytes(jsonState(PERSON, { whitespace: "flexible", extraKeys: true, keyOrder: "any" }), '{"name":"A","name')!,
     // More states than the walk has rows for.
     regexState(/.*[aeiou].{12}/u),
     substringState("The quick brown fox, 日本語 and 😀.", "character"),

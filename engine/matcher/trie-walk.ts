@@ -143,7 +143,8 @@ function follow(row: number, byte: number): number {
   const other = latest[row]
   const known = edges[row * 256 + other]
   latest[row] = byte
-  return (edges[row * 256 + byte] = known !== UNKNOWN && state.treatsAlike(byte, other) ? known : rowOf(state.next(byte)!))
+  return (edges[row * 256 + byte] =
+    known !== UNKNOWN && state.treatsAlike(byte, other) ? known : rowOf(state.next(byte)!))
 }
 
 function rowOf(state: MatchState): number {

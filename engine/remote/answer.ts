@@ -101,6 +101,12 @@ export class StreamedAnswer {
     this.#advance()
   }
 
+  /** Takes what fits of a text that used up the item's `maxTokens`, and closes the item. */
+  takeAndClose(text: string): void {
+    this.cursor.exhaust(this.item!)
+    this.take({ text: this.allowedPrefix(text) })
+  }
+
   /** The server has ended, or with `token` has moved on. False if nothing may end here. */
   end(finish: "end" | "length", token?: ServerToken): boolean {
     const { parse } = this.cursor

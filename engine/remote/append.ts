@@ -172,11 +172,16 @@ export class RemoteAppend {
     const item = answer.item!
     const from = answer.start + item.from.length
     const before = textOf(answer.buffer.symbols.slice(0, from))
+    const closes = item.rule.node.onLimit === "close" && output.startOf !== undefined
+    const limit = closes ? item.rule.maxTokens : Infinity
     let reply = ""
-    for await (const event of this.#generate(before, { schema: output.schema })) {
+    for await (const event of this.#generate(before, { schema: output.schema }, limit)) {
       if (!("finish" in event)) reply += event.text
-      else if (event.finish === "length")
-        throw new EspalierError("max-tokens", "The server's answer was too long to finish.")
+      else if (event.finish === "length") {
+        if (!closes) throw new EspalierError("max-tokens", "The server's answer was too long to finish.")
+        answer.takeAndClose((before + output.startOf!(reply)).slice(answer.promptUpTo(from).length))
+        return reply
+      }
     }
     const text = (before + output.textOf(reply)).slice(answer.promptUpTo(from).length)
     if (answer.allowedPrefix(text) !== text) throw leftGrammar(reply)

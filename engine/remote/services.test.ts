@@ -53,6 +53,22 @@ describe("a reasoning model", () => {
   })
 })
 
+test.each([
+  [{ type: "object", required: ["a", "b"] }, '{\n "a":["x, y:",  "z', '{"a": ["x, y:", "z"], "b": 0}'],
+  [{ type: "array", minItems: 3 }, '{"value":[12,', "[12, 0, 0]"],
+  [{ type: "array", minItems: 1 }, '{"va', "[0]"],
+])("JSON that a chat-only server cuts at maxTokens is closed: %j", async (schema, reply, closed) => {
+  const { asked, requests } = await serve("openai", [chunks(says(reply), ends("length"))])
+  const lm = await asked.assistant(json(schema, { name: "j", maxTokens: 9, onLimit: "close" }))
+  expect([lastTurn(lm), lm.info("j").finish, requests[0].body.max_completion_tokens]).toEqual([closed, "length", 9])
+})
+
+test("a server that takes a grammar is left at the budget, and the span is closed", async () => {
+  const { asked } = await serve("vllm", [["[", "1", ",", " 2", ",", " 3"]])
+  const lm = await asked.assistant(json({ type: "array", minItems: 3 }, { maxTokens: 3, onLimit: "close" }))
+  expect(lastTurn(lm)).toBe("[1, 0, 0]")
+})
+
 test("an unknown server that cannot convert a pattern is sent the rewritten one", async () => {
   const refusal = fails(400, { message: "Failed to initialize samplers: failed to parse grammar" })
   const { asked } = await serve("someone", (body) =>

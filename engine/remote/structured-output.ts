@@ -10,6 +10,8 @@ type SchemaKeywords = Record<string, unknown>
 export interface StructuredOutput {
   schema: NonNullable<CompletionRequest["schema"]>
   textOf(answer: string): string
+  /** For JSON: the start of the text, from an answer that was cut short. Its keys stay in the server's order. */
+  startOf?(answer: string): string
 }
 
 /** Undefined for a grammar that no schema can stand for. */
@@ -29,10 +31,22 @@ function forJson(node: NodeOf<"json">): StructuredOutput | undefined {
   const parsed = parseJson(node.schema)
   const given = isPlainObject(parsed) ? parsed : {}
   const schema = node.extraKeys ? given : (mapSchema(given, forbidExtraKeys, ["allOf", "not", "if"]) as SchemaKeywords)
-  const write = (value: unknown): string => stringify(value, given, node.whitespace === "compact" ? "" : " ")
-  if (schema.type === "object") return { schema: withStrict(schema), textOf: (answer) => write(parseAnswer(answer)) }
+  const space = node.whitespace === "compact" ? "" : " "
+  const write = (value: unknown): string => stringify(value, given, space)
+  const startOf = (answer: string): string => withSpacing(answer, space)
+  if (schema.type === "object") {
+    return { schema: withStrict(schema), textOf: (answer) => write(parseAnswer(answer)), startOf }
+  }
   // The root has to be an object, and inside one the schema's references would point to the wrong place.
-  return node.schema.includes('"$ref"') ? undefined : inObject(schema, write)
+  if (node.schema.includes('"$ref"')) return undefined
+  return { ...inObject(schema, write), startOf: (answer) => startOf(answer).replace(/^[^:]*:? ?/, "") }
+}
+
+/** JSON that may end anywhere, with `space` after each comma and colon and no other whitespace between its tokens. */
+function withSpacing(json: string, space: string): string {
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[\s,:]/g, (token) =>
+    token === "," || token === ":" ? token + space : token.startsWith('"') ? token : "",
+  )
 }
 
 function inObject(schema: SchemaKeywords, write: (value: unknown) => string): StructuredOutput {

@@ -47,6 +47,13 @@ describe("whitespace", () => {
 describe("keys", () => {
   test("declared keys come in order, integer-like ones too", () =>
     check('{"properties":{"b":{},"2":{},"1":{}}}', '{"b":0,"2":0,"1":0} | {"1":0}', '{"1":0,"2":0} | {"2":0,"b":0}'))
+  test("in any order, each comes at most once, and the required ones before the brace", () => {
+    const any = { keyOrder: "any" } as const
+    check(PAIR, '{"b":[],"a":1} | {"x":0,"a":1,"b":[]}', '{"b":[]} | {"a":1,"b":[],"a":1} | {"x":0,"a":1,"x":0}', any)
+    expect(allowedAfter(PAIR, '{"b":[],"', { ...any, extraKeys: false })).toBe("a")
+    expect(allowedAfter(PAIR, '{"b":[],"a":1', { ...any, extraKeys: false })).toBe("0123456789}")
+    expect(allowedAfter({ ...PAIR, maxProperties: 2 }, '{"x":0,"', any)).toBe("a")
+  })
   test("subschemas add their keys where the document has them", () => {
     const [base, own] = [{ allOf: [{ properties: { a: {} } }] }, { properties: { b: {} } }]
     check({ ...base, ...own }, '{"a":0,"b":0}', '{"b":0,"a":0}')
