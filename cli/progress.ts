@@ -1,4 +1,5 @@
 import type { IndexProgress } from "../engine/documents/document.ts"
+import type { Progress } from "../engine/program/trace.ts"
 import type { CpuProgress } from "./models/cpu.ts"
 import { inert, type Screen } from "./terminal.ts"
 
@@ -45,6 +46,14 @@ export class ProgressLine extends StatusLine {
     else if (phase === "read") this.draw(`Reading documents: ${loaded} of ${total}`)
     else if (phase === "embed") this.draw(`Embedding passages: ${loaded} of ${total}`)
     else this.draw(`Loading ${Math.floor(100 * share)}%: ${this.#name}`)
+  }
+}
+
+/** Of a cell's long work, such as fitting a classifier. */
+export class WorkProgress extends StatusLine {
+  show(progress: Progress | undefined): void {
+    if (progress) this.draw(`${inert(progress.label)}: ${Math.round(100 * progress.share)}%`, progress.share)
+    else this.clear()
   }
 }
 

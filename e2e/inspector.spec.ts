@@ -92,7 +92,7 @@ test("an answer is explained, its options are scored whole, and one that is no c
   await page.setViewportSize({ width: 360, height: 800 })
   await tokenOf(output, "Yes").click()
   const section = output.getByRole("region", { name: "Options" })
-  await expect(section).toContainText("Fragment. The choice turned on “␣Yes”, which is not all of “Yes indeed”.")
+  await expect(output).toContainText("Fragment. The choice turned on “␣Yes”, which is not all of “Yes indeed”.")
   await expect(section.getByRole("status")).toContainText("As a whole, No is the likeliest.")
   const lines = (element: Element) => element.getClientRects().length
   expect(await section.getByText("Quinquennially").evaluate(lines)).toBe(1)

@@ -34,6 +34,11 @@ describe("output", () => {
     expect((await run(CHAT, [], { isTTY: true, env: { NO_COLOR: "1" } })).stdout).not.toContain("\x1b")
   })
 
+  test("long work shows its progress, and none of its transcripts", async () => {
+    const source = 'await model.scratch("Trying", async (lm, report) => (await lm.add("secret"), report(0.5)))'
+    expect(await run(source)).toMatchObject({ stdout: "(silent block Trying)\n", stderr: "Trying: 0%\nTrying: 50%\n" })
+  })
+
   test("--json prints the last cell's value and nothing else", async () => {
     const { stdout, stderr } = await run(`console.log("working")\n1\n// %%\n${CHAT}\n// %% [markdown]\n// End.`, [
       "--json",

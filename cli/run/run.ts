@@ -16,6 +16,7 @@ import { chooseModel, MODEL_OPTIONS, type Model } from "../model.ts"
 import { diskModules } from "../modules.ts"
 import { openNotebook } from "../notebook-file.ts"
 import { Arguments, type Options } from "../options.ts"
+import { WorkProgress } from "../progress.ts"
 import { diskSearch } from "../search.ts"
 import { inert, painter, type Screen, type Terminal } from "../terminal.ts"
 import { blamingCells } from "../uncaught.ts"
@@ -74,6 +75,7 @@ export async function runOnce({ args, notebook, model, terminal, printer, onGrid
 
   const remarks = new Printer(stderr, painter(stderr, env))
   const progress = new GridProgress(stderr)
+  const work = new WorkProgress(stderr)
   /** The two streams usually share a screen. */
   const remark = (text: string): void => {
     if (stdout.isTTY) printer?.breakLines(1)
@@ -123,6 +125,10 @@ export async function runOnce({ args, notebook, model, terminal, printer, onGrid
           return ask(label)
         },
         onOutput,
+        onProgress(update) {
+          if (stdout.isTTY) printer?.breakLines(1)
+          work.show(update)
+        },
         onKernel,
         onTrace: printer && new TextStream((event) => printer.print(event)).hear,
         onRuns: writeExports && ((all) => (runs = all)),

@@ -5,6 +5,7 @@ import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
 import type { KernelHost, KernelJob } from "../notebook/turn.ts"
 import type { Runner } from "../program/runner.ts"
+import type { Progress } from "../program/trace.ts"
 import type { OutputBody, OutputOf } from "../run/record.ts"
 import type { SearchClient } from "../search/index.ts"
 
@@ -36,6 +37,8 @@ export interface WorkspaceHost {
   maxSearches?: number
   /** Hears of each output of a cell's own run, as it is made or completed. */
   onOutput?: (output: OutputBody, cell: Cell) => void
+  /** Hears how far a cell's long work has come, and `undefined` once that has ended. */
+  onProgress?: (progress: Progress | undefined) => void
   /** Logs and searches go to `onOutput` alone, so that a long batch holds none. */
   streamsLogs?: boolean
   /** Hears, in words, why a run that was asked for did not take place. */

@@ -116,6 +116,7 @@ class RunningCell {
           signal,
           call: (call, options) => this.#answer(call, options),
           onEvent: (event) => {
+            if (event.type === "progress") this.#host.onProgress?.(event.progress)
             if (event.type !== "output") this.#recorder.record(event)
             else if (event.output.type !== "error" || !signal.aborted) this.#add(event.output)
             this.#changed()

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, type ReactNode } from "react"
 import type { Entry } from "../timeline.ts"
 import { Candidates } from "./candidates.tsx"
 import { oddsOf, sampledAt } from "./odds.ts"
-import { doubtsAbout, remarksOn, selectAt } from "./remarks.ts"
+import { remarksOn } from "./remarks.ts"
 import { TokenTitle } from "./token-panel.tsx"
 
 const SHOWN = 5
@@ -22,11 +22,7 @@ export function HoverCard({ entry, anchor }: { entry: Entry; anchor: DOMRect }):
   }, [anchor])
 
   const odds = oddsOf(sampledAt(entry)).filter(({ chosen }, index) => index < SHOWN || chosen)
-  const select = selectAt(entry)
-  const remarks = [
-    ...remarksOn(entry).filter(({ title }) => title.toLowerCase() !== entry.token.origin),
-    ...(select ? doubtsAbout(entry.segment, select) : []),
-  ]
+  const remarks = remarksOn(entry).filter(({ title }) => title.toLowerCase() !== entry.token.origin)
   return (
     <div ref={ref} className="inspector-card" popover="manual" aria-hidden>
       <div className="inspector-title">

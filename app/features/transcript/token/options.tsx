@@ -32,7 +32,6 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
   const [showsAll, setShowsAll] = useState(false)
   const { start, stop, isRunning, problem } = useScoring(run)
   const chosen = segment.text.slice(span.from, span.to)
-  const doubts = doubtsAbout(segment, span)
 
   function scoreOptions(options: string[]): void {
     start(segment.model, async (score) => {
@@ -42,7 +41,7 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
   const onOpen = useEffectEvent(() => {
     const isCheap =
       choice?.options.length && choice.options.length <= MAX_SCORED_UNASKED && !segment.model && isLoadedHere(run)
-    if (doubts.length > 0 && isCheap) scoreOptions(choice.options)
+    if (isCheap && doubtsAbout(segment, span).length > 0) scoreOptions(choice.options)
   })
   useEffect(() => onOpen(), [])
 
@@ -52,11 +51,6 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
   const best = ranking?.[0].option
   return (
     <section className="inspector-section" aria-label="Options">
-      {doubts.map(({ title, text }) => (
-        <p key={title}>
-          <strong data-warning>{title}.</strong> {text}
-        </p>
-      ))}
       {best !== undefined && best !== chosen && !choice.whole && (
         <p role="status">
           As a whole, <Spelled text={best} /> is the likeliest. <code>{"select(…, { whole: true })"}</code> goes by

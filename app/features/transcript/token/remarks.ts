@@ -41,6 +41,8 @@ export function remarksOn(entry: Entry): Remark[] {
     const text = `Only ${formatPercent(Math.exp(token.logMass!))} of the model's probability survived the mask. A prompt that leads here more plainly would help.`
     remarks.push({ title: "Overruled", text, warning: true })
   }
+  const select = selectAt(entry)
+  if (select) remarks.push(...doubtsAbout(entry.segment, select))
   if (token.option !== undefined) {
     const text = `The option ${quote(token.option)} was chosen as a whole, and this token begins to spell it.`
     remarks.push({ title: "Whole option", text })

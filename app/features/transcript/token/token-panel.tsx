@@ -70,6 +70,7 @@ export function TokenPanel({
   return (
     <div ref={ref} className="inspector" role="group" aria-label="Token inspector" tabIndex={-1}>
       <div ref={header} className="inspector-header">
+        <div className="inspector-lead">
         <div className="inspector-title" aria-live="polite" aria-atomic>
           <TokenTitle entry={entry} />
         </div>
@@ -90,6 +91,7 @@ export function TokenPanel({
             </span>
           </Button>
         )}
+        </div>
         <IconButton size="small" icon="chevron-left" label="Previous token" onClick={step("ArrowLeft")} />
         <IconButton size="small" icon="chevron-right" label="Next token" onClick={step("ArrowRight")} />
         <IconButton size="small" icon="close" label="Close the inspector" onClick={onClose} />
