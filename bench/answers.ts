@@ -1,10 +1,11 @@
 // How often a small model labels rightly: `npm run bench:answers -- FOLDER [--model NAME] [--rows N] [--threads N]`.
 // Each CSV file in FOLDER is a task, with the columns text and label. Its first 32 rows are the examples, and the rows
-// after those are the test. A file NAME.txt beside NAME.csv holds the task's instructions.
+// after those are the test. A file NAME.txt beside NAME.csv holds the task's instructions. The model may be a GGUF file.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { loadCpuModel } from "../cli/models/cpu.ts"
+import { loadGguf } from "../cli/models/gguf/index.ts"
 import { readCsv } from "../engine/files/csv.ts"
 import { classifier, select, start, type Backend, type State } from "../engine/index.ts"
 import { wilson } from "../engine/wilson.ts"
@@ -70,11 +71,13 @@ const { positionals, values } = parseArgs({
 const [folder] = positionals
 if (!folder) throw new Error("Name a folder of CSV files with the columns text and label.")
 
-const cpu = await loadCpuModel(values.model, { threads: values.threads ? Number(values.threads) : undefined })
+const load = values.model.endsWith(".gguf") ? loadGguf : loadCpuModel
+const loaded = await load(values.model, { threads: values.threads ? Number(values.threads) : undefined })
 let tokens = 0
 const backend: Backend = {
-  ...cpu,
-  logits: (ids, options) => cpu.logits(ids, { ...options, onRead: (read) => (tokens += read) }),
+  tokenizer: loaded.tokenizer,
+  contextLength: loaded.contextLength,
+  logits: (ids, options) => loaded.logits(ids, { ...options, onRead: (read) => (tokens += read) }),
 }
 
 /** Gives the tokens that the model read for `work`, and its processor time in milliseconds. */
