@@ -14,8 +14,8 @@ export interface ClassifierOptions {
   instructions?: string
   /** By default, those of the examples. */
   labels?: readonly string[]
-  /** A few dozen are enough. Without any, it only corrects for the labels that the model favours. */
-  examples?: readonly Example[]
+  /** Rows with `text` and `label`. A few dozen are enough. Without any, it only corrects for the labels that the model favours. */
+  examples?: readonly (Example | Record<string, unknown>)[]
   /** Fitting reads no more than this many rows would: 500 by default. */
   budget?: number
   /** Hears what share of the fitting is done. A notebook shows that by itself. */
@@ -101,10 +101,10 @@ async function fitTo(model: State, options: ClassifierOptions): Promise<FittedCl
 }
 
 /** Each text once for each label, since a copy in the prompt would give the answer away. */
-function readExamples(examples: readonly (Partial<Example> | null)[]): Example[] {
+function readExamples(examples: readonly ({ text?: unknown; label?: unknown } | null)[]): Example[] {
   const read = examples.map((example, index) => {
     check(example?.text, TEXT, `The text of example ${index + 1}`)
-    return { text: example!.text!, label: readLabel(example!.label, index) }
+    return { text: example!.text as string, label: readLabel(example!.label, index) }
   })
   return [...new Map(read.map((example) => [JSON.stringify(example), example])).values()]
 }

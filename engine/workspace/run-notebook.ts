@@ -10,7 +10,10 @@ import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost
   extends
-    Pick<WorkspaceHost, "ask" | "evaluations" | "loadIndexer" | "openFile" | "search" | "seed" | "onOutput" | "onProgress">,
+    Pick<
+      WorkspaceHost,
+      "ask" | "evaluations" | "loadIndexer" | "openFile" | "search" | "seed" | "onOutput" | "onProgress"
+    >,
     Pick<KernelOptions, "onTrace" | "importModule"> {
   /** The one model that there is, or else a way to load each. */
   runner?: Runner

@@ -71,26 +71,26 @@ export function TokenPanel({
     <div ref={ref} className="inspector" role="group" aria-label="Token inspector" tabIndex={-1}>
       <div ref={header} className="inspector-header">
         <div className="inspector-lead">
-        <div className="inspector-title" aria-live="polite" aria-atomic>
-          <TokenTitle entry={entry} />
-        </div>
-        {answer && answer !== explained?.span && (
-          <Button size="small" onClick={() => setExplained({ entry, span: answer })}>
-            Why this answer?
-          </Button>
-        )}
-        {overruled > 0 && (
-          <Button
-            variant="quiet"
-            size="small"
-            title="Go to the next place where the grammar overruled the model ( ] )"
-            onClick={nextOverruled}
-          >
-            <span className="legend-key" data-key="overruled">
-              {formatCount(overruled)} overruled
-            </span>
-          </Button>
-        )}
+          <div className="inspector-title" aria-live="polite" aria-atomic>
+            <TokenTitle entry={entry} />
+          </div>
+          {answer && answer !== explained?.span && (
+            <Button size="small" onClick={() => setExplained({ entry, span: answer })}>
+              Why this answer?
+            </Button>
+          )}
+          {overruled > 0 && (
+            <Button
+              variant="quiet"
+              size="small"
+              title="Go to the next place where the grammar overruled the model ( ] )"
+              onClick={nextOverruled}
+            >
+              <span className="legend-key" data-key="overruled">
+                {formatCount(overruled)} overruled
+              </span>
+            </Button>
+          )}
         </div>
         <IconButton size="small" icon="chevron-left" label="Previous token" onClick={step("ArrowLeft")} />
         <IconButton size="small" icon="chevron-right" label="Next token" onClick={step("ArrowRight")} />
