@@ -24,8 +24,9 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
   const cells = blocks(page, "ts").map((source) => createCell("code", source))
   const search = async () => [{ title: "Espalier", url: "https://example.org/", snippet: "A tree trained flat." }]
   const statuses = []
+  const model = { name: "terse", runner: () => localRunner(terse()) }
   const options = {
-    runner: localRunner(terse()),
+    loadModel: async () => model,
     search,
     ask: async () => "",
     openFile: (name) => createAttachment(name, new Blob(["text,label\nA fine film.,positive\n"])),

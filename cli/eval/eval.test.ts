@@ -22,9 +22,9 @@ const source = (opening = "", models = "model") => `await evaluate(${models}, {
   min: 0.5,
 })`
 
-function notebook(text = source()): string {
+function notebook(text = source(), rows = ROWS.length): string {
   const path = scratchFile(text)
-  writeFileSync(join(dirname(path), "rows.json"), JSON.stringify(ROWS))
+  writeFileSync(join(dirname(path), "rows.json"), JSON.stringify(ROWS.slice(0, rows)))
   return path
 }
 
@@ -90,11 +90,11 @@ test("each --model is a column beside the others, with as many requests open as 
 
 test("a cell loads a second model, and a model that is replaced on disk is asked again", async () => {
   const [first, second] = [0, 1].map(() => writeFolder(scratchFolder(), tinyModel().files))
-  const path = notebook(source("", `{ own: model, other: await loadModel(${JSON.stringify(second)}) }`))
+  const path = notebook(source("", `{ own: model, other: await loadModel(${JSON.stringify(second)}) }`), 2)
   const run = async () => (await espalier(["run", path, "--model", first, "--threads", "1"])).stdout
-  expect(await run()).toMatch(/^curt on own .* 8 +0 .*\n(.*\n){2}polite on other .* 8 +0 /m)
+  expect(await run()).toMatch(/^curt on own .* 2 +0 .*\n(.*\n){2}polite on other .* 2 +0 /m)
   writeFolder(second, tinyModel().files)
-  expect(await run()).toContain("16 answers came from an earlier run")
+  expect(await run()).toContain("4 answers came from an earlier run")
 })
 
 test("what was evaluated before a cell failed is still reported", async () => {

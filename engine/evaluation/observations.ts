@@ -65,7 +65,7 @@ function overruled(answers: Answer[]): string | undefined {
   if (wishes.length === 0 || wishes.length < OVERRULED_SHARE * answers.length) return undefined
   const [[wish]] = tally(wishes)
   const share = Math.round((100 * wishes.length) / answers.length)
-  return `The model wanted something else in ${share}% of rows${wish && `, most often to write ${quote(wish)}`}.`
+  return `The model wanted something else in ${share}% of rows${wish && `, most often to write ${quote(wish.trim() || wish)}`}.`
 }
 
 function truncated(answers: Answer[]): string | undefined {

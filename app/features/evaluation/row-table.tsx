@@ -136,7 +136,7 @@ function Columns({ grid, titles, fields }: GridProps & { fields: number[] }): Re
             {grid.fields[field]}
           </th>
         ))}
-        {hasExpected(grid) && <th>Expected</th>}
+        {hasExpected(grid) && <th data-expected>Expected</th>}
         {titles.map((title, column) => (
           <th key={column} title={title}>
             {title}
@@ -167,7 +167,7 @@ function Inputs({
           {clip(values[field] ?? "", length)}
         </td>
       ))}
-      {hasExpected(grid) && <td>{clip(expected, length)}</td>}
+      {hasExpected(grid) && <td data-expected>{clip(expected, length)}</td>}
     </>
   )
 }

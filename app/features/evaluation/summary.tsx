@@ -36,7 +36,7 @@ export function Summary({ isRunning, ...props }: GridProps & { isRunning?: boole
               <td />
               <th data-number>Score</th>
               <th colSpan={2}>
-                95% interval{min !== undefined && `, against the minimum of ${scale.formatScore(min)}`}
+                95% interval{min !== undefined && `, minimum ${scale.formatScore(min)}`}
               </th>
               {[...names, "Errors", "Tokens", "Time"].map((name, index) => (
                 <th key={index} data-number>
