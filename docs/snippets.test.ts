@@ -24,7 +24,7 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
   const cells = blocks(page, "ts").map((source) => createCell("code", source))
   const search = async () => [{ title: "Espalier", url: "https://example.org/", snippet: "A tree trained flat." }]
   const statuses = []
-  const model = { name: "terse", runner: () => localRunner(terse()) }
+  const model = { name: "", runner: () => localRunner(terse()) }
   const options = {
     loadModel: async () => model,
     search,

@@ -53,7 +53,7 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
   await runAll(page)
   await report.getByRole("button", { name: "20 rows became right" }).click()
   await expect(report.getByRole("grid")).toHaveAttribute("aria-rowcount", "21")
-  await expect(report).toContainText("20 answers came from an earlier run.")
+  await expect(report).toContainText("20 answers were reused.")
 
   await report.getByRole("grid").press("Enter")
   await page.keyboard.press("End")
@@ -80,7 +80,7 @@ test("a reload keeps the finished rows, the run goes on, and a link carries the 
   await page.getByLabel("Go on?").fill("yes")
   await page.keyboard.press("Enter")
   await page.getByRole("button", { name: "Download", exact: true }).click()
-  await expect(reportOf(page)).toContainText("31 answers came from an earlier run.")
+  await expect(reportOf(page)).toContainText("31 answers were reused.")
 
   await page.getByRole("button", { name: "Share" }).click()
   await page.getByRole("checkbox", { name: /Include the recorded run/ }).check()

@@ -53,17 +53,17 @@ test("prints a summary, goes on from what it has, and says what an edit changed"
   writeFileSync(path, source("Please, "))
   const second = await evaluate(path)
   expect(second.stdout).toContain("curt: Since the last run, 4 rows became right (2, 4, 6, 8).")
-  expect([second.stdout.includes("8 answers came from an earlier run"), requests.length]).toEqual([true, 24])
+  expect([second.stdout.includes("8 answers were reused"), requests.length]).toEqual([true, 24])
   await evaluate(path, "--fresh")
   expect(requests).toHaveLength(40)
 })
 
 test("below the minimum it exits with 4, and has written every report", async () => {
   const { evaluate } = await serve()
-  const paths = ["r.json", "r.CSV", "r.xml"].map((name) => join(scratchFolder(), name))
+  const paths = ["r.json", "r.CSV", "r.xml", "r.html"].map((name) => join(scratchFolder(), name))
   const { code, stderr } = await evaluate(notebook(), "--min", "0.8", ...paths.flatMap((path) => ["--out", path]))
   expect([code, stderr]).toEqual([4, expect.stringContaining("curt scores 0.5, below the minimum of 0.8.")])
-  const [json, csv, xml] = paths.map((path) => readFileSync(path, "utf8"))
+  const [json, csv, xml, html] = paths.map((path) => readFileSync(path, "utf8"))
   expect(JSON.parse(json)).toMatchObject({ passed: false, min: 0.8, results: [{ mean: 0.5 }, { mean: 1 }] })
 
   expect(csv[0]).toBe("\uFEFF")
@@ -74,6 +74,7 @@ test("below the minimum it exits with 4, and has written every report", async ()
   expect(xml).toContain('<testsuites name="espalier" tests="16" failures="4" errors="0">')
   expect(xml).toContain('name="Row 2: -2 &lt;b&gt;&amp;"')
   expect(xml).not.toContain("\u001b")
+  expect(html).toMatch(/cannot tell curt and polite apart.*-2 &lt;b&gt;&amp;/s)
 })
 
 test("each --model is a column beside the others, with as many requests open as --concurrency says", async () => {
@@ -94,7 +95,7 @@ test("a cell loads a second model, and a model that is replaced on disk is asked
   const run = async () => (await espalier(["run", path, "--model", first, "--threads", "1"])).stdout
   expect(await run()).toMatch(/^curt on own .* 2 +0 .*\n(.*\n){2}polite on other .* 2 +0 /m)
   writeFolder(second, tinyModel().files)
-  expect(await run()).toContain("4 answers came from an earlier run")
+  expect(await run()).toContain("4 answers were reused")
 })
 
 test("what was evaluated before a cell failed is still reported", async () => {

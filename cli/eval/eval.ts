@@ -52,12 +52,12 @@ export async function evaluateNotebook(commandLine: string[], terminal: Terminal
   } finally {
     // What was evaluated before a cell or a model failed is reported all the same.
     grids = sideBySide(made)
-    const printer = new Printer(stdout, painter(stdout, env))
-    if (!args.has("json")) for (const grid of grids) printSummary(grid, printer, stdout)
-    else if (grids.length > 0) stdout.write(inert(formatJson(grids)))
     for (const [index, write] of grids.length > 0 ? writers.entries() : []) {
       await write(await formats[index](grids, notebook.title || "Evaluation"))
     }
+    const printer = new Printer(stdout, painter(stdout, env))
+    if (!args.has("json")) for (const grid of grids) printSummary(grid, printer, stdout)
+    else if (grids.length > 0) stdout.write(inert(formatJson(grids)))
   }
   if (grids.length === 0) throw new UsageError(`${args.positionals[0]} never calls evaluate, so there is no report.`)
   const shortfalls = grids.flatMap(shortfallsOf)

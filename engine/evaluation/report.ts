@@ -1,5 +1,5 @@
 // What a grid comes to: a result for each column, and a verdict on each pair of them.
-import type { Column, Grid, Outcome } from "../run/grid.ts"
+import { isComplete, type Column, type Grid, type Outcome } from "../run/grid.ts"
 import { observationsOf } from "./observations.ts"
 import { estimate, isPassOrFail, meanOf, pairedTest, sumOf, type Estimate, type PairedTest } from "./statistics.ts"
 
@@ -55,7 +55,7 @@ export function reportOf(grid: Grid): EvaluationReport {
     }),
   }))
   const { min } = grid
-  const passed = results.every(({ mean }) => reaches(mean, min))
+  const passed = isComplete(grid) && results.every(({ mean }) => reaches(mean, min))
   return { passed, ...(min !== undefined && { min }), results, comparisons: comparisonsOf(grid) }
 }
 

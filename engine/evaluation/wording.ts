@@ -16,7 +16,7 @@ export function describeChanges(count: number, way: RowChange["way"], { isGraded
 }
 
 export function describeReuse({ reused = 0 }: Grid): string {
-  return `${countOf(reused, "answer")} came from an earlier run.`
+  return `${countOf(reused, "answer")} ${reused === 1 ? "was" : "were"} reused.`
 }
 
 /** `digits` are those after the point, below ten seconds. */

@@ -57,7 +57,7 @@ const gridFields = v.object({
   min: v.optional(number),
   /** With a row's key, it gives the seeds of that row's spans. */
   seed: v.optional(count),
-  /** How many of the model's answers were those of an earlier run. */
+  /** How many of the model's answers were reused. */
   reused: v.optional(count),
   /** An estimate, while it runs. */
   msLeft: v.optional(number),

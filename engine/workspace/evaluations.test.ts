@@ -1,11 +1,12 @@
+import { readFileSync } from "node:fs"
 import { expect, test, vi } from "vitest"
 import { localRunner } from "../decode/local-runner.ts"
 import { EspalierError } from "../errors.ts"
-import { changesOf } from "../evaluation/index.ts"
+import { changesOf, summaryOf } from "../evaluation/index.ts"
 import { progressOf } from "../run/grid.ts"
 import { capturesOf, ownTokensOf } from "../run/index.ts"
 import { outputsOf, type CellRun } from "../run/record.ts"
-import { formatRecording } from "../run/recording.ts"
+import { formatRecording, fromRecording } from "../run/recording.ts"
 import { scripted, toyTokenizer } from "../testing/scripted.ts"
 import { EvaluationCache, PERIOD_MS } from "./evaluation-cache.ts"
 import { Declined, type EvaluationStore } from "./host.ts"
@@ -122,6 +123,22 @@ test("an entry lasts for its period and the next", async () => {
     [scores, 1],
     [undefined, 0],
   ])
+})
+
+const readSample = (path: string) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"))
+
+test("the first version's cache entries and recorded grids are read", async () => {
+  const store = memoryStore()
+  for (const [key, base64] of Object.entries<string>(readSample("samples/evaluation-cache-v1.json"))) {
+    store.entries.set(key, new Uint8Array(Buffer.from(base64, "base64")))
+  }
+  const cache = new EvaluationCache(store, 0)
+  const request = { context: { turns: [], ids: [], loose: [] }, options: ["a", "b"], suffix: "" }
+  expect(await cache.answer("toy", { method: "score", request }).read()).toEqual([-1, -Infinity])
+  expect(await cache.scores("cell 0").read()).toEqual({ keys: [7], columns: [{ model: "toy", variant: "a", scores: [1] }] })
+
+  const { runs } = fromRecording(readSample("../run/samples/recording-grid-v1.json"), [{ id: "a" }])
+  expect(summaryOf(gridOf(runs.a), gridOf(runs.a).columns[0])).toMatchObject({ count: 2, errors: 1, mean: 0.5 })
 })
 
 test("after an edit it knows which rows changed, wherever they now stand", async () => {
