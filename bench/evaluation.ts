@@ -19,7 +19,9 @@ import { toyTokenizer } from "../engine/testing/scripted.ts"
 import { runNotebook } from "../engine/workspace/run-notebook.ts"
 import { tasksDuring } from "./main-thread.ts"
 
-const WORDS = "the a pear wall wire grows flat against warm tied branch light prune summer never always slowly".split(" ")
+const WORDS = "the a pear wall wire grows flat against warm tied branch light prune summer never always slowly".split(
+  " ",
+)
 const LABELS = ["good", "bad"]
 
 const rowsSource = (count: number): string =>
@@ -30,10 +32,14 @@ async function tokens(): Promise<void> {
   const tokenizer = realTokenizer("qwen3")
   const scores = new Float32Array(tokenizer.size)
   const random = seededRandom(1)
-  const words = (count: number): string => Array.from({ length: count }, () => WORDS[Math.floor(random() * WORDS.length)]).join(" ")
+  const words = (count: number): string =>
+    Array.from({ length: count }, () => WORDS[Math.floor(random() * WORDS.length)]).join(" ")
   const rows = Array.from({ length: 200 }, () => ({ text: words(30) }))
   const asking = (instructions: string) => (lm: State, row: { text: string }) =>
-    lm.system(instructions).user(row.text).assistant(select(LABELS, { name: "label" }))
+    lm
+      .system(instructions)
+      .user(row.text)
+      .assistant(select(LABELS, { name: "label" }))
   const variants = { short: asking(words(20)), long: asking(words(500)) }
   const judging = asking(words(50))
 
@@ -46,13 +52,20 @@ async function tokens(): Promise<void> {
       const parting = context.findIndex((id, at) => id !== cached[at])
       read += parting < 0 ? 0 : context.length - parting
       cached = [...context]
-      context.reduce((before, id) => starts.get(`${before} ${id}`) ?? starts.set(`${before} ${id}`, starts.size + 1).size, 0)
+      context.reduce(
+        (before, id) => starts.get(`${before} ${id}`) ?? starts.set(`${before} ${id}`, starts.size + 1).size,
+        0,
+      )
       return Promise.resolve(scores)
     }
     const model = start({ tokenizer, contextLength: 8192, logits })
     const judge = async (): Promise<boolean> => (await judging(model, { text: words(30) })).has("label")
     await evaluate(model, { rows, variants, score: hasJudge ? judge : () => true })
-    table[hasJudge ? "with a judge" : "two variants"] = { read, needed: starts.size, ratio: (read / starts.size).toFixed(3) }
+    table[hasJudge ? "with a judge" : "two variants"] = {
+      read,
+      needed: starts.size,
+      ratio: (read / starts.size).toFixed(3),
+    }
   }
   console.table(table)
 }
@@ -105,7 +118,9 @@ async function page(): Promise<void> {
     const tab = await context.newPage()
     tab.setDefaultTimeout(280_000)
     const example = (ending: string): string => readFileSync(`public/examples/evaluation.${ending}`, "utf8")
-    await tab.goto(new URL(`${linkTo(example("ts"))}&run1=${gzipSync(example("run.json")).toString("base64url")}`, host.url).href)
+    await tab.goto(
+      new URL(`${linkTo(example("ts"))}&run1=${gzipSync(example("run.json")).toString("base64url")}`, host.url).href,
+    )
     await tab.getByRole("grid").waitFor()
     console.log(`A link to the example, until its grid is readable: ${Math.round(weightOf(host.served) / 1000)} kB`)
 

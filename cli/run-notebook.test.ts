@@ -10,8 +10,9 @@ import { espalier, scratchFile, scratchFolder } from "./testing/command.ts"
 
 const NOTEBOOK = `import { DIGITS } from "./helpers.ts"
 const [{ word }] = await file("words.csv").rows()
+const opened = await model.add(word)
 // %%
-model.add(word, input("count", 0) + 1, regex(DIGITS, { name: "digits" })).set("big", 2n ** 70n)`
+opened.add(input("count", 0) + 1, regex(DIGITS, { name: "digits" })).set("big", 2n ** 70n)`
 
 function notebook() {
   const path = scratchFile(NOTEBOOK)

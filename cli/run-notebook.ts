@@ -65,7 +65,7 @@ export async function runNotebook<Value = any>(path: string | URL, options: RunN
   const notebook = await openNotebook([file])
   const places = { folder: dirname(file), paths: files }
   const value = await runCells(notebook, {
-    loadModel: loaderFor(model, notebook),
+    ...modelsFor(model, notebook),
     inputs,
     seed,
     signal,
@@ -79,7 +79,10 @@ export async function runNotebook<Value = any>(path: string | URL, options: RunN
   return JSON.parse(toJsonText(value) ?? "null") as Value
 }
 
-function loaderFor(given: RunNotebookOptions["model"], notebook: Notebook): WorkspaceHost["loadModel"] {
+function modelsFor(
+  given: RunNotebookOptions["model"],
+  notebook: Notebook,
+): Pick<WorkspaceHost, "loadModel"> & { modelName: string } {
   const commandLine = typeof given === "string" ? [`--model=${given}`] : []
   const chosen = chooseModel(new Arguments(commandLine, MODEL_OPTIONS), notebook, process)
   const named = models.get(chosen.name) ?? chosen
@@ -88,7 +91,7 @@ function loaderFor(given: RunNotebookOptions["model"], notebook: Notebook): Work
   const state = typeof given === "object" ? linkOf(given instanceof State ? given : start(given)) : undefined
   if (state?.node) fail("The model of runNotebook() must be an empty state, as from start() or startOnServer().")
   const own = state && { name: "", runner: () => state.environment.runner }
-  return async (name, signal) => {
+  const loadModel: WorkspaceHost["loadModel"] = async (name, signal) => {
     if (own && name === undefined) return own
     try {
       return await named.loadModel(name, signal)
@@ -98,4 +101,5 @@ function loaderFor(given: RunNotebookOptions["model"], notebook: Notebook): Work
       throw error
     }
   }
+  return { loadModel, modelName: (own ?? named).name }
 }

@@ -135,7 +135,10 @@ test("the first version's cache entries and recorded grids are read", async () =
   const cache = new EvaluationCache(store, 0)
   const request = { context: { turns: [], ids: [], loose: [] }, options: ["a", "b"], suffix: "" }
   expect(await cache.answer("toy", { method: "score", request }).read()).toEqual([-1, -Infinity])
-  expect(await cache.scores("cell 0").read()).toEqual({ keys: [7], columns: [{ model: "toy", variant: "a", scores: [1] }] })
+  expect(await cache.scores("cell 0").read()).toEqual({
+    keys: [7],
+    columns: [{ model: "toy", variant: "a", scores: [1] }],
+  })
 
   const { runs } = fromRecording(readSample("../run/samples/recording-grid-v1.json"), [{ id: "a" }])
   expect(summaryOf(gridOf(runs.a), gridOf(runs.a).columns[0])).toMatchObject({ count: 2, errors: 1, mean: 0.5 })

@@ -18,7 +18,7 @@ export interface NotebookHost
   /** The one model that there is, or else a way to load each. */
   runner?: Runner
   loadModel?: WorkspaceHost["loadModel"]
-  /** What the records call the model. */
+  /** What the records call the model. With `loadModel`, it must be the name that the loaded model has. */
   modelName?: string
   /** By name, in any type: `input` coerces them. */
   inputs?: Record<string, unknown>

@@ -35,9 +35,7 @@ export function Summary({ isRunning, ...props }: GridProps & { isRunning?: boole
             <tr>
               <td />
               <th data-number>Score</th>
-              <th colSpan={2}>
-                95% interval{min !== undefined && `, minimum ${scale.formatScore(min)}`}
-              </th>
+              <th colSpan={2}>95% interval{min !== undefined && `, minimum ${scale.formatScore(min)}`}</th>
               {[...names, "Errors", "Tokens", "Time"].map((name, index) => (
                 <th key={index} data-number>
                   {name}
