@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config"
 
 /** Each needs programs from conda-forge, so it has a mode of its own. */
 const SERVER_TESTS: Record<string, string[]> = {
-  llama: ["engine/remote/llama-cpp.test.ts", "cli/models/gguf/llama-cpp.test.ts"],
+  llama: ["engine/remote/llama-cpp.test.ts", "cli/models/gguf/llama-cpp.test.ts", "cli/models/gguf/grammar.test.ts"],
   ollama: ["engine/remote/ollama.test.ts"],
 }
 

@@ -1,4 +1,5 @@
 // Holds gbnf() to llama.cpp's parser and lark() to Lark's, on random sentences and their mutations.
+// npm run conformance:grammars -- [FOLDER] [--python PYTHON_WITH_LARK] [--sentences N]
 import { execFileSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { parseArgs } from "node:util"
@@ -13,10 +14,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { python: { type: "string", default: "python3" }, sentences: { type: "string", default: "100" } },
 })
-if (positionals.length !== 1) {
-  console.log("npm run conformance:grammars -- FOLDER [--python PYTHON_WITH_LARK] [--sentences N]")
-  process.exit(2)
-}
+const [folder = fileURLToPath(new URL("../engine/notation/samples", import.meta.url))] = positionals
 
 function larkVerdicts(source: string, texts: string[]): boolean[] {
   const script = fileURLToPath(new URL("grammar-parsers.py", import.meta.url))
@@ -26,7 +24,7 @@ function larkVerdicts(source: string, texts: string[]): boolean[] {
 }
 
 const tokenizer = toyTokenizer()
-for (const { id, task, texts: sentences } of grammarFiles(positionals[0], {
+for (const { id, task, texts: sentences } of grammarFiles(folder, {
   count: Number(values.sentences),
   length: 40,
 })) {

@@ -21,7 +21,7 @@ const USAGE = `npm run bench -- [SCHEMAS.jsonl] [options]
   --only PARTS        some of ${PARTS.join()}
   --vocabulary NAME   llama3 (the default), qwen3 or gemma3
   --native PYTHON     adds native llguidance, through an interpreter that has its package
-  --grammars FOLDER   with --native: times its .gbnf and .lark files
+  --grammars FOLDER   with --native: times only its .gbnf and .lark files
   --slowest N         lists the schemas that took longest
   --processor-time    for a busy machine: measures processor time
   --tries N           for tuning: takes each step at its fastest of N cold runs`
@@ -44,7 +44,7 @@ const { values: options, positionals } = parseArgs({
     help: { type: "boolean" },
   },
 })
-const parts = options.only.split(",")
+const parts = options.grammars ? [] : options.only.split(",")
 if (options.help || !parts.every((part) => PARTS.includes(part)) || !(Number(options.limit) > 0)) {
   console.log(USAGE)
   process.exit(options.help ? 0 : 2)
@@ -179,21 +179,28 @@ function compareJson([a, b]: Timing[][], schemas: number, targets: number[] = []
   Object.entries(figures).forEach(([name, figure], index) => row(`  ${name}`, figure(a), figure(b), targets[index]))
 }
 
-/** Each file is compiled afresh, with cold caches, for each of the rounds. The first only lets our code be compiled. */
+/** Each file is compiled afresh, with cold caches, for each of the rounds. */
 async function compareFiles(folder: string, native: Timer): Promise<void> {
   const cases: Workload[] = []
-  for (const { texts, ...file } of grammarFiles(folder, { count: 20, length: 200 })) {
+  for (const { texts, ...file } of grammarFiles(folder, { count: 6, length: 150 })) {
     // llguidance's greedy lexer refuses some texts, and it takes no ignored text at the start.
     const taken: string[] = []
     for (const text of texts) if (text && (await native(file.task, [tokenizer.encode(text)]))) taken.push(text)
     if (taken.length > 0) cases.push({ ...file, texts: taken })
     else console.log(`${file.id}: llguidance refuses it`)
   }
-  await measure([ours], [...cases, ...cases, ...cases], tokenizer)
+  // Lets our code be compiled: whole texts for the steps, and their starts for the reading of grammars.
+  await measure([ours], cases, tokenizer, 2)
+  await measure(
+    [ours],
+    cases.map((each) => ({ ...each, texts: [each.texts[0].slice(0, 1)] })),
+    tokenizer,
+    30,
+  )
   for (const each of cases) {
     const [a, b] = await measure(
       [ours, native],
-      Array.from({ length: 5 }, () => each),
+      Array.from({ length: 3 }, () => each),
       tokenizer,
       tries,
     )

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
 import { z } from "zod"
 import { explain } from "../decode/explain.ts"
-import { gen, json, recursive, regex, repeat, select, sequence, start, substring } from "../index.ts"
+import { gbnf, gen, json, lark, recursive, regex, repeat, select, sequence, start, substring } from "../index.ts"
 import { loadCpuModel } from "../models/cpu/index.ts"
 import { startMirror } from "../models/testing/mirror.ts"
 import { TEST_MODEL } from "../models/testing/test-model.ts"
@@ -71,6 +71,16 @@ test("it follows substrings, repeats and recursion, past what one request can sp
   const lm = await model.user`Quote.`.assistant(repeat(quote, { min: 2, max: 2 }), "(1+2), ", sum, ".")
   expect(lm.get("quotes").map((each) => source.includes(each))).toEqual([true, true])
   expect(lm.get("sum")).toMatch(/^[\d()+]+$/)
+})
+
+test("it follows GBNF and Lark, with captures", async () => {
+  const list = gbnf('root ::= "[" (item ("," " "? item){1,3})? "]"\nitem ::= [0-9]{1,2} | root', { name: "list" })
+  const query = lark(`start: "SELECT" column "FROM" "boats" ";"
+    column[capture]: "name" | "length"
+    %ignore " "`)
+  const lm = await model.user`List three primes as JSON, then query the boats' names.`.assistant(list, "\n", query)
+  expect(JSON.parse(lm.get("list").replace(/\b0(?=\d)/g, "")).length).toBeLessThanOrEqual(4)
+  expect(lm.text).toMatch(new RegExp(`\n *SELECT *${lm.get("column")} *FROM *boats *; *$`))
 })
 
 test("text stays text: a control token's name is not one", async () => {

@@ -3,6 +3,7 @@ import type { Candidate, Token } from "../../../../engine/index.ts"
 import { messageOf, type Appended, type Refusal, type RefusalSource } from "../../../../engine/run/index.ts"
 import { clip } from "../../../ui/format.ts"
 import { visible } from "../spelling.ts"
+import "./explanation.css"
 
 interface ExplanationProps {
   segment: Appended
