@@ -1,17 +1,18 @@
 import "../editor/editor.css"
-import "../evaluation/evaluation.css"
 import "../export/recorded-cell.css"
 import "../output/output.css"
 import "./embed.css"
-import { useMemo, useState, type ReactNode } from "react"
+import { lazy, useMemo, useState, type ReactNode } from "react"
 import { ownTokensOf, type CellRun } from "../../../engine/run/index.ts"
 import type { Contents } from "../../stores/notebook/contents.ts"
 import { Alert } from "../../ui/alert.tsx"
-import { StaticReport } from "../evaluation/static-report.tsx"
+import { Later } from "../../ui/later.tsx"
 import { RecordedCell } from "../export/recorded-cell.tsx"
 import { RunBar } from "../inspector/run-bar.tsx"
 import { RunView } from "../output/run-view.tsx"
 import { DEFAULT_VIEW, slowestMsOf } from "../transcript/view.ts"
+
+const Report = lazy(async () => ({ default: (await import("../evaluation/report.tsx")).Report }))
 
 interface EmbeddedNotebookProps {
   contents: Contents
@@ -50,7 +51,7 @@ function InspectableRun({ run }: { run: CellRun }): ReactNode {
   const view = useMemo(() => ({ ...chosen, slowestMs: slowestMsOf(ownTokensOf(run)) }), [chosen, run])
   return (
     <>
-      <RunView run={run} view={view} renderGrid={(grid) => <StaticReport grid={grid} />} readOnly />
+      <RunView run={run} view={view} renderGrid={(grid) => <Later><Report grid={grid} isRunning={false} actions={null} renderTrace={() => null} /></Later>} readOnly />
       {run.nodes.length > 0 && <RunBar run={run} view={view} onView={setChosen} />}
     </>
   )

@@ -32,6 +32,7 @@ test("what is no language model is refused by name", async () => {
     [scratchFile("<!doctype html>", "page.gguf"), "page.gguf is not a GGUF file"],
     [scratchFile("version https://git-lfs.github.com/spec/v1", "pointer.gguf"), "pointer.gguf is a Git LFS pointer"],
     [join(scratchFolder(), "absent.gguf"), "There is no file"],
+    ["http://127.0.0.1/a.gguf", "is an address"],
     [await write("part-00001-of-00002.gguf"), "part-00002-of-00002.gguf"],
     [await write("mmproj.gguf", { "general.architecture": "clip" }), "mmproj.gguf has no vocabulary"],
     [await write("bert.gguf", { ...metadata, "tokenizer.ggml.model": "bert" }), "does not continue text"],
@@ -41,7 +42,7 @@ test("what is no language model is refused by name", async () => {
 
 test("without node-llama-cpp, the command says how to install it", async ({ skip }) => {
   skip(readdirSync("node_modules").includes("node-llama-cpp"))
-  const { code, stderr } = await espalier(["run", scratchFile("model.add(gen())"), "--model", await write("a.gguf")])
+  const { code, stderr } = await espalier(["run", scratchFile("model.add(gen())"), "--model", await write("sha256-0123")])
   expect(code).not.toBe(0)
   expect(stderr).toContain("npm install --ignore-scripts node-llama-cpp@3.22")
 })

@@ -1,6 +1,6 @@
 // Reads a GGUF file's metadata, within the file's bounds. node-llama-cpp's own reader takes what lies past the end
 // for zeros, so a damaged count can keep it busy until memory runs out.
-import { closeSync, openSync, readSync, statSync } from "node:fs"
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs"
 import { EspalierError } from "../../../engine/errors.ts"
 
 export type GgufValue = number | string | boolean | GgufValue[]
@@ -17,6 +17,15 @@ export function partsOf(path: string): string[] {
   if (count === undefined || Number(count) === 0) return [path]
   const endingOf = (part: number): string => `-${String(part).padStart(5, "0")}-of-${count}${path.slice(-5)}`
   return Array.from({ length: Number(count) }, (_, index) => path.replace(SPLIT_ENDING, endingOf(index + 1)))
+}
+
+/** Ollama, for one, keeps its models under names with no ending. */
+export function startsAsGguf(path: string): boolean {
+  if (!existsSync(path) || !statSync(path).isFile()) return false
+  const [descriptor, opening] = [openSync(path, "r"), Buffer.alloc(4)]
+  readSync(descriptor, opening)
+  closeSync(descriptor)
+  return opening.toString() === "GGUF"
 }
 
 /** Throws, naming the file, if it is missing, is no GGUF file, or ends before its last tensor starts. */

@@ -9,7 +9,7 @@ import type { CpuProgress } from "../../../engine/models/cpu/index.ts"
 import { folderUrl, hubAccess, isHubName } from "../../../engine/models/hub/address.ts"
 import { download, type DownloadOptions } from "../../../engine/models/hub/download.ts"
 import { cacheFolder, writeWhole } from "../../disk.ts"
-import { partsOf } from "./header.ts"
+import { partsOf, startsAsGguf } from "./header.ts"
 
 export interface GgufHubOptions {
   /** A host laid out like huggingface.co, to fetch hub names from. By default, HF_ENDPOINT. */
@@ -29,7 +29,7 @@ const MAX_LISTING_BYTES = 20e6
 
 /** Whether `--model` names a GGUF model: a file, or a repository with a quantization. */
 export function isGguf(source: string): boolean {
-  return /\.gguf$/i.test(source) || isHubGguf(source)
+  return /\.gguf$/i.test(source) || isHubGguf(source) || startsAsGguf(source)
 }
 
 export function isHubGguf(source: string): boolean {

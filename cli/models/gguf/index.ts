@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises"
 import { EspalierError, messageOf, throwIfAborted } from "../../../engine/errors.ts"
 import { checkCounts, DEFAULT_CONTEXT } from "../../../engine/models/cpu/cpu-backend.ts"
 import type { CpuProgress } from "../../../engine/models/cpu/index.ts"
+import { isWebAddress } from "../../../engine/models/hub/address.ts"
 import { GgufBackend } from "./backend.ts"
 import { partsOf, readHeader, type GgufMetadata } from "./header.ts"
 import { fetchGguf, isHubGguf, type GgufHubOptions } from "./hub.ts"
@@ -60,6 +61,9 @@ export async function loadGguf(source: string, options: GgufOptions = {}): Promi
 /** The model's first file and its metadata, once every file is found to be sound. */
 async function open(source: string, options: GgufOptions): Promise<{ path: string; metadata: GgufMetadata }> {
   throwIfAborted(options.signal)
+  if (isWebAddress(source)) {
+    throw new EspalierError("model", `${source} is an address. Download the file, or name it as owner/name:Q4_K_M.`)
+  }
   if (isHubGguf(source)) {
     // Gigabytes are not downloaded for a model that nothing here can run.
     await startLlama()
