@@ -18,7 +18,8 @@ await build({
     ssr: "app/features/export/standalone.tsx",
     outDir: "dist/lib/standalone",
     minify: true,
-    rolldownOptions,
+    // A page with no script never opens the token inspector, which would bring in the models and the sandbox.
+    rolldownOptions: { ...rolldownOptions, external: [/token-panel\.tsx$/] },
   },
 })
 chmodSync("dist/lib/cli/bin.js", 0o755)

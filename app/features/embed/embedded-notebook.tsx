@@ -51,7 +51,16 @@ function InspectableRun({ run }: { run: CellRun }): ReactNode {
   const view = useMemo(() => ({ ...chosen, slowestMs: slowestMsOf(ownTokensOf(run)) }), [chosen, run])
   return (
     <>
-      <RunView run={run} view={view} renderGrid={(grid) => <Later><Report grid={grid} isRunning={false} actions={null} renderTrace={() => null} /></Later>} readOnly />
+      <RunView
+        run={run}
+        view={view}
+        renderGrid={(grid) => (
+          <Later>
+            <Report grid={grid} isRunning={false} actions={null} renderTrace={() => null} />
+          </Later>
+        )}
+        readOnly
+      />
       {run.nodes.length > 0 && <RunBar run={run} view={view} onView={setChosen} />}
     </>
   )

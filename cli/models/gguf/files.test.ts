@@ -42,7 +42,12 @@ test("what is no language model is refused by name", async () => {
 
 test("without node-llama-cpp, the command says how to install it", async ({ skip }) => {
   skip(readdirSync("node_modules").includes("node-llama-cpp"))
-  const { code, stderr } = await espalier(["run", scratchFile("model.add(gen())"), "--model", await write("sha256-0123")])
+  const { code, stderr } = await espalier([
+    "run",
+    scratchFile("model.add(gen())"),
+    "--model",
+    await write("sha256-0123"),
+  ])
   expect(code).not.toBe(0)
   expect(stderr).toContain("npm install --ignore-scripts node-llama-cpp@3.22")
 })
