@@ -1,14 +1,22 @@
-// Retrieval beside MiniSearch with its defaults, and how a search's time grows with the index.
+// Retrieval beside MiniSearch with its defaults, how a search's time grows with the index, and the built page's
+// longest task while it indexes.
 // npm run bench:documents -- QUESTIONS.json
 // The file is { documents: [{ name, text }], questions: [{ question, source, start }] }.
 import { readFileSync } from "node:fs"
 import MiniSearch from "minisearch"
 import { index, type DocumentIndex, type Passage } from "../cli/documents.ts"
 import { diskCache } from "../cli/models/disk.ts"
+import { launchChromium } from "../e2e/support/browser.ts"
+import { allowDownload, presetModels } from "../e2e/support/model.ts"
+import { linkTo, outputAt, runAll } from "../e2e/support/notebook.ts"
+import { startStaticHost } from "../e2e/support/static-host.ts"
+import { drop } from "../e2e/support/storage.ts"
 import { EMBEDDING_MODEL } from "../engine/documents/document.ts"
 import { EmbeddingCache } from "../engine/documents/embedding-cache.ts"
+import { startEmbeddingMirror } from "../engine/documents/testing/mirror.ts"
 import type { ModelCache } from "../engine/models/hub/cache.ts"
 import { seededRandom } from "../engine/program/seeds.ts"
+import { tasksDuring } from "./main-thread.ts"
 
 const TIMED_QUERIES = 50
 
@@ -110,6 +118,31 @@ async function growth(embeddings: boolean): Promise<void> {
   judge(name, figure, times[1] <= 12 * times[0])
 }
 
+async function inPage(): Promise<void> {
+  const textOf = (count: number): string =>
+    Array.from({ length: count }, (_, at) => paragraphs[at % paragraphs.length].text.slice(0, 1000)).join("\n\n")
+  const source = `await index([file("large.txt")], { embeddings: false })\nawait index([file("small.txt")])\n"Finished"`
+  const [host, mirror, browser] = await Promise.all([startStaticHost(), startEmbeddingMirror(), launchChromium()])
+  try {
+    const page = await browser.newPage({ serviceWorkers: "block" })
+    page.setDefaultTimeout(300_000)
+    await presetModels(page, { mirror: mirror.url })
+    await page.goto(new URL(linkTo(source), host.url).href)
+    await page.getByText("Finished").waitFor()
+    await drop(page, { "large.txt": textOf(10_000), "small.txt": textOf(30) })
+    await page.getByText(/^Attached/).waitFor()
+    const tasks = await tasksDuring(browser, page, async () => {
+      await runAll(page)
+      await allowDownload(page)
+      await outputAt(page, 0).getByText("Finished").waitFor()
+    })
+    console.table({ "10,000 passages by words, the download, 30 embeddings": tasks })
+  } finally {
+    await Promise.all([browser.close(), mirror.close(), host.close()])
+  }
+}
+
 await quality()
 await growth(false)
 await growth(true)
+await inPage()

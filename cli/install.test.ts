@@ -117,6 +117,7 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
       "main.ts",
       `import { regex, start, type State } from "espalier"
       import { loadCpuModel } from "espalier/cpu"
+      import { index } from "espalier/documents"
       import { loadGguf } from "espalier/gguf"
       import { startOnServer } from "espalier/remote"
       import { directSearch } from "espalier/search"
@@ -125,6 +126,8 @@ describe("from npm pack", { timeout: TIMEOUT }, () => {
       export const wrong: Parameters<typeof loadWebLlm>[0] | Parameters<typeof regex>[0] | State = 1
       const refusals = await Promise.allSettled([startOnServer({ url: "" }), directSearch()(""), loadGguf("none.gguf")])
       console.log(refusals.map((each) => each.status === "rejected" && each.reason.code).join())
+      const docs = await index([{ name: "a.md", text: "# Pears" }], { embeddings: false })
+      if ((await docs.search("pear")).length !== 1) throw new Error("The search found nothing.")
       const backend = await loadCpuModel(${JSON.stringify(writeFolder(join(root, "tiny"), tinyModel().files))})
       console.log((await start(backend).add("n=", regex(/\\d{3}/))).text)`,
     )

@@ -1,10 +1,13 @@
 // Runs the code in the manual. A page's `ts` blocks are the cells of one notebook; a `typescript` block is a module.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { readFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { transform } from "sucrase"
 import * as vite from "vite"
 import { describe, expect, test } from "vitest"
 import { localRunner } from "../engine/decode/local-runner.ts"
+import * as documents from "../engine/documents/index.ts"
+import { IndexPool } from "../engine/documents/pool.ts"
 import { createAttachment } from "../engine/files/attachment.ts"
 import * as espalier from "../engine/index.ts"
 import { tokenizerFiles } from "../engine/models/testing/real-tokenizers.ts"
@@ -25,10 +28,12 @@ test.each(pages.filter((page) => blocks(page, "ts").length > 0))("the cells of %
   const search = async () => [{ title: "Espalier", url: "https://example.org/", snippet: "A tree trained flat." }]
   const statuses = []
   const model = { name: "", runner: () => localRunner(terse()) }
+  const pool = new IndexPool()
   const options = {
     loadModel: async () => model,
     search,
     ask: async () => "",
+    loadIndexer: async () => pool,
     openFile: (name) => createAttachment(name, new Blob(["text,label\nA fine film.,positive\n"])),
     onRuns: (runs) => statuses.push(...Object.values(runs).map(({ status }) => status)),
   }
@@ -41,6 +46,8 @@ describe("docs/library.md", () => {
   const modules = {
     espalier,
     vite,
+    "node:fs/promises": { readFile },
+    "espalier/documents": documents,
     "espalier/cpu": { loadCpuModel: async () => terse() },
     "espalier/notebook": { runNotebook: async () => ({ text: "", variables: {} }) },
     "espalier/remote": { startOnServer: async () => espalier.start(terse()) },

@@ -6,6 +6,8 @@ import { check, checkSettings, fail, TEXT, type Rule } from "../grammar/options.
 import { count, number, text } from "../schema.ts"
 
 export const EMBEDDING_MODEL = { name: "Xenova/all-MiniLM-L6-v2", bytes: 91_099_267, dimensions: 384 }
+/** How long a stopped download has to remove its parts. */
+export const CLEAN_UP_MS = 500
 export const NOT_DOWNLOADED =
   "The embedding model was not downloaded. With { embeddings: false }, index() searches by words alone and needs none."
 

@@ -60,6 +60,11 @@ describe("formats", () => {
     ])
   })
 
+  test("deep nesting is read or refused, and overflows nothing", async () => {
+    expect(await textOf({ name: "a.md", text: `${">".repeat(5000)} pear` })).toMatch(/> pear$/)
+    await expect(textOf({ name: "a.html", text: "<div>".repeat(10_001) })).rejects.toThrow(/^a.html .* 10,000 deep/)
+  })
+
   test("a file that cannot be read is named with its cause, and the others are indexed", async () => {
     const cut = (name) => ({ name: `cut-${name}`, bytes: sample(name).bytes.slice(0, 900) })
     const bad = [

@@ -5,12 +5,10 @@ import { EspalierError, messageOf, throwIfAborted, untilAborted } from "../error
 import { loadRuntime } from "../models/cpu/runtime.ts"
 import { missingFile, readJson, type ModelFolder } from "../models/hub/folder.ts"
 import { withRemoteFolder, type RemoteOptions } from "../models/hub/remote-folder.ts"
-import { EMBEDDING_MODEL } from "./document.ts"
+import { CLEAN_UP_MS, EMBEDDING_MODEL } from "./document.ts"
 
 /** As in sentence-transformers, the two markers included. The rest of a text is not read. */
 const MAX_TOKENS = 256
-/** How long a stopped download has to remove its parts. */
-const CLEAN_UP_MS = 500
 
 export type Embed = (text: string) => Promise<Float32Array>
 

@@ -2,6 +2,9 @@
 import { Parser } from "htmlparser2"
 import type { DocumentText } from "./read.ts"
 
+/** Past it, the parser's time grows with the square of the depth. */
+const MAX_DEPTH = 10_000
+
 const tags = (names: string): Set<string> => new Set(names.split(" "))
 const UNSEEN = tags("script style template noscript svg title nav select button iframe")
 const PARAGRAPHS = tags(
@@ -49,6 +52,7 @@ export function readHtml(html: string): DocumentText {
 
   new Parser({
     onopentag(tag, attributes) {
+      if (open.length > MAX_DEPTH) throw new Error(`It is nested more than ${MAX_DEPTH.toLocaleString("en")} deep.`)
       const outer = open.at(-1)!
       const level = Number(/^h([1-6])$/.exec(tag)?.[1] ?? outer.level)
       atEdgeOf(tag)

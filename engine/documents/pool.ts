@@ -2,13 +2,11 @@
 import PQueue from "p-queue"
 import { throwIfAborted, untilAborted } from "../errors.ts"
 import { buildIndex, type IndexOptions } from "./build.ts"
-import { MAX_PASSAGES, type DocumentIndex, type IndexJob, type Indexer } from "./document.ts"
+import { CLEAN_UP_MS, MAX_PASSAGES, type DocumentIndex, type IndexJob, type Indexer } from "./document.ts"
 import type { IndexSummary, NamedContent, Passage, RetrievalOptions } from "./document.ts"
 import { readDocument, type DocumentText } from "./read.ts"
 
 const MAX_INDEXES = 16
-/** How long a stopped download has to remove its parts. */
-const CLEAN_UP_MS = 500
 
 interface Held {
   index: DocumentIndex

@@ -69,6 +69,8 @@ async function markdownHeadings(text: string): Promise<DocumentText["headings"]>
     .replaceAll("\r", "\n")
     .replace(/^\ufeff/, "\n")
     .replace(/^\n?--- *\n\w+:[^]*?\n---/, (frontMatter) => "\n".repeat(frontMatter.length))
+    // Quotes and lists within each other would overflow the lexer's stack, and hold no heading of the document.
+    .replace(/^[-+*> \t]{200,}/gm, (markers) => "x".repeat(markers.length))
   let end = 0
   return new Lexer().blockTokens(source).flatMap((token) => {
     // A block's `raw` may differ from the source in white space.

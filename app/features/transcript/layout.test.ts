@@ -4,7 +4,7 @@ import { gen, regex, select, special } from "../../../engine/grammar/index.ts"
 import { callTools, tool, type State } from "../../../engine/program/index.ts"
 import { scripted, spellIds, TOOL_TEMPLATE, toyTokenizer } from "../../../engine/testing/scripted.ts"
 import { isText } from "./chunk.tsx"
-import { layOutRaw, type Part, type Passage } from "./layout.ts"
+import { layOutRaw, type Part, type TextRow } from "./layout.ts"
 import { rawPromptOf, visible } from "./spelling.ts"
 import { layoutsOf, record, type Program } from "./testing/record.ts"
 import { chainOf, threadsOf } from "../../../engine/run/threads.ts"
@@ -13,7 +13,7 @@ import { walk } from "./walk.ts"
 
 const tokenizer = toyTokenizer(["Yes", "No", " Yes", " No", "ab", "abc", "b\n", "\n\n", 'x."', "é "])
 
-/** `«generated»`, `‹forced›`, `name:`, `~dropped~`, `{label …}`, and a bar before each passage. */
+/** `«generated»`, `‹forced›`, `name:`, `~dropped~`, `{label …}`, and a bar before each row. */
 function sketch(parts: Part[]): string {
   return parts
     .map((part) => {
@@ -34,13 +34,13 @@ async function sketches(wishes: string[], program: Program) {
   return layoutsOf(run).map(({ parts }) => sketch(parts))
 }
 
-function passagesOf(parts: Part[]): Passage[] {
+function rowsOf(parts: Part[]): TextRow[] {
   return parts.flatMap((part) =>
-    part.type === "passage" ? part : part.type === "block" && !part.hidden ? passagesOf(part.parts) : [],
+    part.type === "row" ? part : part.type === "block" && !part.hidden ? rowsOf(part.parts) : [],
   )
 }
 
-const textOf = ({ chunks }: Passage) =>
+const textOf = ({ chunks }: TextRow) =>
   chunks
     .flat()
     .filter(isText)
@@ -65,7 +65,7 @@ describe("a transcript", () => {
     const { run } = await record(scripted(tokenizer, [...Buffer.from("🍐")]), (lm) => lm.add(regex(/./u)))
     const [{ entries, parts }] = layoutsOf(run)
     expect(entries).toHaveLength(4)
-    expect(passagesOf(parts)[0].chunks).toMatchObject([[{ text: "🍐", first: 0, last: 3 }]])
+    expect(rowsOf(parts)[0].chunks).toMatchObject([[{ text: "🍐", first: 0, last: 3 }]])
   })
 
   test("keeps a hidden block, and goes on in the turn from before it", async () => {
@@ -97,7 +97,7 @@ describe("a transcript", () => {
     const { run } = await record(scripted(tokenizer, [], 10_000), (lm) =>
       lm.add("0123456\n".repeat(100) + "z".repeat(2000)),
     )
-    const { chunks } = passagesOf(layoutsOf(run)[0].parts)[0]
+    const { chunks } = rowsOf(layoutsOf(run)[0].parts)[0]
     expect(chunks[0].at(-1)!.text).toBe("\n")
     expect(Math.max(...chunks.map(({ length }) => length))).toBeLessThanOrEqual(600)
   })
@@ -120,10 +120,10 @@ describe("a transcript", () => {
           for (const each of steps) lm = await apply(lm, each)
           return lm
         })
-        const passages = passagesOf(layoutsOf(run)[0].parts)
+        const rows = rowsOf(layoutsOf(run)[0].parts)
         const byRole = (texts: [string | undefined, string][]) =>
           texts.flatMap(([role, words]) => Array.from(words, (letter) => role + letter))
-        expect(byRole(passages.map((passage) => [passage.role, textOf(passage)]))).toEqual(
+        expect(byRole(rows.map((row) => [row.role, textOf(row)]))).toEqual(
           byRole(states[0].messages.map(({ role, content }) => [role, content])),
         )
 

@@ -12,17 +12,17 @@ export interface Layout {
 }
 
 export type Part =
-  | Passage
+  | TextRow
   | Block
   | { type: "note"; note: Note }
   | { type: "searches"; node: string }
   | { type: "citation"; citation: Citation }
 
 /** Text of one role, with nothing between. */
-export interface Passage {
-  type: "passage"
+export interface TextRow {
+  type: "row"
   role?: Role
-  /** It goes on from the passage before. */
+  /** It goes on from the row before. */
   continued: boolean
   chunks: Piece[][]
 }
@@ -121,7 +121,7 @@ class Writer implements Layout {
   }
 
   add(piece: Piece): void {
-    const { chunks } = this.#passage()
+    const { chunks } = this.#row()
     const chunk = chunks[chunks.length - 1]
     const lineEnd = chunk.length >= CHUNK_AT_LINE && piece.kind === "text" ? piece.text.lastIndexOf("\n") + 1 : 0
     if (lineEnd > 0) {
@@ -140,7 +140,7 @@ class Writer implements Layout {
       case "role":
         this.#role = mark.role
         this.#roleShown = false
-        return void this.#passage()
+        return void this.#row()
       case "fresh": {
         const earlier = { id: "earlier", earlier: true, silent: true, hidden: false } as const
         this.parts.push({ type: "block", ...earlier, parts: this.parts.splice(0), from: 0, to: next })
@@ -182,7 +182,7 @@ class Writer implements Layout {
   #open(info: BlockInfo): void {
     // A turn that has no text yet begins inside the block.
     const before = this.#siblings().at(-1)
-    if (before?.type === "passage" && before.chunks[0].length === 0) this.#siblings().pop()
+    if (before?.type === "row" && before.chunks[0].length === 0) this.#siblings().pop()
     this.#roleShown = false
     const block: Block = { type: "block", ...info, parts: [], from: this.entries.length, to: Infinity }
     this.#siblings().push(block)
@@ -200,14 +200,14 @@ class Writer implements Layout {
     return this.#blocks.at(-1)?.parts ?? this.parts
   }
 
-  #passage(): Passage {
+  #row(): TextRow {
     const parts = this.#siblings()
     const last = parts.at(-1)
-    if (last?.type === "passage" && this.#roleShown) return last
-    const passage: Passage = { type: "passage", role: this.#role, continued: this.#roleShown, chunks: [[]] }
+    if (last?.type === "row" && this.#roleShown) return last
+    const row: TextRow = { type: "row", role: this.#role, continued: this.#roleShown, chunks: [[]] }
     this.#roleShown = true
-    parts.push(passage)
-    return passage
+    parts.push(row)
+    return row
   }
 }
 

@@ -5,7 +5,7 @@ import { Icon } from "../../ui/icon.tsx"
 import { CitationView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Chunk, isText } from "./chunk.tsx"
-import type { Block, Part, Passage, Piece } from "./layout.ts"
+import type { Block, Part, TextRow, Piece } from "./layout.ts"
 import type { View } from "./view.ts"
 
 export interface Display {
@@ -21,7 +21,7 @@ export interface Display {
 
 export function Parts({ parts, display }: { parts: Part[]; display: Display }): ReactNode {
   return parts.map((part, index) => {
-    if (part.type === "passage") return <PassageView key={index} passage={part} display={display} />
+    if (part.type === "row") return <RowView key={index} row={part} display={display} />
     if (part.type === "note") return <NoteView key={index} note={part.note} />
     if (part.type === "citation") return <CitationView key={index} citation={part.citation} />
     if (part.type === "searches") {
@@ -39,8 +39,8 @@ export function Parts({ parts, display }: { parts: Part[]; display: Display }): 
   })
 }
 
-function PassageView({ passage, display }: { passage: Passage; display: Display }): ReactNode {
-  const { role, continued, chunks } = passage
+function RowView({ row, display }: { row: TextRow; display: Display }): ReactNode {
+  const { role, continued, chunks } = row
   const { view, selected, marked, eager, inert } = display
   return (
     <div className="transcript-row" data-role={role} data-continued={continued || undefined}>
@@ -118,8 +118,8 @@ function previewOf({ earlier, parts, from, to }: Block): string {
 
 function lastPiecesOf(parts: Part[]): Piece[] {
   for (const part of parts.toReversed()) {
-    if (part.type !== "passage" && (part.type !== "block" || part.silent || part.hidden)) continue
-    const pieces = part.type === "passage" ? part.chunks.slice(-2).flat() : lastPiecesOf(part.parts)
+    if (part.type !== "row" && (part.type !== "block" || part.silent || part.hidden)) continue
+    const pieces = part.type === "row" ? part.chunks.slice(-2).flat() : lastPiecesOf(part.parts)
     if (pieces.length > 0) return pieces
   }
   return []

@@ -19,5 +19,6 @@ export function withGlobals(api: string): string {
       type State = import("../program/index.ts").State
       type PendingState = import("../program/index.ts").PendingState
       type Grammar = import("../grammar/index.ts").Grammar
+      type Quote = import("../grammar/index.ts").Quote
     }`
 }
