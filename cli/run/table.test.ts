@@ -1,7 +1,8 @@
+import fc from "fast-check"
 import stringWidth from "string-width"
 import { expect, test } from "vitest"
 import { espalier, scratchFile } from "../testing/command.ts"
-import { tableText } from "./table.ts"
+import { tableText, widthOf } from "./table.ts"
 
 const printed = async (source) => (await espalier(["run", scratchFile(source)])).stdout
 
@@ -27,4 +28,9 @@ test("a table is cut to a screen's width, and never in a pipe", () => {
   const lines = tableText(table, { write() {}, isTTY: true, columns: 40 }).split("\n")
   expect(lines.map((line) => stringWidth(line))).toEqual([8, 40, 39])
   expect(tableText(table, { write() {} })).toContain(table.rows[0][1])
+})
+
+test("a text's width is the library's", () => {
+  const text = fc.string({ unit: fc.constantFrom(...Array.from("a é“語한กำ\u0301\u200d👨🎨🇳🇴🏽ｶﾞ1\uFE0F\u20E3")) })
+  fc.assert(fc.property(text, (each) => widthOf(each) === stringWidth(each)))
 })
