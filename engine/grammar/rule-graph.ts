@@ -41,7 +41,8 @@ export class RuleGraph {
   }
 
   #note(user: string, node: GrammarNode): void {
-    if (node.kind !== "ref") return childrenOf(node).forEach((child) => this.#note(user, child))
+    for (const child of childrenOf(node)) this.#note(user, child)
+    if (node.kind !== "ref") return
     const users = this.#users.get(String(node.rule))
     if (!users) this.#users.set(String(node.rule), [user])
     else if (users.at(-1) !== user) users.push(user)

@@ -116,7 +116,7 @@ class LarkReader implements LarkFile {
     const attributes = this.#skip("[") ? new Map(this.#list("]", () => this.#attribute())) : undefined
     this.#take(/\. *[+-]?\d+/y)
     this.#expect(":")
-    return [name, { ...place, parameters, attributes, body: this.#choice() }]
+    return [name, { start: place.start, end: place.end, parameters, attributes, body: this.#choice() }]
   }
 
   #attribute(): [string, TextRange & { value?: LarkExpression | number }] {
@@ -143,32 +143,23 @@ class LarkReader implements LarkFile {
   }
 
   #choice(): LarkExpression {
-    const source = this.#source
-    return this.#joined(
-      "choice",
-      () => {
-        const option = this.#joined(
-          "and",
-          () => this.#sequence(),
-          () => this.#skip("&"),
-        )
-        if (this.#skip("->")) this.#name()
-        return option
-      },
-      () => {
-        const lineEnd = source.at
-        source.pass(SPACE_AND_LINES)
-        if (this.#skip("|")) return true
-        source.at = lineEnd
-        return false
-      },
-    )
+    const options: LarkExpression[] = []
+    do {
+      const conditions = [this.#sequence()]
+      while (this.#skip("&")) conditions.push(this.#sequence())
+      options.push(joined("and", conditions))
+      if (this.#skip("->")) this.#name()
+    } while (this.#skipBar())
+    return joined("choice", options)
   }
 
-  #joined(kind: "choice" | "and", read: () => LarkExpression, goesOn: () => boolean): LarkExpression {
-    const items = [read()]
-    while (goesOn()) items.push(read())
-    return items.length === 1 ? items[0] : { kind, items, start: items[0].start, end: items.at(-1)!.end }
+  /** The next option may start on a later line. */
+  #skipBar(): boolean {
+    const lineEnd = this.#source.at
+    this.#source.pass(SPACE_AND_LINES)
+    if (this.#skip("|")) return true
+    this.#source.at = lineEnd
+    return false
   }
 
   #sequence(): LarkExpression {
@@ -181,6 +172,7 @@ class LarkReader implements LarkFile {
   #repeated(item: LarkExpression): LarkExpression {
     const source = this.#source
     const start = source.at
+    if (!"?*+~{".includes(source.text[start])) return item
     const [mark] = this.#take(/[?*+]/y) ?? []
     const { start: from } = item
     if (mark) {
@@ -209,13 +201,13 @@ class LarkReader implements LarkFile {
   #atom(): LarkExpression | undefined {
     const source: GrammarText = this.#source
     const start = source.at
-    const placeOf = (written: string): TextRange => ({ start, end: start + written.length })
     switch (source.text[start]) {
       case '"':
         return this.#string()
       case "/": {
-        const [written, body, flags] = this.#take(REGEX) ?? source.refuse("This regex is never closed.", placeOf("/"))
-        return { kind: "pattern", source: translateRegex(source, body, flags, start + 1), ...placeOf(written) }
+        const [written, body, flags] =
+          this.#take(REGEX) ?? source.refuse("This regex is never closed.", placeOf(start, "/"))
+        return { kind: "pattern", source: translateRegex(source, body, flags, start + 1), ...placeOf(start, written) }
       }
       case "(":
         return this.#group(")")
@@ -230,24 +222,25 @@ class LarkReader implements LarkFile {
       }
       case "<": {
         const [written] = this.#take(/<[^<>\s]+>/y) ?? source.expected("a token such as <|end|>")
-        return { kind: "token", node: this.#token(written, placeOf(written)), ...placeOf(written) }
+        return { kind: "token", node: this.#token(written, placeOf(start, written)), ...placeOf(start, written) }
       }
       case "%":
       case "@": {
         const [word] = this.#take(/.[\w-]*/y)!
         if (word !== "%json" && word !== "%regex")
-          source.refuse(`${word} is not supported here.`, placeOf(word), "unsupported")
-        return { kind: word === "%json" ? "json" : "substring", json: this.#json(), ...placeOf(word) }
+          source.refuse(`${word} is not supported here.`, placeOf(start, word), "unsupported")
+        return { kind: word === "%json" ? "json" : "substring", json: this.#json(), ...placeOf(start, word) }
       }
     }
-    const [name] = this.#take(NAME) ?? []
+    const name = this.#take(NAME)?.[0]
     if (name === undefined) return undefined
-    if (this.#skip("::")) source.refuse("Parametric rules are not supported.", placeOf(name), "unsupported")
-    if (!this.#take(/\{(?! *[\d,])/y)) return { kind: "name", name, ...placeOf(name) }
+    const end = start + name.length
+    if (this.#skip("::")) source.refuse("Parametric rules are not supported.", { start, end }, "unsupported")
+    if (source.text[source.at] !== "{" || !this.#take(/\{(?! *[\d,])/y)) return { kind: "name", name, start, end }
     source.nest(1)
     const args = this.#list("}", () => this.#atom() ?? source.expected("an argument"))
     source.nest(-1)
-    return { kind: "name", name, args, ...placeOf(name) }
+    return { kind: "name", name, args, start, end }
   }
 
   #group(closer: string): LarkExpression {
@@ -274,7 +267,7 @@ class LarkReader implements LarkFile {
       return code <= 0x10ffff ? String.fromCodePoint(code) : source.refuse(`${escape} is not a character.`, place)
     })
     if (anyCase) return { kind: "pattern", source: Array.from(text, inAnyCase).join(""), ...place }
-    if (!this.#skip("..")) return { kind: "text", text, ...place }
+    if (!this.#skip("..")) return { kind: "text", text, start, end: place.end }
 
     const last = source.text[source.at] === '"' ? this.#string() : source.expected("the last character of the range")
     const range = { start, end: last.end }
@@ -344,6 +337,14 @@ class LarkReader implements LarkFile {
     if (isHere) this.#source.pass(this.#space)
     return isHere
   }
+}
+
+function joined(kind: "choice" | "and", items: LarkExpression[]): LarkExpression {
+  return items.length === 1 ? items[0] : { kind, items, start: items[0].start, end: items.at(-1)!.end }
+}
+
+function placeOf(start: number, written: string): TextRange {
+  return { start, end: start + written.length }
 }
 
 function inAnyCase(character: string): string {

@@ -8,7 +8,14 @@ import { parseJson } from "../schema.ts"
 import type { RulesOptions } from "../grammar/compose.ts"
 import { Grammar } from "../grammar/grammar.ts"
 import { json } from "../grammar/json.ts"
-import { IGNORED_RULE, type GrammarNode, type NodeOf, type SpanOptions, type Stop } from "../grammar/nodes.ts"
+import {
+  IGNORED_RULE,
+  isIgnoredRule,
+  type GrammarNode,
+  type NodeOf,
+  type SpanOptions,
+  type Stop,
+} from "../grammar/nodes.ts"
 import { checkOptions, TEXT } from "../grammar/options.ts"
 import type { TextRange } from "../grammar/sentences.ts"
 import { GrammarText, selectOf, sequenceOf } from "./grammar-text.ts"
@@ -18,6 +25,8 @@ import { LARK_LIBRARY, LarkTerminals, patternOf } from "./terminal.ts"
 
 export const MAX_TEMPLATE_USES = 2000
 const MAX_RULE_NAME_LENGTH = 1000
+/** Stands for the first characters of what is not a terminal. */
+const VISIBLE: CharSet = [0x21, 0x7f]
 
 const SUBSTRING = v.union([
   v.strictObject({ substring_chunks: v.array(v.string()) }),
@@ -51,10 +60,12 @@ class LarkRules {
   readonly #ignored?: Ignored
   readonly #bodies = new Map<string, GrammarNode>()
   readonly #uses = new Map<string, RuleUse>()
+  /** By name: what stands for a use of it. */
+  readonly #references = new Map<string, GrammarNode[]>()
   /** By pattern: the rule for a kind of ignored text. */
   readonly #gaps = new Map<string, GrammarNode[]>([["", []]])
   /** By the characters that a terminal may start with. */
-  readonly #gapsBefore = new Map<string, GrammarNode[]>()
+  readonly #gapsBefore = new Map<number | string, GrammarNode[]>()
   #templateUses = 0
   #within?: RuleUse
 
@@ -112,8 +123,11 @@ class LarkRules {
 
   #items(expression: LarkExpression): GrammarNode[] {
     switch (expression.kind) {
-      case "sequence":
-        return expression.items.flatMap((item) => this.#items(item))
+      case "sequence": {
+        const items: GrammarNode[] = []
+        for (const item of expression.items) for (const node of this.#items(item)) items.push(node)
+        return items
+      }
       case "choice":
         return this.#choice(expression.items.map((item) => this.#items(item)))
       case "repeat": {
@@ -127,7 +141,7 @@ class LarkRules {
       case "token":
         return [...this.#gap(), expression.node]
       case "json":
-        return [...this.#gap(single(0x7b)), this.#json(expression)]
+        return [...this.#gap(VISIBLE), this.#json(expression)]
       case "substring":
         return [...this.#gap(), this.#substring(expression)]
       default: {
@@ -140,7 +154,7 @@ class LarkRules {
   /** Where every option starts with the same ignored text, it is written once. */
   #choice(options: GrammarNode[][]): GrammarNode[] {
     const [gap] = options[0]
-    const isShared = gap?.kind === "ref" && options.every(([first]) => first === gap)
+    const isShared = gap?.kind === "ref" && isIgnoredRule(String(gap.rule)) && options.every(([first]) => first === gap)
     if (!isShared) return [selectOf(options.map(sequenceOf))]
     return [gap, selectOf(options.map((items) => sequenceOf(items.slice(1))))]
   }
@@ -149,6 +163,8 @@ class LarkRules {
     const bound = this.#bind(reference)
     if (bound.kind !== "name") return this.#outside(() => this.#items(bound))
     const { name, args = [] } = bound
+    const known = args.length === 0 && this.#references.get(name)
+    if (known) return known
     const definition = this.#terminals.definitionOf(bound)
     const { parameters = [], body, attributes } = definition
     if (parameters.length !== args.length) {
@@ -157,7 +173,8 @@ class LarkRules {
     if (isTerminal(name)) {
       if (body.kind === "substring") return this.#items(body)
       if (!this.#bodies.has(name)) this.#bodies.set(name, this.#terminals.node(bound))
-      return [...this.#gapBefore(this.#bodies.get(name) as Terminal), { kind: "ref", rule: name }]
+      this.#references.set(name, [...this.#gapBefore(this.#bodies.get(name) as Terminal), { kind: "ref", rule: name }])
+      return this.#references.get(name)!
     }
 
     const rule = this.#label(bound)
@@ -167,8 +184,9 @@ class LarkRules {
       this.#uses.set(rule, { name: rule, definition, args: values })
     }
     // Ignored text before a rule with options stays out of its capture.
-    const isSpan = attributes && rule !== this.#within?.name
-    return [...(isSpan ? this.#gap(single(0x21)) : []), { kind: "ref", rule }]
+    const items: GrammarNode[] = [{ kind: "ref", rule }]
+    if (!attributes) this.#references.set(rule, items)
+    return attributes && rule !== this.#within?.name ? [...this.#gap(VISIBLE), ...items] : items
   }
 
   /** The expression with the template's arguments in place of its parameters. */
@@ -241,7 +259,7 @@ class LarkRules {
   /** What may be ignored before one of the `first` characters, or else before the end of the text. */
   #gap(first?: CharSet): GrammarNode[] {
     if (!this.#ignored) return []
-    const key = String(first)
+    const key = first?.length === 2 && first[1] === first[0] + 1 ? first[0] : String(first)
     if (!this.#gapsBefore.has(key)) {
       const source = this.#ignored.before(first)
       if (!this.#gaps.has(source)) {

@@ -95,7 +95,7 @@ export class TerminalTokens {
   #bucket({ trie, buckets, ends: all }: Remainder, byte: number): Bucket {
     let bucket = buckets.get(byte)
     if (bucket) return bucket
-    const found = all.get(byte)!
+    const found = all[byte]!
     const ends =
       found.length > 1
         ? Array.from(Float64Array.from(found).sort()).filter((end, at, sorted) => at === 0 || end !== sorted[at - 1])

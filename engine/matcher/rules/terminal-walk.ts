@@ -25,7 +25,8 @@ export interface Branch {
 export class Remainder {
   readonly trie: TokenTrie
   readonly firstBytes: ByteSet = noBytes()
-  readonly ends = new Map<number, number[]>()
+  /** By first byte. */
+  readonly ends: (number[] | undefined)[] = []
   /** Made from `ends` as they are needed. */
   readonly buckets = new Map<number, Bucket>()
   readonly readings = new Map<MatchState, Reading | null>()
@@ -38,9 +39,9 @@ export class Remainder {
   }
 
   add(firstByte: number, node: number, read: number): void {
-    let ends = this.ends.get(firstByte)
+    let ends = this.ends[firstByte]
     if (!ends) {
-      this.ends.set(firstByte, (ends = []))
+      this.ends[firstByte] = ends = []
       addByte(this.firstBytes, firstByte)
     }
     this.leastRead = Math.min(this.leastRead, read)
