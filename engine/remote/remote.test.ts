@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
+import { createAttachment } from "../files/attachment.ts"
 import { gen, json, oneOrMore, regex, select, sequence, special, substring, think } from "../index.ts"
 import { parseNotebook } from "../notebook/format.ts"
 import { runNotebook } from "../workspace/run-notebook.ts"
@@ -117,11 +118,15 @@ describe("a chat-only API", () => {
     "%s runs, or says why not",
     async (name) => {
       const booking = '{"name":"Maria","guests":4,"day":"Friday","email":"maria@example.com"}'
-      const { url } = await serve("openai", (body) => [body.response_format ? booking : "Yes."])
+      const { url } = await serve("openai", ({ response_format: format }) => {
+        const [value] = format?.json_schema.schema.properties?.value?.enum ?? []
+        return [value ? JSON.stringify({ value }) : format ? booking : "Yes."]
+      })
       const source = readFileSync(`public/examples/${name}`, "utf8")
       const runner = remoteRunner(await connect({ url }))
       const error = await runNotebook(parseNotebook(source), {
         runner,
+        openFile: (file) => createAttachment(file, new Blob([readFileSync(`public/examples/${file}`)])),
         search: async () => [],
         ask: async () => "",
       }).then(

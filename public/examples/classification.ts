@@ -2,51 +2,56 @@
 // title: Classification
 
 // %% [markdown]
-// Sort texts into fixed labels, and see how sure the model is of each. A few worked examples come first. They are folded away here, and the model reads them only once.
+// See a plain prompt give valid but wrong labels, and cure it with a few examples. The task is to send a shop's messages to the right team. The messages are made up, and model-labelled.
 //
-// A chat-only API cannot run this, since it uses text outside any role. `rank` needs a model on this machine.
+// A chat-only API cannot run this, since a classifier needs the model's probabilities.
 
 // %%
-const labels = ["sports", "politics", "science", "cooking"]
+const messages = await file("shop-messages.csv").rows()
+const examples = messages.slice(0, 24)
+const rows = messages.slice(24)
 
-const taught = await model.block({ label: "Worked examples", silent: true }, (lm) => lm.add`
-  Headline: Senate passes the budget after a long debate
-  Topic: politics
-  Headline: How to bake a crusty loaf at home
-  Topic: cooking
-  Headline: Physicists measure the mass of a new particle
-  Topic: science
-  Headline: Underdogs win the basketball final in overtime
-  Topic: sports\n
-`)
+const instructions = "What is the customer's message about?"
+const labels = ["account", "billing", "delivery", "product"]
 
-const headline = input("headline", "Astronomers find water on a distant planet")
-const asked = await taught.add`Headline: ${headline}\nTopic: `
+const plain = (lm: State, row: Record<string, string>) =>
+  lm.system`${instructions} Answer with one of: ${labels.join(", ")}.`
+    .user(row.text)
+    .assistant(select(labels, { name: "label" }))
 
-await asked.add(select(labels, { name: "topic" }))
+await plain(model, rows[0])
 
 // %% [markdown]
-// ## With probabilities
+// ## Is it right?
 //
-// `select` picks token by token. `rank` scores each label whole, and gives probabilities that sum to 1.
+// The grammar makes every answer a label, so one answer proves little. Try the prompt on rows whose labels are known. Open a wrong row, click its answer, and ask **Why this answer?**
 
 // %%
-await asked.rank(labels)
+const expected = (row: Record<string, string>) => ({ label: row.label })
+
+await evaluate(model, { rows, variants: { plain }, expected })
 
 // %% [markdown]
-// ## Many at once
+// ## The cure
 //
-// Each headline forks the same state. One that the model is unsure of can go to a person.
+// A small model favours some labels whatever the message says. `classifier` shows it some of the examples, measures that bias on the others, and takes it away. It says what it chose, and how often it should be right.
 
 // %%
-const headlines = [
-  "Striker scores twice as the team wins the cup",
-  "Prime minister calls an early election",
-  "Five quick pasta recipes for busy evenings",
-]
+const classify = await classifier(model, { instructions, labels, examples })
 
-for (const headline of headlines) {
-  const [best] = await taught.add`Headline: ${headline}\nTopic: `.rank(labels)
-  const verdict = best.probability > 0.5 ? best.option : "unsure"
-  console.log(`${verdict} (${best.probability.toFixed(2)}): ${headline}`)
-}
+// %% [markdown]
+// The same model, on the same rows. The classifier has seen none of them.
+
+// %%
+await evaluate(model, { rows, variants: { plain, classifier: (_, row) => classify(row.text) }, expected })
+
+// %% [markdown]
+// ## Use it
+//
+// A message that it is unsure of can go to a person.
+
+// %%
+const sorted = await classify(input("message", "Where is my order? It was due yesterday."))
+const probabilities = sorted.get<Record<string, number>>("probabilities")
+
+Object.entries(probabilities).map(([label, probability]) => ({ label, percent: Math.round(100 * probability) }))
