@@ -71,7 +71,10 @@ const SAMPLE_TOOL: FunctionTool = {
 const QUESTION = { role: "user", content: "EspalierSampleQuestion" }
 const RESULT = "EspalierSampleResult"
 
-/** Undefined unless the template shows tools and results, and writes each call as a name and then JSON. */
+/**
+ * Undefined unless the template shows tools and results, and writes each call as a name and then JSON.
+ * @internal Jinja's declarations do not pass in a project that resolves modules as Node does.
+ */
 export function deriveToolFormat(template: Template, model: TemplateContext): ToolFormat | undefined {
   const render: Render = (messages, tools) =>
     template.render({ ...model.named, messages, tools, add_generation_prompt: true, enable_thinking: false })
