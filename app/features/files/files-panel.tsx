@@ -78,7 +78,7 @@ export function FilesPanel({ onClose }: { onClose: () => void }): ReactNode {
           {pending > 0 && "Attaching…"}
         </p>
         {lost.length > 0 && (
-          <section className="files-lost" aria-label="Removed and replaced files">
+          <section className="undo-list" aria-label="Removed and replaced files">
             {lost.map((each, index) => (
               <p key={lost.length - index}>
                 <span>

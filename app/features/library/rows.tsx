@@ -78,7 +78,7 @@ export function UnreadableRow({ problem, onDownload, onDelete }: RowActions & { 
 
 export function DeletedList({ deleted, onUndo }: { deleted: Deleted[]; onUndo: (each: Deleted) => void }): ReactNode {
   return (
-    <section className="library-deleted" aria-label="Deleted notebooks">
+    <section className="undo-list" aria-label="Deleted notebooks">
       {deleted.map((each, index) => (
         <p key={each.id}>
           <span>Deleted “{each.title}”.</span>
