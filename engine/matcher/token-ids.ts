@@ -3,7 +3,7 @@ import { EspalierError } from "../errors.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 import { childrenOf, mapChildren, type GrammarNode, type NodeOf } from "../grammar/nodes.ts"
 
-export const MAX_LISTED_TOKENS = 10_000
+const MAX_LISTED_TOKENS = 10_000
 
 const ANY_CHARACTER: GrammarNode = { kind: "regex", pattern: { source: "[^]", flags: "u" } }
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })

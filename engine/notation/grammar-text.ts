@@ -5,8 +5,8 @@ import { fail } from "../grammar/options.ts"
 import { noWayOut, RuleGraph } from "../grammar/rule-graph.ts"
 import type { TextRange } from "../grammar/sentences.ts"
 
-export const MAX_GRAMMAR_TEXT = 2_000_000
-export const MAX_TEXT_NESTING = 100
+const MAX_GRAMMAR_TEXT = 2_000_000
+const MAX_TEXT_NESTING = 100
 
 /** A grammar file that is refused, and the place in it. */
 export class GrammarTextError extends EspalierError {

@@ -5,7 +5,7 @@ import { charactersOf } from "../matcher/regex/classes.ts"
 import { alternativesOf } from "./terminal.ts"
 
 /** The most ignored whitespace in a row, or a model could write it for ever. */
-export const MAX_IGNORED_WHITESPACE = 64
+const MAX_IGNORED_WHITESPACE = 64
 
 const FLAGS = { ignoreCase: false, multiline: false, dotAll: false, unicode: "v" } as const
 const WHITESPACE = unite([SPACES, [0x85, 0x86]])

@@ -23,7 +23,7 @@ import { Ignored } from "./ignored.ts"
 import { isTerminal, readLark, type LarkDefinition, type LarkExpression, type LarkFile } from "./lark-syntax.ts"
 import { LARK_LIBRARY, LarkTerminals, patternOf } from "./terminal.ts"
 
-export const MAX_TEMPLATE_USES = 2000
+const MAX_TEMPLATE_USES = 2000
 const MAX_RULE_NAME_LENGTH = 1000
 /** Stands for the first characters of what is not a terminal. */
 const VISIBLE: CharSet = [0x21, 0x7f]
