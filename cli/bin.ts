@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setMaxListeners } from "node:events"
 import { Console } from "node:console"
 import { EXIT } from "./failure.ts"
 import { main } from "./main.ts"
@@ -9,6 +10,8 @@ const { stdin, stdout, stderr, env } = process
 // Standard output is the command's alone, whatever a library or a cell has to say.
 globalThis.console = new Console(stderr)
 
+// Each row that runs at once listens for the one Stop, which Node would take for a leak.
+setMaxListeners(0)
 // The reader of a pipe may leave early, as `head` does.
 stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? EXIT.ok : EXIT.cell))
 catchUncaught((message) => {

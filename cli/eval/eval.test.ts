@@ -46,7 +46,7 @@ test("prints a summary, goes on from what it has, and says what an edit changed"
   const path = notebook()
   const first = await evaluate(path)
   expect(first.code).toBe(0)
-  expect(first.stdout).toMatch(/^curt +50% +[·━]+●[·━]+ 22–78% +8 +0 /m)
+  expect(first.stdout).toMatch(/^curt +50% +[·━]+●[·━]+ 22–78% +0 /m)
   expect(first.stdout).toContain("8 rows cannot tell curt and polite apart.")
   expect(first.stdout).toMatch(/^ +2 +-2 <b>& +bad +✗ good +✓ bad$/m)
 
@@ -93,7 +93,7 @@ test("a cell loads a second model, and a model that is replaced on disk is asked
   const [first, second] = [0, 1].map(() => writeFolder(scratchFolder(), tinyModel().files))
   const path = notebook(source("", `{ own: model, other: await loadModel(${JSON.stringify(second)}) }`), 2)
   const run = async () => (await espalier(["run", path, "--model", first, "--threads", "1"])).stdout
-  expect(await run()).toMatch(/^curt on own .* 2 +0 .*\n(.*\n){2}polite on other .* 2 +0 /m)
+  expect(await run()).toMatch(/^curt on own .*% +0 .*\n(.*\n){2}polite on other .*% +0 /m)
   writeFolder(second, tinyModel().files)
   expect(await run()).toContain("4 answers were reused")
 })

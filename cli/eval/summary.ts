@@ -7,7 +7,14 @@ import {
   isWrong,
   mainComparisons,
 } from "../../engine/evaluation/index.ts"
-import { confusionOf, formatDuration, scaleOf, shortName, summaryOf, titlesOf } from "../../engine/evaluation/index.ts"
+import {
+  confusionOf,
+  formatDuration,
+  scaleOf,
+  describeSubject,
+  summaryOf,
+  titlesOf,
+} from "../../engine/evaluation/index.ts"
 import type { Column, ColumnSummary, Grid, Scale } from "../../engine/evaluation/index.ts"
 import type { Printer } from "../run/printer.ts"
 import { tableText } from "../run/table.ts"
@@ -34,12 +41,11 @@ export function printSummary(grid: Grid, printer: Printer, screen: Screen): void
     scale.formatScore(summary.mean),
     `${barOf(summary, scale)} ${scale.formatInterval(summary)}`,
     ...names.map((name) => (summary.scores?.[name] === undefined ? "" : scale.formatScore(summary.scores[name]))),
-    ...[summary.count, summary.errors, summary.tokens].map(String),
-    formatDuration(summary.ms),
+    ...[summary.errors, summary.tokens].map(String),
+    formatDuration(summary.ms / summary.count),
   ])
-  const models = new Set(summaries.map(({ model }) => model))
-  const heading = models.size === 1 ? shortName([...models][0]) : ""
-  paragraph("plain", [table([heading, "Score", "95% interval", ...names, "Rows", "Errors", "Tokens", "Time"], lines)])
+  paragraph("bold", [`Evaluation of ${describeSubject(grid)}`])
+  paragraph("plain", [table(["", "Score", "95% interval", ...names, "Errors", "Tokens", "Time/row"], lines)])
   paragraph(
     "bold",
     mainComparisons(comparisonsOf(grid), summaries).map(({ verdict }) => verdict),
@@ -47,7 +53,11 @@ export function printSummary(grid: Grid, printer: Printer, screen: Screen): void
   paragraph(
     "plain",
     grid.columns.flatMap((column, index) => {
-      const notes = [changesLine(column, scale), ...summaries[index].observations, commonestMistake(grid, column)]
+      const { observations } = summaries[index]
+      const notes = [
+        changesLine(column, scale),
+        ...(observations.length > 0 ? observations : [commonestMistake(grid, column)]),
+      ]
       return notes.flatMap((note) => (note ? `${titles[index]}: ${note}` : []))
     }),
   )

@@ -3,6 +3,7 @@ import { evaluate, gen, select, start, type State } from "../index.ts"
 import { emptyState } from "../program/index.ts"
 import { echoRunner } from "../program/testing/echo-runner.ts"
 import { scripted, toyTokenizer } from "../testing/scripted.ts"
+import { titlesOf } from "./report.ts"
 
 const tokenizer = toyTokenizer(["good", "bad", "Well"])
 const LABELS = ["good", "bad"]
@@ -110,6 +111,23 @@ test("Stop ends the evaluation, and is no row's error", async () => {
   const score = (_: State, row: Row) => (row === rows[3] && stop.abort(), true)
   const stopped = evaluate(start(backend(), { signal: stop.signal }), { rows, variants, score })
   await expect(stopped).rejects.toMatchObject({ code: "aborted" })
+})
+
+test.each([
+  [
+    ["org/SmolLM2-135M-Instruct", "org/SmolLM2-360M-Instruct"],
+    ["135M", "360M"],
+  ],
+  [
+    ["a-long-name-of-a-model", "a-long-name-of-a-model-mini"],
+    ["a-long-name-of-a-model", "a-long-name-of-a-model-mini"],
+  ],
+  [
+    ["one/model", "two/model"],
+    ["one/model", "two/model"],
+  ],
+])("columns of %j are called %j", (models, titles) => {
+  expect(titlesOf({ columns: models.map((model) => ({ model, variant: "only", outcomes: [] })) })).toEqual(titles)
 })
 
 describe("refuses", () => {

@@ -45,6 +45,7 @@ export interface Comparison extends PairedTest {
 
 /** A mean may be a rounding error short of what its rows add up to. */
 const TOLERANCE = 1e-9
+const LONG_NAME = 16
 
 export function reportOf(grid: Grid): EvaluationReport {
   const results = grid.columns.map((column) => ({
@@ -110,13 +111,21 @@ export function mainComparisons(comparisons: Comparison[], estimates: Estimate[]
 
 /** What tells each column from the others: its variant, its model, or both. */
 export function titlesOf({ columns }: Pick<Grid, "columns">): string[] {
-  const varies = (field: "model" | "variant"): boolean => columns.some((each) => each[field] !== columns[0][field])
-  const models = new Set(columns.map(({ model }) => model))
-  const isShortClear = new Set([...models].map(shortName)).size === models.size
+  const models = [...new Set(columns.map(({ model }) => model))]
+  const tellsApart = (names: string[]): boolean => names.every(Boolean) && new Set(names).size === models.length
+  const names = [withoutSharedWords(models.map(shortName)), models.map(shortName)].find(tellsApart) ?? models
+  const hasVariants = columns.some(({ variant }) => variant !== columns[0].variant)
   return columns.map(({ model, variant }) => {
-    const name = isShortClear ? shortName(model) : model
-    return !varies("model") ? variant : varies("variant") ? `${variant} on ${name}` : name
+    const name = names[models.indexOf(model)]
+    return models.length === 1 ? variant : hasVariants ? `${variant} on ${name}` : name
   })
+}
+
+/** Of long names only: "SmolLM2-135M-Instruct" beside "SmolLM2-360M-Instruct" is "135M". */
+function withoutSharedWords(names: string[]): string[] {
+  const words = names.map((name) => name.split("-"))
+  const isOwn = (word: string): boolean => !words.every((all) => all.includes(word))
+  return names.every(({ length }) => length <= LONG_NAME) ? names : words.map((all) => all.filter(isOwn).join("-"))
 }
 
 /** Without its owner or its folder. */

@@ -3,11 +3,11 @@ import { useMemo, type CSSProperties, type ReactNode } from "react"
 import {
   comparisonsOf,
   describeProgress,
+  describeSubject,
   formatDuration,
   mainComparisons,
   progressOf,
   reaches,
-  shortName,
   summaryOf,
 } from "../../../engine/evaluation/index.ts"
 import type { ColumnSummary, Grid, Scale } from "../../../engine/evaluation/index.ts"
@@ -36,7 +36,7 @@ export function Summary({ isRunning, ...props }: GridProps & { isRunning?: boole
               <td />
               <th data-number>Score</th>
               <th colSpan={2}>95% interval{min !== undefined && `, minimum ${scale.formatScore(min)}`}</th>
-              {[...names, "Errors", "Tokens", "Time"].map((name, index) => (
+              {[...names, "Errors", "Tokens", "Time/row"].map((name, index) => (
                 <th key={index} data-number>
                   {name}
                 </th>
@@ -67,7 +67,7 @@ export function Summary({ isRunning, ...props }: GridProps & { isRunning?: boole
                     {formatCount(errors)}
                   </td>
                   <td data-number>{formatCount(tokens)}</td>
-                  <td data-number>{formatDuration(ms)}</td>
+                  <td data-number>{formatDuration(ms / (count || 1))}</td>
                 </tr>
               )
             })}
@@ -148,12 +148,10 @@ export function Notes({ label, titles, notes }: { label: string; titles: string[
 /** What was evaluated, on one line. `children` follow it. */
 export function Heading({ grid, children }: { grid: Grid; children?: ReactNode }): ReactNode {
   const { done, total } = progressOf(grid)
-  const models = new Set(grid.columns.map(({ model }) => model))
-  const on = models.size === 1 ? shortName([...models][0]) : formatCount(models.size, "model")
   return (
     <div className="evaluation-heading">
       <span>
-        <strong>Evaluation</strong> of {formatCount(grid.rows.length, "row")} on {on}
+        <strong>Evaluation</strong> of {describeSubject(grid)}
       </span>
       {done < total && (
         <label className="evaluation-progress">
