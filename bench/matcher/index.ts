@@ -211,7 +211,7 @@ async function compareFiles(folder: string, native: Timer): Promise<void> {
 }
 
 async function beside(other: Engine, name: string, cases: Workload[]): Promise<void> {
-  const [a, b] = await measure([ours, other], cases, tokenizer)
+  const [a, b] = await measure([ours, other], cases, tokenizer, tries)
   row(`${name}, mean${cases.length > 1 ? ` (${a.length} of ${cases.length})` : ""}`, mean(stepsOf(a)), mean(stepsOf(b)))
   row("  compile and first mask", mean(firstsOf(a)), mean(firstsOf(b)))
 }
