@@ -27,7 +27,10 @@ export interface Library {
   url: string
   /** Its name among the model's stored files. */
   name: string
-  /** WebLLM's record, if the library is one of its own. */
+  /**
+   * WebLLM's record, if the library is one of its own.
+   * @internal WebLLM's declarations do not pass in a project that resolves modules as Node does.
+   */
   listed?: ModelRecord
 }
 

@@ -15,7 +15,7 @@ export const BATCH_TOKENS = 256
 /** A guess at how many tokens a GPU reads in a batch, in the time that it takes for one alone. */
 const BATCH_SPEEDUP = 8
 
-/** Brings the model's cache to each context that it is asked about, feeding only what the cache lacks. */
+/** Brings the model's cache to each context that it is asked about, feeding only what the cache lacks. @internal */
 export class Reader {
   readonly #route: Route
   readonly #batches: boolean
