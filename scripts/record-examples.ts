@@ -19,7 +19,14 @@ import { runNotebook } from "../engine/workspace/run-notebook.ts"
 const FOLDER = new URL("../public/examples/", import.meta.url)
 
 /** These are beyond the test model, and are recorded on the page's default for the CPU. */
-const DEMANDING = ["evaluation", "ask-your-documents", "search-chatbot", "react-agent", "handlebars-search"]
+const DEMANDING = [
+  "classification",
+  "evaluation",
+  "ask-your-documents",
+  "search-chatbot",
+  "react-agent",
+  "handlebars-search",
+]
 
 let wiki: Promise<MediaWiki> | undefined
 
