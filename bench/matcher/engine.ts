@@ -18,7 +18,7 @@ export interface Compiled {
   free(): void
 }
 
-export interface Cursor {
+interface Cursor {
   mask(): Promise<Int32Array> | Uint32Array
   consume(id: number): boolean
 }

@@ -38,7 +38,7 @@ export interface Classifier {
 }
 
 const DEFAULT_BUDGET = 500
-export const MAX_LABELS = 500
+const MAX_LABELS = 500
 
 /**
  * Makes the best classifier that it can of a model. From the examples it chooses a cue, the examples to show and a

@@ -12,8 +12,8 @@ import type { Finish, Origin } from "../program/trace.ts"
 import { bytesOf, characterBoundary, sharedLength, textOf, type InputSymbol } from "./symbols.ts"
 
 /** The most bytes that grammars may force in one append. The append's own literals do not count. */
-export const MAX_FORCED_BYTES = 250_000
-export const MAX_IDLE_STEPS = 500
+const MAX_FORCED_BYTES = 250_000
+const MAX_IDLE_STEPS = 500
 
 /** Receives the text that a cursor adds and takes back. */
 export interface SymbolSink {

@@ -2,7 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import type { Sampling } from "../grammar/nodes.ts"
 
-export type CountedPenalty = "presencePenalty" | "frequencyPenalty"
+type CountedPenalty = "presencePenalty" | "frequencyPenalty"
 
 /** The tokens that penalties count. */
 export interface History {

@@ -5,7 +5,7 @@ import { checkSize, listNames } from "./problem.ts"
 
 export const MAX_FILES = 200
 /** In base64, this much still fits in an export that can be imported. */
-export const MAX_TOTAL_BYTES = 300_000_000
+const MAX_TOTAL_BYTES = 300_000_000
 const MAX_NAME_LENGTH = 255
 /** Hashed between two turns of the event loop. */
 const SLICE_BYTES = 1_000_000

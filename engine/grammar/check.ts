@@ -6,7 +6,7 @@ import { PASSAGES, QUOTE_CHUNK } from "./quote.ts"
 
 export const MAX_GRAMMAR_DEPTH = 500
 /** A grammar that is used twice counts twice. */
-export const MAX_GRAMMAR_NODES = 250_000
+const MAX_GRAMMAR_NODES = 250_000
 
 /** Returns `value` if it is a well-formed grammar within the limits. For data from a sandbox, a link or a file. */
 export function checkGrammar(value: unknown): GrammarNode {

@@ -1,6 +1,6 @@
 export { checkGrammar } from "./check.ts"
 export { capture, oneOrMore, optional, recursive, repeat, rules, select, sequence, zeroOrMore } from "./compose.ts"
-export type { RepeatOptions, RulesOptions, SelectOptions } from "./compose.ts"
+export type { RepeatOptions, RulesOptions } from "./compose.ts"
 export { Grammar, type Part } from "./grammar.ts"
 export { json, type JsonOptions } from "./json.ts"
 export type { Sampling, SpanOptions } from "./nodes.ts"

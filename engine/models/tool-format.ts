@@ -12,7 +12,7 @@ import type { NamedTokens } from "./vocabulary/files.ts"
 export type CallField = "name" | "arguments" | "id"
 
 /** The text of a turn's calls: `open`, the calls with `separator` between them, and `close`. */
-export interface CallSyntax {
+interface CallSyntax {
   open: Marker
   /** A call, from its first field to its last. */
   call: readonly (Marker[number] | { field: CallField })[]

@@ -103,4 +103,5 @@ export const LIBRARY = {
   z,
 }
 
+/** @public The editor declares the scope of a cell from it. */
 export type CellApi = typeof LIBRARY & HostApi

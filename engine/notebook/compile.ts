@@ -11,7 +11,7 @@ export interface Position {
   column: number
 }
 
-export interface Declaration {
+interface Declaration {
   name: string
   constant: boolean
 }

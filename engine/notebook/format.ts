@@ -3,7 +3,7 @@ import { EspalierError } from "../errors.ts"
 import { LiteralTracker } from "./literal-tracker.ts"
 import { type Cell, createCell, type Notebook } from "./notebook.ts"
 
-export const FORMAT_VERSION = 1
+const FORMAT_VERSION = 1
 export const MAX_NOTEBOOK_LENGTH = 4_000_000
 export const MAX_CELLS = 2000
 

@@ -27,7 +27,7 @@ export interface Answer {
 export type Score = (request: ScoreRequest) => Promise<number[]>
 
 /** Each part costs a read of the prompt after it. */
-export const MAX_PARTS = 500
+const MAX_PARTS = 500
 
 export async function explain(link: Link, name: string, settings: ExplainOptions = {}): Promise<Effect[]> {
   checkSettings("explain", settings, { by: oneOf(...PART_SIZES) })

@@ -11,7 +11,7 @@ export interface BestOptions {
 }
 
 const DEFAULT_BEAM = 4
-export const MAX_BEAM = 1000
+const MAX_BEAM = 1000
 const WIDTH: Rule = [
   `a whole number from 1 to ${MAX_BEAM}`,
   (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_BEAM,

@@ -7,7 +7,7 @@ import { role, type Role } from "./messages.ts"
 import { grammar, toolUse } from "./tool-use.ts"
 
 export { grammar, role, type Role }
-export const errorCode = v.custom<ErrorCode>((code) => typeof code === "string")
+const errorCode = v.custom<ErrorCode>((code) => typeof code === "string")
 
 /** `given` is the program's own text, `forced` the only way on in a grammar, `generated` the model's choice. */
 export type Origin = v.InferOutput<typeof origin>

@@ -6,7 +6,7 @@ import { cutShort, ServerError } from "./server-error.ts"
 import type { CompletionRequest, Server, ServerFinish, ServerToken } from "./server.ts"
 
 /** What a request asks for beyond its answer, once the model is known to reason. It is OpenAI's advice. */
-export const REASONING_TOKENS = 25_000
+const REASONING_TOKENS = 25_000
 
 type AnswerEvents = AsyncGenerator<ServerToken | ServerFinish>
 

@@ -2,7 +2,7 @@
 import { EspalierError, type ErrorCode } from "../errors.ts"
 import { parseJson, pick } from "../http/json.ts"
 
-export const MAX_RETRY_AFTER_SECONDS = 30
+const MAX_RETRY_AFTER_SECONDS = 30
 
 interface FailureFacts extends ErrorOptions {
   /** The same request may succeed later. */

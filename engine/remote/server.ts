@@ -57,7 +57,7 @@ export interface ServerToken {
 }
 
 /** Tokens that count against the request's `maxTokens`, but are no part of the answer. */
-export interface HiddenReasoning {
+interface HiddenReasoning {
   reasoningTokens: number
 }
 

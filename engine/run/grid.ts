@@ -40,7 +40,6 @@ const column = v.object({
   before: v.optional(v.array(v.nullable(number))),
 })
 
-export interface GridRow extends v.InferOutput<typeof gridRow> {}
 const gridRow = v.object({
   /** A hash of the row's content, by which another run finds it wherever it stands. */
   key: count,

@@ -16,7 +16,7 @@ import type { Appending, CellEvent, CellRun, Output, OutputBody, OutputOf, Recor
 import { nodesOf } from "./threads.ts"
 
 /** Of a run's appends and calls, roughly in bytes of JSON. */
-export const MAX_TRACE_SIZE = 256_000_000
+const MAX_TRACE_SIZE = 256_000_000
 const TOKEN_SIZE = { sampled: 750, fixed: 50 }
 
 export interface RunStart extends Pick<CellRun, "id" | "source" | "seed" | "basis"> {

@@ -20,7 +20,7 @@ export interface BranchPoint {
 }
 
 /** An option of the `select` whose first sampled token is the branch's. */
-export interface OtherOption {
+interface OtherOption {
   option: string
   insteadOf: string
 }

@@ -16,7 +16,7 @@ export interface SearchRecord extends Query {
   error?: string
 }
 
-export interface SearchHooks {
+interface SearchHooks {
   signal?: AbortSignal
   /** Called when each well-formed search ends, whether or not it failed. */
   onRecord?: (record: SearchRecord) => void

@@ -1,6 +1,6 @@
 export { createCache, keyOf, MAX_AGE_MS, sizeOf, type CacheEntry, type CacheStore, type SearchCache } from "./cache.ts"
-export { createClient, type SearchClient, type SearchRecord, type SearchSource } from "./client.ts"
+export { createClient, type SearchClient, type SearchRecord } from "./client.ts"
 export { endpointSource } from "./endpoint.ts"
 export { isProvider, PROVIDERS } from "./query.ts"
 export { isWebAddress } from "./results.ts"
-export type { Provider, Query, Search, SearchOptions, SearchResult } from "./query.ts"
+export type { Query, Search, SearchOptions, SearchResult } from "./query.ts"

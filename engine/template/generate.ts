@@ -17,7 +17,7 @@ export interface TemplateContext {
   variables: Variables
 }
 
-export const MAX_SAMPLES = 100
+const MAX_SAMPLES = 100
 
 /** Writes `following` too, and gives the generated text. */
 export async function runGen(args: CommandArguments, following: string, around: TemplateContext): Promise<unknown> {

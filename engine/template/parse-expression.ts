@@ -2,7 +2,7 @@
 import type { Scanner } from "./scanner.ts"
 import type { Argument, Expression } from "./syntax.ts"
 
-export const MAX_EXPRESSION_DEPTH = 200
+const MAX_EXPRESSION_DEPTH = 200
 
 export const NAME = /@?[\p{L}_$][\p{L}\p{N}_$]*/uy
 const KEYWORD_ARGUMENT = /([\p{L}_][\p{L}\p{N}_]*)\s*=(?!=)/uy
@@ -47,7 +47,7 @@ function parseArgument(scanner: Scanner, depth: number): Argument {
   return { name, value, ...scanner.since(from) }
 }
 
-export function parseExpression(scanner: Scanner, depth = 0, level = 0): Expression {
+function parseExpression(scanner: Scanner, depth = 0, level = 0): Expression {
   scanner.take(/\s*/y)
   const from = scanner.at
   checkDepth(scanner, depth)

@@ -3,8 +3,8 @@ import { NAME, parseArguments, parseCommand } from "./parse-expression.ts"
 import { Scanner } from "./scanner.ts"
 import type { Node, Range, Section, Template } from "./syntax.ts"
 
-export const MAX_TEMPLATE_LENGTH = 2_000_000
-export const MAX_BLOCK_DEPTH = 100
+const MAX_TEMPLATE_LENGTH = 2_000_000
+const MAX_BLOCK_DEPTH = 100
 
 /** Guidance checks no closing tag, and its own programs close these blocks under a related name. */
 const OTHER_CLOSERS = new Map(Object.entries({ geneach: "each", unless: "if" }))

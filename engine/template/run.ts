@@ -14,7 +14,7 @@ import { TemplateError, type Argument, type Expression, type Node, type Range, t
 import { entriesOf, isTrue, toText } from "./values.ts"
 import { Variables } from "./variables.ts"
 
-export const MAX_PARTIAL_DEPTH = 50
+const MAX_PARTIAL_DEPTH = 50
 
 /** Runs a Handlebars program from `lm`. Its `await` calls the variable `ask`. */
 export async function runTemplate(lm: State, source: string, given: Record<string, unknown>): Promise<State> {

@@ -4,7 +4,7 @@ import { isPlainObject } from "../grammar/parts.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { toJsonText } from "../program/json-text.ts"
 
-export const MAX_RANGE = 100_000
+const MAX_RANGE = 100_000
 
 export function isTrue(value: unknown): boolean {
   return isContainer(value) ? entriesOf(value).length > 0 : Boolean(value)

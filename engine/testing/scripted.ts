@@ -4,7 +4,7 @@ import type { Backend } from "../models/backend.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 
 export const END = "<|im_end|>"
-export const CONTROLS = ["<|endoftext|>", "<|im_start|>", END, "<|sep|>"]
+const CONTROLS = ["<|endoftext|>", "<|im_start|>", END, "<|sep|>"]
 
 const CHAT_TEMPLATE =
   "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}" +

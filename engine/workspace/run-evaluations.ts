@@ -8,9 +8,9 @@ import { EvaluationCache, type Entry } from "./evaluation-cache.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { AnswerSource } from "./run-models.ts"
 
-export const MAX_EVALUATIONS = 100
+const MAX_EVALUATIONS = 100
 /** Of one run's grids, in characters of JSON. */
-export const MAX_GRIDS_LENGTH = 256_000_000
+const MAX_GRIDS_LENGTH = 256_000_000
 /** Showing and saving a grid take time in proportion to it, so a large one is shown less often. */
 const UPDATE_MS = { least: 100, perOutcome: 0.05 }
 /** Without a seed that was asked for, every run samples alike, so that it can go on from the last. */

@@ -9,7 +9,7 @@ import type { LoadedModel, WorkspaceHost } from "./host.ts"
 /** How long a stopped call waits for its answer. A pass of the model may take longer, and the cell must not. */
 const STOP_GRACE_MS = 200
 /** On a server, each has a budget. */
-export const MAX_MODELS = 16
+const MAX_MODELS = 16
 
 export type ModelCall = Invocation<keyof Runner> & Pick<CellCall, "model">
 

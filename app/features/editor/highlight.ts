@@ -1,6 +1,6 @@
 // One small highlighter colours both the plain view of a cell and Monaco, so nothing changes when Monaco arrives.
 
-export type Style = "plain" | "keyword" | "string" | "number" | "comment"
+type Style = "plain" | "keyword" | "string" | "number" | "comment"
 
 /** A sticky pattern, the style of its match, and then a mode to enter, or "pop" to leave this one. */
 export type Rule = [pattern: RegExp, style: Style, next?: string]

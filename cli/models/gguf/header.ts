@@ -3,7 +3,7 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs"
 import { EspalierError } from "../../../engine/errors.ts"
 
-export type GgufValue = number | string | boolean | GgufValue[]
+type GgufValue = number | string | boolean | GgufValue[]
 export type GgufMetadata = ReadonlyMap<string, GgufValue>
 
 /** Over ten times the largest header in use, Gemma's. */

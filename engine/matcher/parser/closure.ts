@@ -5,7 +5,7 @@ import { iteration, join, keyOf, Readings } from "./threads.ts"
 import type { Iteration, OpenSpan, TextPosition, RuleEntry, ThreadScope, Thread, Trail } from "./threads.ts"
 
 /** The most steps that the parser takes between two symbols. */
-export const MAX_PARSER_STEPS = 200_000
+const MAX_PARSER_STEPS = 200_000
 
 export interface Closure {
   /** The threads that wait for a symbol or have accepted, by priority: earlier options, then longer earlier spans. */

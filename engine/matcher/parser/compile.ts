@@ -13,7 +13,7 @@ import type { Fork, Loop, Match, SpanRule, ParserStep } from "./steps.ts"
 import { inferStop, stopState, Unstopped } from "./stops.ts"
 import { ruleWithNoWayOut } from "./way-out.ts"
 
-export const DEFAULT_MAX_TOKENS = 500
+const DEFAULT_MAX_TOKENS = 500
 
 /** Compiles a grammar to its first step, or refuses it. `isControl` says which control tokens the model has. */
 export function compile(grammar: GrammarNode, isControl: (token: string) => boolean): ParserStep {

@@ -43,7 +43,7 @@ export interface Match extends Reader {
   next: ParserStep
 }
 
-export interface Control extends Reader {
+interface Control extends Reader {
   op: "control"
   token: string
   given: boolean
@@ -56,13 +56,13 @@ export interface Fork extends Numbered {
   options: ParserStep[]
 }
 
-export interface Open extends Numbered {
+interface Open extends Numbered {
   op: "open"
   span: SpanRule
   next: ParserStep
 }
 
-export interface Close extends Numbered {
+interface Close extends Numbered {
   op: "close"
   next: ParserStep
 }
@@ -79,7 +79,7 @@ export interface Loop extends Numbered {
   next: ParserStep
 }
 
-export interface Iterated extends Numbered {
+interface Iterated extends Numbered {
   op: "iterated"
 }
 
@@ -90,10 +90,10 @@ export interface RuleCall extends Numbered {
   next: ParserStep
 }
 
-export interface Return extends Numbered {
+interface Return extends Numbered {
   op: "return"
 }
 
-export interface Accept extends Numbered {
+interface Accept extends Numbered {
   op: "accept"
 }

@@ -7,10 +7,9 @@ import { showPattern, wholeMatch } from "./parse.ts"
 import { ANY_CHARACTER, ANYTHING, characters, repeat, sequence, type Term } from "./term.ts"
 import { utf8State } from "./utf8-state.ts"
 
-export { firstMove, isEmpty, matches, movesOf, step } from "./moves.ts"
+export { isEmpty, matches, movesOf } from "./moves.ts"
 export { search, wholeMatch } from "./parse.ts"
-export { plainRun } from "./plain-run.ts"
-export { ANYTHING, complement, intersection, type Move, NOTHING, type Term, union } from "./term.ts"
+export { ANYTHING, complement, intersection, NOTHING, type Term, union } from "./term.ts"
 export { utf8State } from "./utf8-state.ts"
 
 /** The UTF-8 of the texts that `pattern` matches whole. */

@@ -32,7 +32,7 @@ export function firstMove(moves: readonly Move[], codePoint: number): number {
 }
 
 /** What is left to match after `codePoint`, or null if no match goes that way. */
-export function step(term: Term, codePoint: number): Term | null {
+function step(term: Term, codePoint: number): Term | null {
   const moves = movesOf(term)
   const index = firstMove(moves, codePoint)
   return index < moves.length && moves[index].from <= codePoint ? moves[index].target : null

@@ -92,7 +92,7 @@ export interface ArrayShape extends Placed, Counted {
 }
 
 /** So many of the items from index `from` on match `schema`. */
-export interface Containment extends Counted {
+interface Containment extends Counted {
   schema: Schema
   from: number
 }

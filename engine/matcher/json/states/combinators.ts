@@ -142,7 +142,7 @@ export function chain(lexeme: MatchState, after: MatchState, path?: string): Mat
   return new Chained(lexeme, after, path)
 }
 
-export class Chained extends JsonState implements Stacked {
+class Chained extends JsonState implements Stacked {
   readonly accepts: boolean
   private successor: Chained | undefined = undefined
 
@@ -244,7 +244,7 @@ function areUnrelated(a: MatchState, b: MatchState): boolean {
   return a !== b && !(a instanceof Either || b instanceof Either || a instanceof Chained || a instanceof Subvalue)
 }
 
-export class Either extends JsonState {
+class Either extends JsonState {
   readonly accepts: boolean
   private bytes: ByteSet | undefined = undefined
 
