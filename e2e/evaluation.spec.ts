@@ -85,7 +85,7 @@ test("a reload keeps the finished rows, the run goes on, and a link carries the 
   await page.getByRole("button", { name: "Share" }).click()
   await page.getByRole("checkbox", { name: /Include the recorded run/ }).check()
   const link = page.getByRole("textbox", { name: "Link" })
-  await expect(link).toHaveValue(/run1=/)
+  await expect(link).toHaveValue(/&run\d=/)
   const reader = await browser.newPage()
   await reader.goto(await link.inputValue())
   await expect(reportOf(reader)).toContainText("40 rows cannot tell naive and told apart.")
