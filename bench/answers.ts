@@ -8,7 +8,7 @@ import { loadCpuModel } from "../cli/models/cpu.ts"
 import { loadGguf } from "../cli/models/gguf/index.ts"
 import { readCsv } from "../engine/files/csv.ts"
 import { classifier, select, start, type Backend, type State } from "../engine/index.ts"
-import { wilson } from "../engine/wilson.ts"
+import { wilson } from "../engine/math.ts"
 
 type Row = { text: string; label: string }
 type Task = { instructions: string; labels: string[]; examples: Row[] }

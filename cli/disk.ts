@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto"
 import { mkdir, rename, rm, writeFile } from "node:fs/promises"
 import { homedir } from "node:os"
 import { join } from "node:path"
@@ -6,6 +7,11 @@ import { messageOf } from "../engine/errors.ts"
 /** Where everything that can be fetched again is kept. */
 export function cacheFolder(...path: string[]): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "espalier", ...path)
+}
+
+/** The start of a text's SHA-256, for the name of a file or folder. */
+export function digest(text: string, digits = 12): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, digits)
 }
 
 export type Warn = (message: string) => void

@@ -1,21 +1,22 @@
-import { createHash } from "node:crypto"
 import { readdir, readFile, rm } from "node:fs/promises"
 import { join } from "node:path"
 import { directSearch, type SearchSettings } from "../edge/direct.ts"
 import { createCache, type CacheStore, type SearchClient } from "../engine/search/index.ts"
-import { cacheFolder, warnOnce, writeWhole, type Warn } from "./disk.ts"
+import { cacheFolder, digest, warnOnce, writeWhole, type Warn } from "./disk.ts"
+
+const KEY_DIGITS = 24
 
 /** The edge function's providers, called directly, with a cache on disk. `warn` is told if that cannot be written. */
 export function diskSearch(settings: SearchSettings, warn?: Warn): SearchClient {
   // The same query means something else to another wiki or instance.
-  const folder = cacheFolder("search", digest([settings.WIKIPEDIA_API_URL, settings.SEARXNG_URL].join()))
+  const folder = cacheFolder("search", digest([settings.WIKIPEDIA_API_URL, settings.SEARXNG_URL].join(), KEY_DIGITS))
   return directSearch(settings, createCache(fileStore(folder, warn)))
 }
 
 /** One file of `[key, entry]` for each search. */
 function fileStore(folder: string, warn?: Warn): CacheStore {
   const onWriteError = warnOnce(folder, "searches are not kept", warn)
-  const nameOf = (key: string): string => `${digest(key)}.json`
+  const nameOf = (key: string): string => `${digest(key, KEY_DIGITS)}.json`
   const remove = (name: string): Promise<void> => rm(join(folder, name), { force: true })
   const read = async (name: string): Promise<[string, unknown] | undefined> => {
     try {
@@ -42,8 +43,4 @@ function fileStore(folder: string, warn?: Warn): CacheStore {
       await Promise.all(keys.map(nameOf).map(remove))
     },
   }
-}
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 24)
 }

@@ -1,5 +1,5 @@
 import { decodeHTMLStrict } from "entities/decode"
-import { listAt, pick } from "../engine/http/json.ts"
+import { listAt, pick } from "../engine/json.ts"
 import {
   asList,
   successBody,

@@ -1,6 +1,8 @@
+import { toHex } from "./text.ts"
+
 /** Sixteen random hexadecimal digits. `randomUUID` is missing from pages served over plain HTTP. */
 export function createId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join("")
+  return toHex(crypto.getRandomValues(new Uint8Array(8)))
 }
 
 /** A 53-bit hash, to tell contents apart and to derive seeds. It is no defence against a forger. */

@@ -12,15 +12,6 @@ export function parse<Value>(schema: v.GenericSchema<unknown, Value>, value: unk
   throw new EspalierError("invalid-argument", `${path.slice(0, 100)} is malformed`)
 }
 
-/** Undefined for text that is not JSON, which a schema then refuses like any other damage. */
-export function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return undefined
-  }
-}
-
 export const text = v.string()
 export const flag = v.optional(v.literal(true))
 export const number = v.custom<number>(Number.isFinite)

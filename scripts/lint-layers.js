@@ -30,7 +30,7 @@ const APART = [
   [/^app\//, /^(edge|cli)\//],
 ]
 
-const ENGINE_ENTRY = /^engine\/(.*\/)?index\.ts$/
+const ENGINE_ENTRY = /^engine\/((.*\/)?index|text)\.ts$/
 const FRAMEWORK = /^(node:|react|monaco-editor|idb-keyval|zustand$)/
 const TEST = /\.test\.tsx?$|\/testing\//
 

@@ -1,9 +1,5 @@
 // Numbers, dates and long text, as the page writes them.
-
-export function formatCount(count: number, noun?: string, plural = `${noun}s`): string {
-  const digits = count.toLocaleString("en")
-  return noun ? `${digits} ${count === 1 ? noun : plural}` : digits
-}
+export { clip, formatCount } from "../../engine/text.ts"
 
 export function formatMs(ms: number): string {
   if (ms < 9.95) return `${ms.toFixed(1)} ms`
@@ -30,10 +26,6 @@ export function formatPercent(probability: number): string {
   if (percent < 0.01) return "<0.01%"
   if (percent >= 99.95) return ">99.9%"
   return `${percent.toFixed(percent < 0.995 ? 2 : 1)}%`
-}
-
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text
 }
 
 export function clipStart(text: string, length: number): string {

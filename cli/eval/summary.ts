@@ -16,6 +16,7 @@ import {
   titlesOf,
 } from "../../engine/evaluation/index.ts"
 import type { Column, ColumnSummary, Grid, Scale } from "../../engine/evaluation/index.ts"
+import { clip } from "../../engine/text.ts"
 import type { Printer } from "../run/printer.ts"
 import { tableText } from "../run/table.ts"
 import type { Screen } from "../terminal.ts"
@@ -70,7 +71,7 @@ export function printSummary(grid: Grid, printer: Printer, screen: Screen): void
     const answers = grid.columns.map(({ outcomes: { [row]: outcome } }) => {
       return `${isWrong(outcome, scale) ? "✗" : "✓"} ${outcome?.error ?? outcome?.output}`
     })
-    return [String(row + 1), values[0] ?? "", expected, ...answers].map(clip)
+    return [String(row + 1), values[0] ?? "", expected, ...answers].map(shorten)
   })
   if (wrong.length > 0) paragraph("plain", [table(["Row", grid.fields[0] ?? "", "Expected", ...titles], listed)])
   paragraph("faint", [
@@ -102,10 +103,10 @@ function commonestMistake(grid: Grid, column: Column): string | undefined {
     .flatMap((cells, at) => cells.map(({ length }, to) => ({ length, label: labels[at], answer: answers[to] })))
     .filter(({ length, label, answer }) => length > 1 && answer !== null && answer !== label)
     .sort((a, b) => b.length - a.length)
-  const [label, answer] = [worst?.label, worst?.answer].map((text) => JSON.stringify(clip(text ?? "")))
+  const [label, answer] = [worst?.label, worst?.answer].map((text) => JSON.stringify(shorten(text ?? "")))
   return worst && `The commonest mistake is ${answer} for ${label}, in ${worst.length} rows.`
 }
 
-function clip(text: string): string {
-  return text.length > VALUE_LENGTH ? `${text.slice(0, VALUE_LENGTH - 1)}…` : text
+function shorten(text: string): string {
+  return text.length > VALUE_LENGTH ? clip(text, VALUE_LENGTH - 1) : text
 }

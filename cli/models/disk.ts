@@ -1,11 +1,11 @@
-import { createHash, randomUUID } from "node:crypto"
+import { randomUUID } from "node:crypto"
 import { existsSync } from "node:fs"
 import { open, readdir, readFile, rm, stat } from "node:fs/promises"
 import { hostname } from "node:os"
 import { join } from "node:path"
 import type { ModelCache } from "../../engine/models/hub/cache.ts"
 import type { ModelFolder } from "../../engine/models/hub/folder.ts"
-import { cacheFolder, warnOnce, writeWhole, type Warn } from "../disk.ts"
+import { cacheFolder, digest, warnOnce, writeWhole, type Warn } from "../disk.ts"
 
 /** The entry that completes a download. */
 const MANIFEST = "manifest.json"
@@ -60,10 +60,6 @@ async function isHeld(folder: string, lease: string): Promise<boolean> {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM"
   }
-}
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 12)
 }
 
 export function diskFolder(path: string): ModelFolder {

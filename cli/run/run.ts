@@ -5,6 +5,7 @@ import { toJsonText } from "../../engine/program/json-text.ts"
 import { TextStream } from "../../engine/program/text-stream.ts"
 import type { CellRun, OutputBody, OutputOf } from "../../engine/run/record.ts"
 import type { SearchRecord } from "../../engine/search/index.ts"
+import { formatCount } from "../../engine/text.ts"
 import { runNotebook } from "../../engine/workspace/run-notebook.ts"
 import { GridProgress } from "../eval/progress.ts"
 import { diskEvaluations } from "../eval/store.ts"
@@ -152,7 +153,7 @@ function textOf({ text, table }: OutputOf<"value" | "log">, screen: Screen): str
 }
 
 function summarize({ provider, query, results, cached }: SearchRecord): string {
-  const found = `${results.length} ${results.length === 1 ? "result" : "results"}`
+  const found = formatCount(results.length, "result")
   return `(${provider}: ${found} for ${JSON.stringify(query)}${cached ? ", cached" : ""})`
 }
 

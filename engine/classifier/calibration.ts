@@ -1,6 +1,6 @@
 // From the model's scores for the labels to probabilities that can be trusted: a logistic regression that starts from
 // the scores less each label's head start, and leaves them only as far as the examples insist.
-import { logSum } from "../log-sum.ts"
+import { logSum, sum } from "../math.ts"
 
 /** A label's logit is `scale` times its own score, plus its row of `mix` times all the scores, plus its offset. */
 export interface Calibration {
@@ -110,10 +110,6 @@ function regress(rows: (Scored & { weight: number })[], firstScale: number, mixe
 
 export function meanOf(rows: number[][]): number[] {
   return rows[0].map((_, column) => sum(rows.map((row) => row[column])) / rows.length)
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0)
 }
 
 function dot(a: number[], b: number[]): number {

@@ -1,8 +1,8 @@
 // Chooses a prompt and a calibration. Each prompt shows some of the examples, and is judged on the others.
 import { EspalierError } from "../errors.ts"
-import { logSum } from "../log-sum.ts"
+import { logSum, sum } from "../math.ts"
 import type { State } from "../program/index.ts"
-import { calibrate, calibrated, centred, meanOf, sum, weightsOf, type Calibration, type Scored } from "./calibration.ts"
+import { calibrate, calibrated, centred, meanOf, weightsOf, type Calibration, type Scored } from "./calibration.ts"
 import { present, scoreLabels, teach, type Example, type Prompt, type Task } from "./prompt.ts"
 
 export interface Fit extends Prompt {

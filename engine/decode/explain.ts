@@ -7,15 +7,8 @@ import { compileByRule } from "../matcher/parser/compile.ts"
 import { Parse } from "../matcher/parser/parse.ts"
 import { openSpans } from "../matcher/parser/threads.ts"
 import type { Appended, Candidate, Token } from "../program/trace.ts"
-import {
-  bytesOf,
-  characterLength,
-  fromHex,
-  displayBytes,
-  characterBoundary,
-  sharedLength,
-  type InputSymbol,
-} from "./symbols.ts"
+import { fromHex } from "../text.ts"
+import { bytesOf, characterLength, displayBytes, characterBoundary, sharedLength, type InputSymbol } from "./symbols.ts"
 import { GrammarCursor, splitOpening } from "./grammar-cursor.ts"
 
 export interface Refusal {

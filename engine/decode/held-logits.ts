@@ -1,6 +1,7 @@
 // What sample.ts does, for logits that stay in the back end. The best few are fetched, and the rest only as sums.
 import type { Sampling } from "../grammar/nodes.ts"
 import { isAllowed } from "../matcher/matcher.ts"
+import { sum } from "../math.ts"
 import type { HeldLogits, TokenLogit } from "../models/backend.ts"
 import type { Mask } from "./sample-kernel.ts"
 import { CANDIDATES, RUNNERS_UP, type Scores } from "./sample.ts"
@@ -129,8 +130,4 @@ function placeOf(weights: number[], target: number): number {
   let place = 0
   while (place < weights.length && (target -= weights[place]) > 0) place++
   return place
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0)
 }

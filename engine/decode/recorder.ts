@@ -1,6 +1,7 @@
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { Appended, Dropped, Origin, Span, Token, TokenDelta } from "../program/trace.ts"
-import { displayBytes, textOf, textOffsets, toHex, characterBoundary } from "./symbols.ts"
+import { toHex } from "../text.ts"
+import { displayBytes, textOf, textOffsets, characterBoundary } from "./symbols.ts"
 import type { MatchedSpan } from "./grammar-cursor.ts"
 import type { Draw } from "./sampler.ts"
 import type { BufferedToken, TokenBuffer } from "./token-buffer.ts"

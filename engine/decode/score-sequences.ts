@@ -1,7 +1,7 @@
 // The probabilities of whole options, from those of their tokens. Local models and servers share this walk.
 import { EspalierError } from "../errors.ts"
 import type { Sampling } from "../grammar/nodes.ts"
-import { logSum } from "../log-sum.ts"
+import { logSum } from "../math.ts"
 import { pick, score } from "./sample.ts"
 import { sharedLength } from "./symbols.ts"
 

@@ -1,9 +1,10 @@
 // Conversions between symbols, text and token ids.
+import type { InputSymbol } from "../matcher/parser/steps.ts"
 import { longestToken } from "../matcher/token-trie.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
+import { toHex } from "../text.ts"
 
-/** What a grammar reads: a byte, or a control token by its name. */
-export type InputSymbol = number | string
+export type { InputSymbol }
 
 const encoder = new TextEncoder()
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
@@ -55,14 +56,6 @@ export function displayBytes(bytes: Uint8Array): { text: string; bytes?: string 
     at += isWhole ? part.length : 1
   }
   return shown === text ? { text } : { text: shown, bytes: toHex(bytes) }
-}
-
-export function toHex(bytes: Iterable<number>): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")
-}
-
-export function fromHex(hex: string): Uint8Array {
-  return Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16))
 }
 
 /**

@@ -75,7 +75,7 @@ export class GrammarTrial {
       const isOver = choices.every(isIgnored)
       const isLong = symbols.length >= length
       if (from.accepted() && (isLong || isOver || (symbols.length > 0 && random() < 0.15))) {
-        return spell(symbols)
+        return textOf(symbols)
       }
       const thread = pickThread(choices, random, { isSpaced: symbols.length > 0 })
       const more = withinBudget(() =>
@@ -104,10 +104,6 @@ function readAll(from: Parse, symbols: Iterable<InputSymbol>): Parse | undefined
     parse = next
   }
   return parse
-}
-
-function spell(symbols: InputSymbol[]): string {
-  return textOf(symbols.flatMap((symbol) => (typeof symbol === "string" ? [...bytesOf(symbol)] : symbol)))
 }
 
 const isIgnored = ({ step }: Thread): boolean => step.op === "match" && isIgnoredRule(step.ruleName)

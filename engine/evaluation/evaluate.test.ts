@@ -145,3 +145,9 @@ describe("refuses", () => {
     )
   })
 })
+
+test("an error that is quoted in part is not cut inside an emoji", async () => {
+  const failing = () => Promise.reject(new Error(`a${"😀".repeat(200)}`))
+  const report = await evaluate(start(backend()), { rows, variants: { failing }, expected })
+  expect(report.results[0].observations[0]).toMatch(/😀…$/u)
+})

@@ -7,6 +7,7 @@ import { PendingState, State, type Host } from "../program/index.ts"
 import { toJsonText } from "../program/json-text.ts"
 import { linkOf } from "../program/state.ts"
 import { MAX_COLUMNS, MAX_OUTCOMES, type Grid, type GridPlace, type Outcome } from "../run/grid.ts"
+import { clip } from "../text.ts"
 import { checkExpected, describeFailure, describeState, labelOf, matchExpected, readScore } from "./outcome.ts"
 import type { Score } from "./outcome.ts"
 import { reportOf, type EvaluationReport } from "./report.ts"
@@ -214,7 +215,7 @@ function describeRows<Row>(rows: Row[], expected?: (row: Row) => unknown): Pick<
   const records = rows.map((row): Record<string, unknown> => (isRecord(row) ? row : { row }))
   const fields = [...new Set(records.flatMap(Object.keys))].slice(0, MAX_FIELDS)
   const length = Math.min(MAX_VALUE_LENGTH, Math.floor(MAX_SHOWN_LENGTH / (rows.length * fields.length)))
-  const cut = (text: string): string => (text.length > length ? `${text.slice(0, length)}…` : text)
+  const cut = (text: string): string => clip(text, length)
   const copies = new Map<number, number>()
   return {
     fields,

@@ -1,5 +1,6 @@
 // What stands out in one column's answers, said in sentences. Each hints at something to change.
 import type { Column, Grid, Outcome } from "../run/grid.ts"
+import { clip, formatCount } from "../text.ts"
 
 /** Fewer rows show no habit. */
 const MIN_ROWS = 10
@@ -39,8 +40,8 @@ function failures(all: Answer[]): string | undefined {
   if (errors.length === 0) return undefined
   const failed = all.filter(({ error }) => error !== undefined).length
   const [message, count] = errors[0]
-  const which = errors.length === 1 ? "" : `, ${figure(count)} of them with`
-  return `${figure(failed)} of ${figure(all.length)} rows failed${which}: ${cut(message, 300)}`
+  const which = errors.length === 1 ? "" : `, ${formatCount(count)} of them with`
+  return `${formatCount(failed)} of ${formatCount(all.length)} rows failed${which}: ${clip(message, 300)}`
 }
 
 function sameAnswer(answers: Answer[]): string | undefined {
@@ -48,7 +49,7 @@ function sameAnswer(answers: Answer[]): string | undefined {
   const deserved = answers.filter(({ expected }) => expected === output).length
   if (count < SAME_ANSWER_SHARE * answers.length || deserved >= SAME_ANSWER_SHARE * count) return undefined
   const what = answers[0].expected === undefined ? "the same" : "the same label"
-  return `${figure(count)} of ${figure(answers.length)} answers are ${what}, ${quote(output)}.`
+  return `${formatCount(count)} of ${formatCount(answers.length)} answers are ${what}, ${quote(output)}.`
 }
 
 function missedLabels(answers: Answer[]): string | undefined {
@@ -57,7 +58,7 @@ function missedLabels(answers: Answer[]): string | undefined {
   const missed = labels.filter(([label, count]) => count >= MIN_MISSED && !given.has(label))
   if (!areLabels(labels) || missed.length === 0) return undefined
   const names = new Intl.ListFormat("en", { type: "disjunction" }).format(missed.map(([label]) => quote(label)))
-  return `No answer is ${names}, which ${figure(missed.reduce((sum, [, count]) => sum + count, 0))} rows expect.`
+  return `No answer is ${names}, which ${formatCount(missed.reduce((sum, [, count]) => sum + count, 0))} rows expect.`
 }
 
 function overruled(answers: Answer[]): string | undefined {
@@ -70,7 +71,7 @@ function overruled(answers: Answer[]): string | undefined {
 
 function truncated(answers: Answer[]): string | undefined {
   const count = answers.filter((answer) => answer.truncated).length
-  return count > 0 ? `maxTokens cut ${figure(count)} of ${figure(answers.length)} answers short.` : undefined
+  return count > 0 ? `maxTokens cut ${formatCount(count)} of ${formatCount(answers.length)} answers short.` : undefined
 }
 
 function nearMisses(answers: Answer[]): string | undefined {
@@ -81,17 +82,9 @@ function nearMisses(answers: Answer[]): string | undefined {
   )
   if (near.length === 0) return undefined
   const example = `${quote(near[0].output)} for ${quote(near[0].expected!)}`
-  return `Only case or punctuation is wrong in ${figure(near.length)} of ${figure(answers.length)} answers: ${example}.`
-}
-
-function figure(count: number): string {
-  return count.toLocaleString("en")
+  return `Only case or punctuation is wrong in ${formatCount(near.length)} of ${formatCount(answers.length)} answers: ${example}.`
 }
 
 function quote(text: string): string {
-  return JSON.stringify(cut(text, QUOTED_LENGTH))
-}
-
-function cut(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text
+  return JSON.stringify(clip(text, QUOTED_LENGTH))
 }

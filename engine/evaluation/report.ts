@@ -1,7 +1,9 @@
 // What a grid comes to: a result for each column, and a verdict on each pair of them.
+import { sum } from "../math.ts"
 import { isComplete, type Column, type Grid, type Outcome } from "../run/grid.ts"
+import { formatCount } from "../text.ts"
 import { observationsOf } from "./observations.ts"
-import { estimate, isPassOrFail, meanOf, pairedTest, sumOf, type Estimate, type PairedTest } from "./statistics.ts"
+import { estimate, isPassOrFail, meanOf, pairedTest, type Estimate, type PairedTest } from "./statistics.ts"
 
 /** Plain JSON. */
 export interface EvaluationReport {
@@ -77,8 +79,8 @@ export function summaryOf(grid: Grid, column: Column): ColumnSummary {
     errors: outcomes.filter(({ error }) => error !== undefined).length,
     ...estimate(outcomes.map(({ score }) => score)),
     ...(names.size > 0 && { scores: Object.fromEntries([...names].map((name) => [name, meanFor(name)])) }),
-    tokens: sumOf(outcomes.map(({ tokens }) => tokens)),
-    ms: sumOf(outcomes.map(({ ms }) => ms)),
+    tokens: sum(outcomes.map(({ tokens }) => tokens)),
+    ms: sum(outcomes.map(({ ms }) => ms)),
     observations: observationsOf(grid, column),
   }
 }
@@ -96,7 +98,7 @@ export function comparisonsOf(grid: Grid): Comparison[] {
       const [better, worse] = test.difference > 0 ? [titles[second], titles[first]] : [titles[first], titles[second]]
       const verdict = test.significant
         ? `${better} is better than ${worse} by ${format(Math.abs(test.difference))} ± ${format(test.margin)}${unit}.`
-        : `${countOf(pairs.length, "row")} cannot tell ${titles[first]} and ${titles[second]} apart.`
+        : `${formatCount(pairs.length, "row")} cannot tell ${titles[first]} and ${titles[second]} apart.`
       return { first, second, count: pairs.length, ...test, verdict }
     }),
   )
@@ -180,8 +182,4 @@ export function isWrong(outcome: Outcome | null, { pass }: Scale): boolean {
 function formatPoints(points: number): string {
   const fromEnd = Math.min(Math.abs(points), Math.abs(100 - points))
   return String(Number(points.toFixed(fromEnd >= 2 ? 0 : fromEnd >= 0.1 ? 1 : 3)))
-}
-
-export function countOf(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`
 }

@@ -1,5 +1,5 @@
 // Intervals and paired tests, all at 95%.
-import { wilson } from "../wilson.ts"
+import { sum, wilson } from "../math.ts"
 
 const SIGNIFICANCE = 0.05
 /** With fewer rows that differ, even all of them going one way could be chance. */
@@ -17,7 +17,7 @@ export interface Estimate {
 export function estimate(scores: number[]): Estimate {
   const mean = meanOf(scores)
   if (scores.every(isPassOrFail)) {
-    const [low, high] = scores.length > 0 ? wilson(sumOf(scores), scores.length) : [0, 1]
+    const [low, high] = scores.length > 0 ? wilson(sum(scores), scores.length) : [0, 1]
     return { mean, low: Math.min(low, mean), high: Math.max(high, mean) }
   }
   const margin = marginOf(scores)
@@ -63,13 +63,9 @@ function isShare(score: number): boolean {
   return score >= 0 && score <= 1
 }
 
-export function sumOf(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0)
-}
-
 /** 0 for no values. */
 export function meanOf(values: number[]): number {
-  return sumOf(values) / Math.max(1, values.length)
+  return sum(values) / Math.max(1, values.length)
 }
 
 export function isPassOrFail(score: number): boolean {
@@ -79,12 +75,12 @@ export function isPassOrFail(score: number): boolean {
 function marginOf(values: number[]): number {
   if (values.length < 2) return 0
   const [mean, freedom] = [meanOf(values), values.length - 1]
-  const variance = sumOf(values.map((value) => (value - mean) ** 2)) / freedom
+  const variance = sum(values.map((value) => (value - mean) ** 2)) / freedom
   return criticalT(freedom) * Math.sqrt(variance / values.length)
 }
 
 /** Fisher's series in the degrees of freedom, with the normal quantile 1.96 put in. It is good to three decimals. */
 function criticalT(freedom: number): number {
   const series = [1.959964, 2.372272, 2.822499, 2.555852, 1.589536]
-  return SMALL_T[freedom - 1] ?? sumOf(series.map((term, power) => term / freedom ** power))
+  return SMALL_T[freedom - 1] ?? sum(series.map((term, power) => term / freedom ** power))
 }

@@ -1,6 +1,7 @@
 // A notebook's file: any bytes, under a name.
 import * as v from "valibot"
 import { EspalierError } from "../errors.ts"
+import { toHex } from "../text.ts"
 import { checkSize, listNames } from "./problem.ts"
 
 export const MAX_FILES = 200
@@ -33,7 +34,7 @@ export async function createAttachment(name: string, content: Blob): Promise<Att
     // A copy, since a file that the person chose cannot be read once it changes on their disk.
     slices.push(new Blob([bytes]))
   }
-  const hash = Array.from(hasher.digest(), (byte) => byte.toString(16).padStart(2, "0")).join("")
+  const hash = toHex(hasher.digest())
   return { name: name.normalize(), hash, content: new Blob(slices) }
 }
 

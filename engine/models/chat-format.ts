@@ -2,8 +2,8 @@
 // conversations, and what it puts between the samples' contents becomes the format.
 import { Template } from "@huggingface/jinja"
 import { EspalierError, messageOf } from "../errors.ts"
-import { escapeRegex } from "../escape-regex.ts"
 import type { ChatRole } from "../program/messages.ts"
+import { escapeRegex } from "../text.ts"
 import type { ChatFormat, Marker } from "./tokenizer.ts"
 import { attempt, deriveToolFormat, type ToolFormat } from "./tool-format.ts"
 import type { NamedTokens } from "./vocabulary/files.ts"

@@ -2,10 +2,10 @@
 // text of a conversation passes through it.
 import type { Template } from "@huggingface/jinja"
 import { EspalierError, messageOf } from "../errors.ts"
-import { escapeRegex } from "../escape-regex.ts"
 import { hash } from "../ids.ts"
 import { callId, type Message, type ToolCall } from "../program/messages.ts"
 import type { FunctionTool } from "../program/tool-use.ts"
+import { escapeRegex } from "../text.ts"
 import type { Marker } from "./tokenizer.ts"
 import type { NamedTokens } from "./vocabulary/files.ts"
 

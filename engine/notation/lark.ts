@@ -1,10 +1,10 @@
 // A Lark grammar as named rules. Each terminal becomes one pattern, with what may be ignored written before it.
 import * as v from "valibot"
+import { parseJson } from "../json.ts"
 import { jsonState } from "../matcher/json/index.ts"
 import { type CharSet, single } from "../matcher/regex/char-set.ts"
 import { movesOf } from "../matcher/regex/index.ts"
 import { termOf } from "../matcher/rules/terms.ts"
-import { parseJson } from "../schema.ts"
 import type { RulesOptions } from "../grammar/compose.ts"
 import { Grammar } from "../grammar/grammar.ts"
 import { json } from "../grammar/json.ts"

@@ -1,4 +1,4 @@
-export { addNote, emptyState, idOf, nodesOf } from "./host.ts"
+export { emptyState, idOf, nodesOf } from "./host.ts"
 export type { Effect, ExplainOptions } from "./attribution.ts"
 export type { BestOptions } from "./best.ts"
 export type { Ranked } from "./rank.ts"

@@ -3,7 +3,8 @@ import * as v from "valibot"
 import { stringifyExact } from "../grammar/exact-json.ts"
 import { check, fail, TEXT, type Rule } from "../grammar/options.ts"
 import { isPlainObject } from "../grammar/parts.ts"
-import { parseJson, text } from "../schema.ts"
+import { parseJson } from "../json.ts"
+import { text } from "../schema.ts"
 
 export type Role = v.InferOutput<typeof role>
 export const role = v.picklist(["system", "user", "assistant", "tool"])

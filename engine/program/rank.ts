@@ -1,5 +1,5 @@
 import { EspalierError } from "../errors.ts"
-import { logSum } from "../log-sum.ts"
+import { logSum } from "../math.ts"
 import { contextOf } from "./fold.ts"
 import { ask, type Link } from "./link.ts"
 

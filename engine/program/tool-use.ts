@@ -3,7 +3,8 @@ import * as v from "valibot"
 import type { GrammarNode } from "../grammar/nodes.ts"
 import { checkGrammar } from "../grammar/check.ts"
 import { isPlainObject } from "../grammar/parts.ts"
-import { parseJson, text } from "../schema.ts"
+import { parseJson } from "../json.ts"
+import { text } from "../schema.ts"
 import { message } from "./messages.ts"
 
 export const grammar: v.GenericSchema<unknown, GrammarNode> = v.pipe(v.unknown(), v.transform(checkGrammar))

@@ -1,8 +1,8 @@
 // One request to a server's API, answered with JSON, server-sent events or lines of JSON.
 import { createParser } from "eventsource-parser"
 import { EspalierError } from "../errors.ts"
-import { parseJson, pick } from "../http/json.ts"
 import { browserObstacle, request, retryAfterSeconds, type HttpFailure, type HttpResponse } from "../http/request.ts"
+import { parseJson, pick } from "../json.ts"
 import { cutShort, errorFromReply, hasStatus, ServerError } from "./server-error.ts"
 
 const DEFAULT_TIMEOUT_MS = 120_000

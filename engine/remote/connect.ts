@@ -1,5 +1,5 @@
 import { EspalierError } from "../errors.ts"
-import { listAt, pick } from "../http/json.ts"
+import { listAt, pick } from "../json.ts"
 import { fetchJson, type ApiAccess } from "./api-client.ts"
 import { connectLlamaCpp } from "./llama-cpp.ts"
 import { connectOllama } from "./ollama.ts"

@@ -69,6 +69,14 @@ function toolFields(contextLength?: number): ExtraFields {
 
 function samplingFields(sampling: CompletionRequest["sampling"], contextLength?: number): object {
   return {
+    ...samplerOptions(sampling, contextLength),
+    logit_bias: sampling.logitBias && Object.entries(sampling.logitBias).map(([id, bias]) => [Number(id), bias]),
+  }
+}
+
+/** Ollama takes the same. */
+export function samplerOptions(sampling: CompletionRequest["sampling"], contextLength?: number): object {
+  return {
     temperature: sampling.temperature ?? 0,
     // The server's own defaults would narrow the choice.
     top_p: sampling.topP ?? 1,
@@ -79,7 +87,6 @@ function samplingFields(sampling: CompletionRequest["sampling"], contextLength?:
     repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
     presence_penalty: sampling.presencePenalty ?? 0,
     frequency_penalty: sampling.frequencyPenalty ?? 0,
-    logit_bias: sampling.logitBias && Object.entries(sampling.logitBias).map(([id, bias]) => [Number(id), bias]),
     seed: sampling.seed,
   }
 }

@@ -5,6 +5,7 @@ import { callsIn, type ToolCall } from "../program/messages.ts"
 import { ABILITIES } from "./abilities.ts"
 import { fetchIfOffered, fetchJson, fetchLines, type ApiAccess } from "./api-client.ts"
 import { forLlamaCpp } from "./llama-cpp-schema.ts"
+import { samplerOptions } from "./llama-cpp.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
 import { narrowedTools, toMessage } from "./messages.ts"
 import { llamaCppFormat, openaiApi, type ExtraFields } from "./openai.ts"
@@ -128,15 +129,7 @@ function ollamaApi(access: OllamaAccess, model: string, contextLength?: number):
       options: {
         num_ctx: access.contextLength,
         num_predict: maxTokens,
-        temperature: sampling.temperature ?? 0,
-        top_p: sampling.topP ?? 1,
-        top_k: sampling.topK ?? 0,
-        min_p: sampling.minP ?? 0,
-        repeat_penalty: sampling.repetitionPenalty ?? 1,
-        repeat_last_n: (sampling.repetitionPenalty ?? 1) === 1 ? undefined : contextLength,
-        presence_penalty: sampling.presencePenalty ?? 0,
-        frequency_penalty: sampling.frequencyPenalty ?? 0,
-        seed: sampling.seed,
+        ...samplerOptions(sampling, contextLength),
       },
     }
     const calls: ToolCall[] = []

@@ -1,6 +1,6 @@
 // How servers fail, and which failures are worth another try.
 import { EspalierError, type ErrorCode } from "../errors.ts"
-import { parseJson, pick } from "../http/json.ts"
+import { parseJson, pick } from "../json.ts"
 
 const MAX_RETRY_AFTER_SECONDS = 30
 

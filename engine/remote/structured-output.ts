@@ -2,7 +2,7 @@
 import { EspalierError } from "../errors.ts"
 import type { GrammarNode, NodeOf } from "../grammar/nodes.ts"
 import { isPlainObject } from "../grammar/parts.ts"
-import { parseJson } from "../http/json.ts"
+import { parseJson } from "../json.ts"
 import type { CompletionRequest } from "./server.ts"
 
 type SchemaKeywords = Record<string, unknown>

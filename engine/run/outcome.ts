@@ -1,11 +1,12 @@
 // What a run came to, in the forms that tables, groups and diffs need.
 import * as v from "valibot"
 import { parseExact, stringifyExact } from "../grammar/exact-json.ts"
+import { parseJson } from "../json.ts"
 import { EMPTY, variableOf } from "../program/fold.ts"
 import { ranked, type Ranked } from "../program/rank.ts"
 import { RUNNER_CALLS } from "../program/runner.ts"
 import type { Span, TraceNode } from "../program/trace.ts"
-import { parse, parseJson, text } from "../schema.ts"
+import { parse, text } from "../schema.ts"
 import { snapshotsOf } from "./counts.ts"
 import { outputsOf, type CellRun } from "./record.ts"
 import { isScoredWhole } from "./spans.ts"

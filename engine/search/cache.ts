@@ -1,4 +1,4 @@
-import { listAt, pick } from "../http/json.ts"
+import { listAt, pick } from "../json.ts"
 import { isProvider, PROVIDERS, type Query, type SearchResult } from "./query.ts"
 
 const CACHE_VERSION = 1

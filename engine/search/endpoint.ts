@@ -1,4 +1,4 @@
-import { pick } from "../http/json.ts"
+import { pick } from "../json.ts"
 import { asList, successBody, requestJson, type JsonReply } from "./request-json.ts"
 import type { SearchSource } from "./client.ts"
 import { PROVIDERS, SearchError } from "./query.ts"

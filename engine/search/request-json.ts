@@ -1,5 +1,5 @@
-import { parseJson, pick } from "../http/json.ts"
 import { request, retryAfterSeconds, type HttpFailure } from "../http/request.ts"
+import { parseJson, pick } from "../json.ts"
 import { SearchError } from "./query.ts"
 import { cleanText } from "./results.ts"
 

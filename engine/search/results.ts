@@ -1,4 +1,4 @@
-import { pick } from "../http/json.ts"
+import { pick } from "../json.ts"
 import type { SearchResult } from "./query.ts"
 
 export const MAX_TITLE_LENGTH = 300

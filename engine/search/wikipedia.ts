@@ -1,5 +1,5 @@
-import { pick } from "../http/json.ts"
 import { retryAfterSeconds } from "../http/request.ts"
+import { pick } from "../json.ts"
 import {
   asList,
   successBody,

@@ -8,7 +8,7 @@ import { EspalierError, messageOf } from "../../../engine/errors.ts"
 import type { CpuProgress } from "../../../engine/models/cpu/index.ts"
 import { folderUrl, hubAccess, isHubName } from "../../../engine/models/hub/address.ts"
 import { download, type DownloadOptions } from "../../../engine/models/hub/download.ts"
-import { cacheFolder, writeWhole } from "../../disk.ts"
+import { cacheFolder, digest, writeWhole } from "../../disk.ts"
 import { partsOf, startsAsGguf } from "./header.ts"
 
 export interface GgufHubOptions {
@@ -41,8 +41,7 @@ export async function fetchGguf(source: string, options: GgufHubOptions): Promis
   const { mirror = process.env.HF_ENDPOINT, token = process.env.HF_TOKEN, signal, onProgress } = options
   const [repository, quantization] = source.split(":")
   const url = folderUrl(repository, mirror)
-  const key = createHash("sha256").update(url).digest("hex").slice(0, 12)
-  const folder = cacheFolder("gguf", `${repository.replace("/", "-")}-${key}`, quantization.toUpperCase())
+  const folder = cacheFolder("gguf", `${repository.replace("/", "-")}-${digest(url)}`, quantization.toUpperCase())
   const cached = existsSync(folder) && readdirSync(folder).find((name) => /\.gguf$/i.test(name))
   if (cached && partsOf(join(folder, cached)).every((part) => existsSync(part))) return join(folder, cached)
 

@@ -2,7 +2,7 @@
 import type { GrammarNode } from "../../grammar/nodes.ts"
 import type { MatchState } from "../match-state.ts"
 
-/** What a grammar is spelled with: a byte, or a control token by name. */
+/** What a grammar reads: a byte, or a control token by name. */
 export type InputSymbol = number | string
 
 /** A grammar whose match is recorded, limited or sampled in its own way. */

@@ -2,6 +2,7 @@
 import { type AST, RegExpParser } from "@eslint-community/regexpp"
 import { EspalierError, messageOf } from "../../errors.ts"
 import type { Pattern } from "../../grammar/nodes.ts"
+import { clip } from "../../text.ts"
 import { withinBudget } from "../budget.ts"
 import { FOLDED_WORD_CHARACTERS, LINE_BREAKS, unite, WORD_CHARACTERS } from "./char-set.ts"
 import { charactersOf, type Flags } from "./classes.ts"
@@ -37,7 +38,7 @@ export function search(pattern: Pattern): Term {
 
 /** The pattern as a message shows it. */
 export function showPattern({ source, flags }: Pattern): string {
-  return `/${source.length > 80 ? `${source.slice(0, 80)}…` : source}/${flags}`
+  return `/${clip(source, 80)}/${flags}`
 }
 
 /**

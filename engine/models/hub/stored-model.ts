@@ -1,6 +1,7 @@
 // A download is stored in parts, each with its checksum, so that no file has to be in memory whole. The manifest is
 // written last: a model without one is not in the cache.
 import { EspalierError } from "../../errors.ts"
+import { toHex } from "../../text.ts"
 import type { ModelCache } from "./cache.ts"
 import type { ModelFile } from "./folder.ts"
 
@@ -134,5 +135,5 @@ function toBytes(value: unknown): Part {
 
 async function checksumOf(bytes: Part): Promise<string> {
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("")
+  return toHex(digest)
 }

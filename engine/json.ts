@@ -1,4 +1,4 @@
-// Replies come from other people's servers: nothing about their shape is taken on trust.
+// Reads JSON from servers, models and storage, with nothing about its shape taken on trust.
 
 /** Undefined unless `text` is JSON. */
 export function parseJson(text: string): unknown {
