@@ -28,7 +28,7 @@ export function LoadProgress({ selection, progress, cancel }: LoadProgressProps)
       <Button size="small" onClick={cancel}>
         Cancel
       </Button>
-      {phase === "download" && silence >= STALL_SECONDS && (
+      {phase === "download" && (loaded < total || !total) && silence >= STALL_SECONDS && (
         <span className="model-stalled">Nothing has arrived for {silence} seconds. Check the connection.</span>
       )}
     </div>
