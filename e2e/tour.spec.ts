@@ -27,13 +27,14 @@ test("the tour opens with a recording, and forks at the first edit", async ({ pa
       request.url().startsWith("http") && !request.url().startsWith(baseURL) && elsewhere.push(request.url()),
   )
   await page.goto("./")
-  await expect(outputAt(page, CAPITAL)).toContainText("Recording of SmolLM2-135M-Instruct")
-  expect(await textOf(outputAt(page, CAPITAL), "generated")).toContain("Paris")
+  await expect(outputAt(page, 1)).toContainText("Recording of SmolLM2-360M-Instruct")
+  expect(await textOf(outputAt(page, 1), "generated")).toContain("negative")
+  await expect(outputAt(page, 5)).toContainText(/led is better than plain/)
 
   await runAll(page)
   await page.getByRole("button", { name: "Not now" }).click()
   await expect(page.getByText("The model was not downloaded.")).toBeVisible()
-  await expect(page.getByText("Recording of")).toHaveCount(4)
+  await expect(outputAt(page, 1)).toContainText("Recording of")
   await expect(page.getByText("Stale", { exact: true })).toHaveCount(0)
   expect(elsewhere).toEqual([])
 
@@ -59,15 +60,15 @@ test("Run all cannot be pressed until there is a notebook to run", async ({ page
 })
 
 test("a branch from the recording offers the model that made it", async ({ page }) => {
-  await page.goto("./")
+  await page.goto("./#example=basics")
   await outputAt(page, CAPITAL).locator(".token[data-origin=generated]", { hasText: "Paris" }).click()
   await page.getByRole("button", { name: "Branch with London" }).click()
   await page.getByRole("button", { name: "Use it and branch" }).click()
   await expect(page.getByRole("dialog", { name: "Download SmolLM2-135M-Instruct?" })).toBeVisible()
 })
 
-test("the tour runs on the real model", async ({ page, realModel }) => {
-  await page.goto("./")
+test("the basic example runs on the real model", async ({ page, realModel }) => {
+  await page.goto("./#example=basics")
   await runAll(page)
   await expect(page.getByRole("button", { name: "Download", exact: true })).toBeVisible()
   expect(realModel.requests).not.toContain("GET model.safetensors")

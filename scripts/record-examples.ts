@@ -5,7 +5,9 @@ import { basename } from "node:path"
 import { fileURLToPath } from "node:url"
 import { diskFiles } from "../cli/files.ts"
 import { terminalIndexer } from "../cli/indexer.ts"
-import { DEFAULT_CPU_MODEL, loadCpuModel } from "../cli/models/cpu.ts"
+import { DEFAULT_CPU_MODEL, loadCpuModel, type CpuBackend } from "../cli/models/cpu.ts"
+import { loadGguf, type GgufBackend } from "../cli/models/gguf/index.ts"
+import { enterProjectWithPeer } from "../cli/models/gguf/testing/peer.ts"
 import { startMediaWiki, type MediaWiki } from "../e2e/support/mediawiki.ts"
 import { directSearch } from "../edge/direct.ts"
 import { localRunner } from "../engine/decode/local-runner.ts"
@@ -19,14 +21,10 @@ import { runNotebook } from "../engine/workspace/run-notebook.ts"
 const FOLDER = new URL("../public/examples/", import.meta.url)
 
 /** These are beyond the test model, and are recorded on the page's default for the CPU. */
-const DEMANDING = [
-  "classification",
-  "evaluation",
-  "ask-your-documents",
-  "search-chatbot",
-  "react-agent",
-  "handlebars-search",
-]
+const DEMANDING = ["tour", "classification", "evaluation", "ask-your-documents"]
+/** Agents need more still. `AGENT_GGUF` names a file of this model that is on the disk already. */
+const AGENTS = ["search-chatbot", "react-agent", "handlebars-search"]
+const AGENT_MODEL = { name: "SmolLM2-1.7B-Instruct", source: "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF:Q4_K_M" }
 
 let wiki: Promise<MediaWiki> | undefined
 
@@ -42,10 +40,16 @@ const search: SearchClient = async (query, options, hooks) => {
   return results
 }
 
+async function loadModelFor(example: string): Promise<[name: string, backend: CpuBackend | GgufBackend]> {
+  if (DEMANDING.includes(example)) return [DEFAULT_CPU_MODEL, await loadCpuModel(DEFAULT_CPU_MODEL)]
+  if (!AGENTS.includes(example)) return [TEST_MODEL, await loadCpuModel(await testModelFolder())]
+  enterProjectWithPeer()
+  return [AGENT_MODEL.name, await loadGguf(process.env.AGENT_GGUF ?? AGENT_MODEL.source, { contextLength: 4096 })]
+}
+
 async function recordExample(name: string): Promise<void> {
   const notebook = parseNotebook(readFileSync(new URL(`${name}.ts`, FOLDER), "utf8"))
-  const modelName = DEMANDING.includes(name) ? DEFAULT_CPU_MODEL : TEST_MODEL
-  const backend = await loadCpuModel(modelName === TEST_MODEL ? await testModelFolder() : modelName)
+  const [modelName, backend] = await loadModelFor(name)
   let runs: Record<string, CellRun> = {}
   await runNotebook(notebook, {
     runner: localRunner(backend),

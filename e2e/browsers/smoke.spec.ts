@@ -43,10 +43,10 @@ for (const name of Object.keys(BROWSERS)) {
       await driver.executeScript("localStorage.setItem('espalier.models', arguments[0])", JSON.stringify(settings))
       await driver.get(new URL(await recordedTourLink(), baseURL).href)
       await driver.navigate().refresh()
-      await expectText(`${CELL} .cell-result`, /Paris.*Recording of/s)
+      await expectText(`${CELL} .cell-result`, /negative.*Recording of/s)
 
       await click(`${CELL} .token[data-origin=generated]`)
-      await expectText('[aria-label="Token inspector"]', /Paris.*London/s)
+      await expectText('[aria-label="Token inspector"]', /generated.*masked/s)
       writeFileSync(info.outputPath("inspector.png"), await driver.takeScreenshot(), "base64")
 
       await rewriteAndRun('await model.user("What is the capital of Italy?").assistant("It is ", gen({ stop: "." }))')

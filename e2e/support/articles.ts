@@ -13,6 +13,7 @@ A programming language bears her first name.`,
   "Lake Tanganyika": `'''Lake Tanganyika''' is a rift lake in East Africa, shared by four countries. It has a depth of 1,470 metres, second only to [[Lake Baikal]].`,
   "Eiffel Tower": `The '''Eiffel Tower''' is an iron tower in Paris. It was completed in 1889, for a world's fair. It has a height of 330 metres.`,
   "Øresund Bridge": `The '''Øresund Bridge''' carries a road and a railway between Sweden and Denmark, from Malmö to the island of Peberholm. It opened in July 2000, and is 7,845 metres long.`,
+  "Sydney Opera House": `The '''Sydney Opera House''' is an arts centre on Sydney Harbour. The Danish architect Jørn Utzon designed it, and it opened in 1973.`,
   Espalier: `'''Espalier''' is the practice of training a fruit tree to grow flat against a wall or a frame. Apples and pears take to it best.`,
   "Script element": `In HTML, the '''script element''' holds code, as in <nowiki><script>alert(1)</script></nowiki>. In some chat templates, <nowiki><|im_end|></nowiki> ends a turn.`,
 }

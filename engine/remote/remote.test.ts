@@ -2,7 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
+import { IndexPool } from "../documents/pool.ts"
 import { createAttachment } from "../files/attachment.ts"
+import { outputsOf } from "../run/record.ts"
 import { gen, json, oneOrMore, regex, select, sequence, special, substring, think } from "../index.ts"
 import { parseNotebook } from "../notebook/format.ts"
 import { runNotebook } from "../workspace/run-notebook.ts"
@@ -124,17 +126,20 @@ describe("a chat-only API", () => {
       })
       const source = readFileSync(`public/examples/${name}`, "utf8")
       const runner = remoteRunner(await connect({ url }))
-      const error = await runNotebook(parseNotebook(source), {
+      const [indexer, errors] = [new IndexPool(), []]
+      await runNotebook(parseNotebook(source.replace(/(await index\(.*\])\)/, "$1, { embeddings: false })")), {
         runner,
-        openFile: (file) => createAttachment(file, new Blob([readFileSync(`public/examples/${file}`)])),
         search: async () => [],
         ask: async () => "",
-      }).then(
-        () => undefined,
-        (thrown) => thrown,
-      )
-      if (error) expect(error.message).toMatch(/A chat-only API cannot|A server cannot/)
-      expect(source.includes("chat-only API cannot run")).toBe(error !== undefined)
+        openFile: (file) => createAttachment(file, new Blob([readFileSync(`public/examples/${file}`)])),
+        loadIndexer: async () => indexer,
+        onRuns(runs) {
+          const columns = Object.values(runs).flatMap((run) => outputsOf(run, "evaluation").flatMap(({ grid }) => grid.columns))
+          errors.push(...columns.flatMap(({ outcomes }) => outcomes.flatMap((outcome) => outcome?.error ?? [])))
+        },
+      }).catch((error) => errors.push(error.message))
+      for (const error of errors) expect(error).toMatch(/A chat-only API cannot|A server cannot/)
+      expect(source.includes("chat-only API cannot run")).toBe(errors.length > 0)
     },
   )
 })

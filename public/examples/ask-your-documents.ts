@@ -2,9 +2,11 @@
 // title: Ask your documents
 
 // %% [markdown]
-// Answers from your own files, with a quote that points at its source. Nothing leaves this machine.
+// Answer from your own files, with a quote that points at its source. Nothing leaves this machine.
 //
 // `index` reads Markdown, text, HTML, PDF and Word. To try a file of yours, drop it on the page and add its name here.
+//
+// A chat-only API cannot run this, since it cannot hold a model to a quote.
 
 // %%
 const docs = await index([file("garden-handbook.md"), file("garden-rules.pdf"), file("garden-news.txt")])

@@ -32,3 +32,5 @@ const report = await evaluate(model, {
 
 // %% [markdown]
 // `espalier eval` runs this file in a terminal, and fails if a variant scores below `min`.
+//
+// A chat-only API cannot run the second variant, which uses text outside any role.

@@ -2,7 +2,7 @@
 // title: Search from a Handlebars template
 
 // %% [markdown]
-// Programs in Guidance's first language run here as they are. In this one the assistant wraps a query in `<search>` tags when it needs the web. The `gen` stops at the closing tag, and if the helper finds a query, the results come back in a user turn.
+// Run a program in Guidance's first language, just as it is. In this one the assistant wraps a query in `<search>` tags when it needs the web. The `gen` stops at the closing tag, and if the helper finds a query, the results come back in a user turn. The recording below searched a small wiki of our own; a run of yours searches Wikipedia.
 
 // %%
 const question = input("question", "Who designed the Sydney Opera House?")

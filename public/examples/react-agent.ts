@@ -2,7 +2,7 @@
 // title: A ReAct agent with Wikipedia and a calculator
 
 // %% [markdown]
-// `react` runs a loop of thought, action and observation. The model can only name one of its tools, and can only write arguments that fit that tool's schema.
+// Let a model look things up and calculate before it answers. `react` runs a loop of thought, action and observation. The model can only name one of its tools, and can only write arguments that fit that tool's schema. The recording below searched a small wiki of our own; a run of yours searches Wikipedia.
 //
 // A tool is a name, a description, a schema and a function. This one keeps the first lines of each article, where dates and measures usually are.
 //

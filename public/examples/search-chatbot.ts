@@ -2,7 +2,7 @@
 // title: A search chatbot that cannot misquote
 
 // %% [markdown]
-// This chatbot searches Wikipedia and backs its answers with quotes. It cannot invent a quote: each one is a `substring` of a search result, and the model has no way to write anything else there.
+// Build a chatbot that searches Wikipedia and backs its answers with quotes. It cannot invent a quote: each one is a `substring` of a search result, and the model has no way to write anything else there. The recording below searched a small wiki of our own; a run of yours searches Wikipedia.
 //
 // First come the instructions and a few worked examples. The state is made once, and every question starts from it.
 //
@@ -136,7 +136,7 @@ async function reply(lm: State, question: string) {
 }
 
 // %%
-let chat = await reply(primed, input("question", "Which river flows out of Lake Baikal?"))
+let chat = await reply(primed, input("question", "Which elements did Marie Curie discover?"))
 chat
 
 // %% [markdown]

@@ -2,53 +2,43 @@
 // title: A tour of Espalier
 
 // %% [markdown]
-// A program here mixes text that you give, text that a grammar forces and text that the model generates. The outputs below start as a recording, which needs no download: point at a green token to see what else it might have been. Run all makes them afresh on your own machine, and asks before it downloads a model.
+// Write a prompt, find out whether it is right, and make it right. What you see is a recording, so there is nothing to download until you press Run all.
+//
+// A program mixes text that you give with text that the model generates under a grammar. Here `select` allows two words and nothing else. Click the green one to see what else it might have been.
 
 // %%
-const country = input("country", "France")
-const capital = gen({ name: "capital", stop: [",", "."] })
-const ocean = select(["the Atlantic Ocean", "the Indian Ocean", "the Pacific Ocean"])
+const labels = ["positive", "negative"]
 
-let lm = await model
-  .user`What is the capital of ${country}, and which ocean is nearest?`
-  .assistant`The capital is ${capital}. The nearest is ${ocean}.`
-lm
+const plain = (lm: State, row: { text: string }) =>
+  lm.user`Is this review positive or negative?\n${row.text}`.assistant(select(labels, { name: "label" }))
+
+await plain(model, { text: input("review", "The hose split on the first day.") })
 
 // %% [markdown]
-// ## Use the answer
+// ## Try it on a table
 //
-// What the model wrote is an ordinary value, for your code and for the next question. A `regex` allows nothing but its pattern: here a name, and then a year.
+// Every answer is valid, which is not the same as right. These reviews have known labels; a language model wrote and labelled them. Click a wrong answer to see its tokens, then click the token and ask **Why this answer?**
 
 // %%
-const building = regex(/[A-Z]\w+( [A-Z]\w+){0,2}/, { name: "building" })
+const rows = await file("reviews.csv").rows<{ text: string; label: string }>()
+const expected = (row: { label: string }) => ({ label: row.label })
 
-lm = await lm
-  .user`Name one famous building in ${lm.get("capital")}.`
-  .assistant`The ${building}, built in ${regex(/\d{4}/, { name: "year" })}.`
-lm
+await evaluate(model, { rows, variants: { plain }, expected })
 
 // %% [markdown]
-// ## Ask for data
+// ## Make it right
 //
-// With `json`, the keys and the punctuation are forced and the model fills in the values. The result always fits the schema.
+// A model seldom starts a reply with a bare label, so the grammar had to choose between two unlikely words. Start the reply for it, and the label comes naturally. Then compare the two prompts on the same rows.
 
 // %%
-const Facts = z.object({ building: z.string(), city: z.string(), year: z.int() })
+const led = (lm: State, row: { text: string }) =>
+  lm.user`Judge this review: ${row.text}`.assistant`{"verdict": "${select(labels, { name: "label" })}"}`
 
-await lm.user`Give that as JSON.`.assistant(json(Facts, { name: "facts" }))
-
-// %% [markdown]
-// ## Fork
-//
-// A state never changes, so to use it twice is to fork it. The model reads only the tokens that are new.
-
-// %%
-const sentence = gen({ suffix: ".", maxTokens: 30 })
-
-const river = await lm.user`Which river flows through the city?`.assistant(sentence)
-const money = await lm.user`Which currency is used there?`.assistant(sentence)
+await evaluate(model, { rows, variants: { plain, led }, expected })
 
 // %% [markdown]
-// Now try another country, or edit a cell and press Shift+Enter. Your first edit makes this notebook your own. There is more under Examples.
+// ## Share it
 //
-// A chat-only API cannot run this tour, which fills in half-written turns.
+// **Share** makes a link that holds the notebook and its results, with no server. It also gives the notebook as a module for your app. Edit any cell and press Shift+Enter to make this copy your own, or see what else there is under Examples.
+//
+// A chat-only API cannot run the second prompt, which fills in a half-written turn.

@@ -4,11 +4,15 @@ import { EXAMPLES } from "virtual:examples"
 import { Dialog } from "../../ui/dialog.tsx"
 import { TOUR } from "./open-example.ts"
 
+/** From first steps to whole agents. Any other comes last. */
+const ORDER = [TOUR, "basics", "evaluation", "classification", "extraction", "ask-your-documents", "recursive-grammar"]
+
 export function Gallery({ onClose }: { onClose: () => void }): ReactNode {
-  const examples = EXAMPLES.toSorted((a, b) => Number(b.name === TOUR) - Number(a.name === TOUR))
+  const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length)
+  const examples = EXAMPLES.toSorted((a, b) => rank(a.name) - rank(b.name))
   return (
     <Dialog title="Examples" wide onClose={onClose}>
-      <p className="muted">Your first edit to an example makes a copy of your own. The original stays here.</p>
+      <p className="muted">Each opens with a recording. Edit it or run it, and you have a copy of your own.</p>
       <ul className="gallery">
         {examples.map(({ name, title, summary }) => (
           <li key={name}>
