@@ -1,4 +1,3 @@
-import react from "@vitejs/plugin-react"
 import { defineConfig } from "vite"
 import { declarations, withoutStockWorker } from "./scripts/vite/declarations.ts"
 import { rolldownOptions } from "./scripts/vite/engine-modules.js"
@@ -11,7 +10,6 @@ import { security } from "./scripts/vite/security.ts"
 export default defineConfig({
   base: "./",
   plugins: [
-    react(),
     security(),
     sandboxWorker(),
     search(),

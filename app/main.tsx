@@ -1,5 +1,4 @@
 import "./ui/base.css"
-import { StrictMode } from "react"
 import { createRoot } from "react-dom/client"
 import { App } from "./shell/app.tsx"
 import { bindKeys } from "./shell/bindings.ts"
@@ -20,7 +19,5 @@ guardDoubleClicks()
 void start().finally(keepForOffline)
 
 createRoot(document.getElementById("root")!).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
+  <App />,
 )

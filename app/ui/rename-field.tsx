@@ -1,4 +1,5 @@
 import type { ReactNode, RefObject } from "react"
+import { takeFocus } from "./take-focus.ts"
 
 interface RenameFieldProps {
   label: string
@@ -16,7 +17,7 @@ export function RenameField({ label, value, maxLength, nextFocus, onDone }: Rena
     <input
       className="input"
       aria-label={label}
-      autoFocus
+      ref={takeFocus}
       maxLength={maxLength}
       defaultValue={value}
       onFocus={({ target }) => target.select()}

@@ -56,7 +56,6 @@ export function PlainField({ cell, label, readOnly, failure, onChange, onFocus, 
         aria-label={label}
         tabIndex={-1}
         readOnly={readOnly}
-        spellCheck={false}
         autoCapitalize="off"
         autoCorrect="off"
         onInput={(event) => onChange(event.currentTarget.value)}

@@ -1,7 +1,6 @@
 // embed.html: a link's recording, for a frame in someone's page. It runs nothing and touches no storage, so of the
 // stores it may import only the reader of links.
 import "../../ui/base.css"
-import { StrictMode } from "react"
 import { createRoot } from "react-dom/client"
 import { messageOf } from "../../../engine/run/index.ts"
 import { readLink } from "../../stores/storage/link.ts"
@@ -19,9 +18,7 @@ void readLink(link)
   )
   .then((content) =>
     createRoot(container).render(
-      <StrictMode>
-        <Boundary what="This recording">{content}</Boundary>
-      </StrictMode>,
+      <Boundary what="This recording">{content}</Boundary>,
     ),
   )
 

@@ -76,7 +76,7 @@ function pageOf(title: string, body: ReactNode, footer: string): string {
         <meta httpEquiv="Content-Security-Policy" content={POLICY} />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>{title}</title>
-        <style>{STYLES.join("\n")}</style>
+        <style dangerouslySetInnerHTML={{ __html: STYLES.join("\n") }} />
       </head>
       <body>
         <main>

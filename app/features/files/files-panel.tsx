@@ -11,6 +11,7 @@ import { Button } from "../../ui/button.tsx"
 import { Dialog } from "../../ui/dialog.tsx"
 import { useDrops } from "../../ui/drops.ts"
 import { chooseFiles } from "../../ui/files.ts"
+import { takeFocus } from "../../ui/take-focus.ts"
 import { FileRow, MissingRow, type Attempt } from "./rows.tsx"
 
 /** The open notebook's files. While it shows, whatever is dropped is attached, a notebook file too. */
@@ -86,7 +87,7 @@ export function FilesPanel({ onClose }: { onClose: () => void }): ReactNode {
                 </span>
                 <Button
                   size="small"
-                  autoFocus={index === 0}
+                  ref={index === 0 ? takeFocus : undefined}
                   aria-label={`Put back ${each.file.name}`}
                   onClick={() => void attempt(() => putBack(each))}
                 >

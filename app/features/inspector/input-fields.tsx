@@ -80,7 +80,6 @@ function InputField({ input }: { input: OutputOf<"input"> }): ReactNode {
         data-input={name}
         rows={1}
         inputMode={kind === "number" ? "decimal" : undefined}
-        spellCheck={false}
         data-own-keys="Shift+Enter"
         value={String(value ?? "")}
         onChange={(event) => set(event.target.value)}

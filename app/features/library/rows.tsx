@@ -5,6 +5,7 @@ import { addressOf, useSession } from "../../stores/storage/session.ts"
 import { Button, IconButton } from "../../ui/button.tsx"
 import { formatCount, formatDate } from "../../ui/format.ts"
 import { RenameField } from "../../ui/rename-field.tsx"
+import { takeFocus } from "../../ui/take-focus.ts"
 import type { Deleted } from "./actions.ts"
 
 interface RowActions {
@@ -84,7 +85,7 @@ export function DeletedList({ deleted, onUndo }: { deleted: Deleted[]; onUndo: (
           <span>Deleted “{each.title}”.</span>
           <Button
             size="small"
-            autoFocus={index === 0}
+            ref={index === 0 ? takeFocus : undefined}
             aria-label={`Undo deleting ${each.title}`}
             onClick={() => onUndo(each)}
           >

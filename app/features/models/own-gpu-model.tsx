@@ -5,7 +5,7 @@ import { chooseModel, useModels } from "../../stores/models/store.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 
-const FIELD = { className: "input", required: true, spellCheck: false, autoCapitalize: "off" }
+const FIELD = { className: "input", required: true, autoCapitalize: "off" }
 
 export function OwnGpuModel(): ReactNode {
   const own = useModels(({ settings: { choice }, folder }) => (choice?.library && !folder ? choice : undefined))

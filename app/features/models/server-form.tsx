@@ -67,7 +67,6 @@ export function ServerForm({ atContext }: { atContext?: boolean }): ReactNode {
             name="url"
             required
             inputMode="url"
-            spellCheck={false}
             autoCapitalize="off"
             aria-invalid={isRefused}
             aria-describedby={isRefused ? ruleId : undefined}
@@ -81,7 +80,7 @@ export function ServerForm({ atContext }: { atContext?: boolean }): ReactNode {
         </label>
         <label className="field">
           Model, if it has several
-          <input className="input" name="model" spellCheck={false} autoCapitalize="off" defaultValue={server?.model} />
+          <input className="input" name="model" autoCapitalize="off" defaultValue={server?.model} />
         </label>
         <label className="field">
           Kind of server

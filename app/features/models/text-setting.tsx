@@ -38,7 +38,6 @@ export function TextSetting({ label, value = "", action, isWanted, apply, ...inp
         data-autofocus={isWanted || undefined}
         className="input"
         value={text}
-        spellCheck={false}
         autoCapitalize="off"
         aria-invalid={Boolean(problem)}
         aria-describedby={problem ? `${id}-problem` : undefined}

@@ -72,9 +72,12 @@ function Source({ cell, label, editing }: BodyProps): ReactNode {
           <input
             value={cell.name ?? ""}
             readOnly={readOnly}
-            spellCheck={false}
             autoCapitalize="off"
-            onChange={({ target }) => updateCell(cell.id, { name: asName(target.value) })}
+            onChange={({ target }) => {
+              const name = asName(target.value)
+              if (target.value !== (name ?? "")) target.value = name ?? ""
+              updateCell(cell.id, { name })
+            }}
           />
         </label>
       )}

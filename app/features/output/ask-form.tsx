@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react"
 import { Button } from "../../ui/button.tsx"
+import { takeFocus } from "../../ui/take-focus.ts"
 
 interface AskProps {
   label: string
@@ -23,7 +24,8 @@ export function AskForm({ label, isLive, onAnswer }: AskProps): ReactNode {
         {label || "Your reply"}
         <input
           className="input"
-          autoFocus={isLive}
+          ref={isLive ? takeFocus : undefined}
+          spellCheck
           autoComplete="off"
           value={text}
           data-own-keys="Shift+Enter Mod+Enter Ctrl+Enter"

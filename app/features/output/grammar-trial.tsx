@@ -58,7 +58,6 @@ function Trial({ trial }: { trial: GrammarTrial }): ReactNode {
           className="input"
           rows={Math.min(text.split("\n").length, 12)}
           maxLength={MAX_TRIED_TEXT}
-          spellCheck={false}
           autoCapitalize="off"
           autoCorrect="off"
           value={text}

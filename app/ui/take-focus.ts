@@ -1,0 +1,4 @@
+/** A `ref` that focuses its element as it appears. The `autofocus` attribute works only once in a page's life. */
+export function takeFocus(element: HTMLElement | null): void {
+  element?.focus()
+}
