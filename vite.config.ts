@@ -9,15 +9,7 @@ import { security } from "./scripts/vite/security.ts"
 
 export default defineConfig({
   base: "./",
-  plugins: [
-    security(),
-    sandboxWorker(),
-    search(),
-    examples(),
-    declarations(),
-    withoutStockWorker(),
-    offline(),
-  ],
+  plugins: [security(), sandboxWorker(), search(), examples(), declarations(), withoutStockWorker(), offline()],
   worker: { format: "es", plugins: () => [declarations()], rolldownOptions },
   optimizeDeps: {
     // Left to be found at first use, the workers' packages would reload the page in the middle of a run.

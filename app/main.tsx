@@ -18,6 +18,4 @@ bindKeys()
 guardDoubleClicks()
 void start().finally(keepForOffline)
 
-createRoot(document.getElementById("root")!).render(
-  <App />,
-)
+createRoot(document.getElementById("root")!).render(<App />)

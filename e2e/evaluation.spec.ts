@@ -62,7 +62,7 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
   const saved = page.waitForEvent("download")
   await report.getByRole("button", { name: "Report" }).click()
   await page.getByRole("menuitem", { name: "HTML page" }).click()
-  expect(readFileSync(await (await saved).path(), "utf8")).toMatch(/20 rows became right.*pear &lt;b&gt;39/s)
+  expect(readFileSync(await (await saved).path(), "utf8")).toMatch(/20 rows became right.*pear &lt;b>39/s)
 })
 
 test("a reload keeps the finished rows, the run goes on, and a link carries the grid", async ({ page, browser }) => {

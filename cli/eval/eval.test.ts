@@ -74,7 +74,7 @@ test("below the minimum it exits with 4, and has written every report", async ()
   expect(xml).toContain('<testsuites name="espalier" tests="16" failures="4" errors="0">')
   expect(xml).toContain('name="Row 2: -2 &lt;b&gt;&amp;"')
   expect(xml).not.toContain("\u001b")
-  expect(html).toMatch(/cannot tell curt and polite apart.*-2 &lt;b&gt;&amp;/s)
+  expect(html).toMatch(/cannot tell curt and polite apart.*-2 &lt;b>&amp;/s)
 })
 
 test("each --model is a column beside the others, with as many requests open as --concurrency says", async () => {

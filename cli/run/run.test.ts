@@ -70,7 +70,7 @@ describe("output", () => {
     ])
     const read = await readTrace(new File([readFileSync(trace)], "run.json"), readText)
     expect([code, read.seed, read.source, capturesOf(read)[0].name]).toEqual([1, 7, CHAT, "ray"])
-    expect(readFileSync(html, "utf8")).toMatch(/^<!doctype html>.*data-origin="generated".*&lt;b&gt;/s)
+    expect(readFileSync(html, "utf8")).toMatch(/^<!doctype html>.*data-origin="generated".*&lt;b>/s)
   })
 
   test("escapes stay inert in text, logs, values, variables, errors and JSON", async () => {

@@ -59,6 +59,16 @@ for (const name of Object.keys(BROWSERS)) {
       await rewriteAndRun("await model.add(regex(/(a)\\1/))")
       await expectText(`${CELL} .output-error`, /backreference.*Line 1/s)
 
+      // The link had no files, so this part is in the example, which has one to keep.
+      await driver.get(`${baseURL}#example=tour`)
+      await expectText(`${CELL} .cell-result`, /Recording of/)
+      await rewriteAndRun('(await file("reviews.csv").rows()).length')
+      await expectText(`${CELL} .output-value`, /^24$/)
+      await find("[data-testid=save-status][data-phase=saved]")
+      await driver.navigate().refresh()
+      await rewriteAndRun('(await file("reviews.csv").rows())[1].label')
+      await expectText(`${CELL} .output-value`, /^positive$/)
+
       await rewriteAndRun(`await fetch("${witness.url}").then(() => "reached", () => "refused at " + origin)`)
       await expectText(`${CELL} .output-value`, /^refused at null/)
       expect(witness.connections()).toBe(0)

@@ -134,7 +134,9 @@ describe("a chat-only API", () => {
         openFile: (file) => createAttachment(file, new Blob([readFileSync(`public/examples/${file}`)])),
         loadIndexer: async () => indexer,
         onRuns(runs) {
-          const columns = Object.values(runs).flatMap((run) => outputsOf(run, "evaluation").flatMap(({ grid }) => grid.columns))
+          const columns = Object.values(runs).flatMap((run) =>
+            outputsOf(run, "evaluation").flatMap(({ grid }) => grid.columns),
+          )
           errors.push(...columns.flatMap(({ outcomes }) => outcomes.flatMap((outcome) => outcome?.error ?? [])))
         },
       }).catch((error) => errors.push(error.message))

@@ -16,11 +16,7 @@ void readLink(link)
     (contents) => <EmbeddedNotebook contents={contents} only={cell} address={`./#${link}`} />,
     (error: unknown) => <Alert tone="danger">{messageOf(error)}</Alert>,
   )
-  .then((content) =>
-    createRoot(container).render(
-      <Boundary what="This recording">{content}</Boundary>,
-    ),
-  )
+  .then((content) => createRoot(container).render(<Boundary what="This recording">{content}</Boundary>))
 
 new ResizeObserver(() => {
   const message: HeightMessage = { espalierHeight: Math.ceil(container.getBoundingClientRect().height) }

@@ -27,7 +27,7 @@ test("the sample of version 1 opens, shows and explains", async () => {
 
   const cell = { id: "a", kind: "code", source: run.source } as const
   expect(standalonePage({ title: "<b>", cells: [cell], runs: { a: run }, stale: {} })).toMatch(
-    /<h1>&lt;b&gt;<\/h1>.*data-label="verdict"/s,
+    /<h1>&lt;b><\/h1>.*data-label="verdict"/s,
   )
 })
 

@@ -37,7 +37,9 @@ test("any link opens, or is refused with a plain error", async () => {
 test("any recording is refused with a plain error, or can be shown, explained and sent on", async () => {
   // Two candidates a token, to keep it small.
   const shorten = (key, value) => (key === "candidates" ? value.slice(0, 2) : value)
-  const examples = ["tour", "basics", "recursive-grammar"].map((name) => readFileSync(`public/examples/${name}.run.json`, "utf8"))
+  const examples = ["tour", "basics", "recursive-grammar"].map((name) =>
+    readFileSync(`public/examples/${name}.run.json`, "utf8"),
+  )
   const samples = [recording, ...examples].map((json) => JSON.stringify(JSON.parse(json, shorten)))
   const notebook = { title: "", cells: Array.from({ length: 20 }, () => createCell()) }
 
