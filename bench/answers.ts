@@ -10,10 +10,10 @@ import { readCsv } from "../engine/files/csv.ts"
 import { classifier, select, start, type Backend, type State } from "../engine/index.ts"
 import { wilson } from "../engine/math.ts"
 
-type Row = { text: string; label: string }
-type Task = { instructions: string; labels: string[]; examples: Row[] }
+type LabelledText = { text: string; label: string }
+type LabellingTask = { instructions: string; labels: string[]; examples: LabelledText[] }
 /** Fits to a task, and gives a function from a text to its label. */
-type Method = (model: State, task: Task) => Promise<(text: string) => Promise<string>>
+type ClassifierMethod = (model: State, task: LabellingTask) => Promise<(text: string) => Promise<string>>
 
 const EXAMPLES = 32
 const KNOWN_INSTRUCTIONS: Record<string, string> = {
@@ -21,10 +21,10 @@ const KNOWN_INSTRUCTIONS: Record<string, string> = {
   trec: "Classify the question by the type of its answer.",
 }
 
-const instruct = (model: State, { instructions, labels }: Task): PromiseLike<State> =>
+const instruct = (model: State, { instructions, labels }: LabellingTask): PromiseLike<State> =>
   model.system(`${instructions} Answer with one of: ${labels.join(", ")}.`)
 
-const METHODS: Record<string, Method> = {
+const METHODS: Record<string, ClassifierMethod> = {
   async select(model, task) {
     const told = await instruct(model, task)
     return async (text) => (await told.user(text).assistant(select(task.labels, { name: "label" }))).get("label")
@@ -33,7 +33,7 @@ const METHODS: Record<string, Method> = {
   /** Twelve examples, balanced by label, as turns. Each label loses its mean log probability over the other twenty. */
   async twelve(model, task) {
     const { labels, examples } = task
-    const placeOf = (row: Row): number => examples.filter(({ label }) => label === row.label).indexOf(row)
+    const placeOf = (row: LabelledText): number => examples.filter(({ label }) => label === row.label).indexOf(row)
     const shown = new Set(examples.toSorted((a, b) => placeOf(a) - placeOf(b)).slice(0, 12))
     let taught = await instruct(model, task)
     for (const row of examples) if (shown.has(row)) taught = await taught.user(row.text).assistant(row.label)
@@ -92,7 +92,7 @@ const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
 const accuracies = new Map(values.methods.split(",").map((method) => [method, [] as number[]]))
 for (const file of readdirSync(folder).filter((name) => name.endsWith(".csv"))) {
   const name = file.replace(/\.csv$/, "")
-  const rows = readCsv(file, readFileSync(join(folder, file), "utf8")).rows as Row[]
+  const rows = readCsv(file, readFileSync(join(folder, file), "utf8")).rows as LabelledText[]
   const beside = join(folder, `${name}.txt`)
   const instructions = existsSync(beside)
     ? readFileSync(beside, "utf8").trim()

@@ -18,7 +18,7 @@ interface Case {
   instances: { valid: boolean; text: string }[]
 }
 
-interface Outcome {
+interface SchemaOutcome {
   /** The cause, if the schema was refused. */
   refusal?: string
   validRejected: number
@@ -83,8 +83,8 @@ function print(value: Json): string {
   return `{${[...value].map(([key, member]) => `${JSON.stringify(key)}:${print(member)}`).join()}}`
 }
 
-function check({ name, schema, instances }: Case): Outcome {
-  const outcome: Outcome = { validRejected: 0, invalidAccepted: 0 }
+function check({ name, schema, instances }: Case): SchemaOutcome {
+  const outcome: SchemaOutcome = { validRejected: 0, invalidAccepted: 0 }
   const note = (message: string): void => {
     if (values.verbose) console.log(`  ${name}: ${message}`)
   }
@@ -119,12 +119,12 @@ function rejectionOf(start: MatchState, text: string): string | undefined {
   return state.accepts ? undefined : `unfinished ${text.slice(-50)}`
 }
 
-function report(name: string, cases: Case[], outcomes: Outcome[]): void {
+function report(name: string, cases: Case[], outcomes: SchemaOutcome[]): void {
   const share = (part: number, whole: number): string => `${part} of ${whole} (${((100 * part) / whole).toFixed(1)}%)`
-  const sum = (count: (outcome: Outcome, index: number) => number): number =>
+  const sum = (count: (outcome: SchemaOutcome, index: number) => number): number =>
     outcomes.map(count).reduce((a, b) => a + b, 0)
-  const wrong = ({ validRejected, invalidAccepted }: Outcome): number => validRejected + invalidAccepted
-  const size = (_: Outcome, index: number): number => cases[index].instances.length
+  const wrong = ({ validRejected, invalidAccepted }: SchemaOutcome): number => validRejected + invalidAccepted
+  const size = (_: SchemaOutcome, index: number): number => cases[index].instances.length
   const right = sum((outcome, index) => (outcome.refusal ? 0 : size(outcome, index) - wrong(outcome)))
   const accepted = sum(({ invalidAccepted }) => invalidAccepted)
   console.log(name)

@@ -20,7 +20,7 @@ import { tasksDuring } from "./main-thread.ts"
 
 const TIMED_QUERIES = 50
 
-type Place = Pick<Passage, "source" | "start" | "end">
+type PassagePlace = Pick<Passage, "source" | "start" | "end">
 
 const { documents, questions } = JSON.parse(readFileSync(process.argv[2], "utf8")) as {
   documents: { name: string; text: string }[]
@@ -41,7 +41,10 @@ function judge(name: string, figure: string, holds: boolean): void {
 }
 
 /** How many questions have no passage that covers their answer, at rank 1 and within 3. */
-async function misses(name: string, search: (query: string) => Place[] | Promise<Place[]>): Promise<number[]> {
+async function misses(
+  name: string,
+  search: (query: string) => PassagePlace[] | Promise<PassagePlace[]>,
+): Promise<number[]> {
   const ranks: number[] = []
   const lengths: number[] = []
   for (const { question, source, start } of questions) {

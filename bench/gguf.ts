@@ -31,7 +31,7 @@ const RECORD_GBNF = String.raw`root ::= "{\"product_name\": \"" [A-Za-z ]{1,20} 
 bool ::= "true" | "false"`
 const TEXT_TOKENS = 48
 
-interface Task {
+interface GenerationTask {
   ask: string
   grammar: Grammar
   gbnf?: string
@@ -39,7 +39,7 @@ interface Task {
 }
 
 const SAMPLING = { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, seed: 1 }
-const TASKS: Record<string, Task> = {
+const TASKS: Record<string, GenerationTask> = {
   "A JSON record": { ask: "Describe it in JSON.", grammar: json(RECORD), gbnf: RECORD_GBNF },
   "Free text": { ask: "Write a long story about it.", grammar: gen({ maxTokens: TEXT_TOKENS }) },
   "Free text, sampled": {
@@ -51,7 +51,7 @@ const TASKS: Record<string, Task> = {
 
 interface Contender {
   name: string
-  complete(prompt: State, task: Task): Promise<string>
+  complete(prompt: State, task: GenerationTask): Promise<string>
   cpuMs(): number
   stop(): unknown
 }

@@ -3,7 +3,7 @@ import type { Browser, Page } from "@playwright/test"
 
 const LONGEST_TASK_MS = 100
 
-interface TraceEvent {
+interface ChromeTraceEvent {
   name: string
   pid: number
   tid: number
@@ -16,7 +16,7 @@ interface TraceEvent {
 /** Processor time is given beside the clock's, since on a busy machine a task also waits for a core. */
 export async function tasksDuring(browser: Browser, page: Page, work: () => Promise<void>): Promise<object> {
   const traceEvents = await traceOf(browser, page, work)
-  const threadOf = ({ pid, tid }: TraceEvent): string => `${pid} ${tid}`
+  const threadOf = ({ pid, tid }: ChromeTraceEvent): string => `${pid} ${tid}`
   const mainThreads = new Set(traceEvents.filter(({ args }) => args?.name === "CrRendererMain").map(threadOf))
   const tasks = traceEvents.filter((event) => event.name === "RunTask" && mainThreads.has(threadOf(event)))
   if (tasks.length === 0) throw new Error("Chromium's trace holds no task of the main thread.")
@@ -31,10 +31,10 @@ export async function tasksDuring(browser: Browser, page: Page, work: () => Prom
 }
 
 /** Throws unless the trace reaches to the end of the work, where the longest tasks may be. */
-async function traceOf(browser: Browser, page: Page, work: () => Promise<void>): Promise<TraceEvent[]> {
+async function traceOf(browser: Browser, page: Page, work: () => Promise<void>): Promise<ChromeTraceEvent[]> {
   const session = await browser.newBrowserCDPSession()
-  const batches: TraceEvent[][] = []
-  session.on("Tracing.dataCollected", ({ value }) => batches.push(value as unknown as TraceEvent[]))
+  const batches: ChromeTraceEvent[][] = []
+  session.on("Tracing.dataCollected", ({ value }) => batches.push(value as unknown as ChromeTraceEvent[]))
   const complete = new Promise<{ dataLossOccurred: boolean }>((resolve) =>
     session.once("Tracing.tracingComplete", resolve),
   )

@@ -9,7 +9,7 @@ import type { CellRun } from "../engine/run/record.ts"
 import { formatNotebook, parseNotebook } from "../engine/notebook/format.ts"
 import { runNotebook } from "../engine/workspace/run-notebook.ts"
 
-interface Workload {
+interface ScaleWorkload {
   usual: number
   /** Runs as `espalier run` does: it prints the transcript, and keeps no record. */
   inTerminal?: true
@@ -25,7 +25,7 @@ interface Cost {
 const times = (count: number, write: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => write(index)).join("")
 
-const WORKLOADS: Record<string, Workload> = {
+const WORKLOADS: Record<string, ScaleWorkload> = {
   "Cells that each use the one above": {
     usual: 50,
     write: (size) => `const v0 = 0\n${times(size - 1, (at) => `// %%\nconst v${at + 1} = v${at} + 1\n`)}`,

@@ -1,7 +1,7 @@
 // The entry `espalier/notebook`: runs a notebook's file from a service or a test.
 import { dirname } from "node:path"
 import { fileURLToPath } from "node:url"
-import { ANY, checkSettings, COUNT, fail, type Rule } from "../engine/grammar/options.ts"
+import { ANY, checkSettings, COUNT, fail, type OptionRule } from "../engine/grammar/options.ts"
 import { isPlainObject } from "../engine/grammar/parts.ts"
 import { start, type Backend } from "../engine/index.ts"
 import type { Notebook } from "../engine/notebook/notebook.ts"
@@ -47,7 +47,7 @@ const RULES = {
   seed: COUNT,
   ask: ["a function", (value) => typeof value === "function"],
   signal: ANY,
-} satisfies Record<keyof RunNotebookOptions, Rule>
+} satisfies Record<keyof RunNotebookOptions, OptionRule>
 
 /** A model that is given by name loads once in a process. */
 const models = new Map<string, Model>()

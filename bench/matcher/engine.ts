@@ -1,5 +1,5 @@
 /** What to match, in terms that every engine can express. */
-export type Task =
+export type MatchTask =
   | { kind: "json"; schema: string }
   | { kind: "select"; options: string[] }
   | { kind: "substring"; text: string }
@@ -10,7 +10,7 @@ export type Task =
 export interface Engine {
   name: string
   /** Does what is not timed: spells the task, and empties the caches. What it returns compiles, or throws to refuse. */
-  prepare(task: Task): () => Promise<Compiled> | Compiled
+  prepare(task: MatchTask): () => Promise<Compiled> | Compiled
 }
 
 export interface Compiled {

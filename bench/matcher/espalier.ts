@@ -2,7 +2,7 @@ import { gbnf, gen, type Grammar, json, lark, Matcher, regex, select, substring 
 import type { KeyOrder } from "../../engine/grammar/nodes.ts"
 import { clearCaches } from "../../engine/matcher/masks.ts"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
-import type { Engine, Task } from "./engine.ts"
+import type { Engine, MatchTask } from "./engine.ts"
 
 export function espalier(tokenizer: Tokenizer, keyOrder?: KeyOrder): Engine {
   // The first masks index the vocabulary.
@@ -19,7 +19,7 @@ export function espalier(tokenizer: Tokenizer, keyOrder?: KeyOrder): Engine {
   }
 }
 
-export function grammarOf(task: Task, keyOrder?: KeyOrder): Grammar {
+export function grammarOf(task: MatchTask, keyOrder?: KeyOrder): Grammar {
   switch (task.kind) {
     case "json":
       return json(task.schema, { whitespace: "flexible", extraKeys: true, keyOrder })

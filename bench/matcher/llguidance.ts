@@ -2,7 +2,7 @@
 import { randomFillSync } from "node:crypto"
 import { readdirSync, readFileSync } from "node:fs"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
-import { chunksOf, type Engine, type Task } from "./engine.ts"
+import { chunksOf, type Engine, type MatchTask } from "./engine.ts"
 
 type WasmExports = Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }
 
@@ -47,7 +47,7 @@ export function loadLlguidance(): (tokenizer: Tokenizer) => Engine {
     return {
       name: "llguidance",
       prepare(task) {
-        const [type, source] = spell(task).map(putText)
+        const [type, source] = constraintOf(task).map(putText)
         return () => {
           const matcher = wasm.llg_new_matcher(settings, type, source)
           if (wasm.llg_matcher_is_error(matcher)) throw new Error("llguidance refused the grammar.")
@@ -73,7 +73,7 @@ export function loadLlguidance(): (tokenizer: Tokenizer) => Engine {
 }
 
 /** The type of constraint, and its source. */
-export function spell(task: Task): [string, string] {
+export function constraintOf(task: MatchTask): [string, string] {
   switch (task.kind) {
     case "json":
       return ["json", task.schema]

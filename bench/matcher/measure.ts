@@ -1,6 +1,6 @@
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
 import { now } from "./clock.ts"
-import type { Compiled, Engine, Task } from "./engine.ts"
+import type { Compiled, Engine, MatchTask } from "./engine.ts"
 import type { Workload } from "./workloads.ts"
 
 /** In microseconds. */
@@ -13,7 +13,7 @@ export interface Timing {
 }
 
 /** Times one case, given its texts as tokens. Undefined if the grammar or one of the texts is refused. */
-export type Timer = (task: Task, texts: number[][]) => Promise<Timing | undefined>
+export type Timer = (task: MatchTask, texts: number[][]) => Promise<Timing | undefined>
 
 /**
  * Each engine's timings, on the cases that all of them pass. Engines take turns, so that a busy machine slows all.
@@ -40,7 +40,7 @@ export async function measure(
   return timings
 }
 
-async function run(engine: Engine, task: Task, texts: number[][]): Promise<Timing | undefined> {
+async function run(engine: Engine, task: MatchTask, texts: number[][]): Promise<Timing | undefined> {
   const compile = engine.prepare(task)
   const timing: Timing = { first: 0, steps: [] }
   let compiled: Compiled | undefined

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import type { Tokenizer } from "../../engine/index.ts"
-import { spell } from "./llguidance.ts"
+import { constraintOf } from "./llguidance.ts"
 import type { Timer, Timing } from "./measure.ts"
 
 interface NativeSetup {
@@ -25,7 +25,7 @@ export function startNative({ python, tokenizer, tokenizerJson, processorTime }:
   send({ tokenizer: tokenizerJson, endToken: tokenizer.endTokens[0], processorTime })
   return {
     async time(task, texts) {
-      const [format, source] = spell(task)
+      const [format, source] = constraintOf(task)
       send({ format, source, texts })
       return (JSON.parse((await answers.next()).value as string) as Timing | null) ?? undefined
     },

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
-import { chunksOf, type Task } from "./engine.ts"
+import { chunksOf, type MatchTask } from "./engine.ts"
 import { SCHEMAS } from "./schemas.ts"
 
 /** A grammar, and texts that it should accept. */
 export interface Workload {
   id: string
-  task: Task
+  task: MatchTask
   texts: string[]
 }
 

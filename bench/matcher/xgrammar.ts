@@ -4,7 +4,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import type * as XGrammar from "@mlc-ai/web-xgrammar"
 import type { Tokenizer } from "../../engine/models/tokenizer.ts"
-import { chunksOf, type Engine, type Task } from "./engine.ts"
+import { chunksOf, type Engine, type MatchTask } from "./engine.ts"
 
 export async function loadXGrammar(): Promise<(tokenizer: Tokenizer) => Promise<Engine>> {
   const xgrammar = load()
@@ -38,7 +38,7 @@ export async function loadXGrammar(): Promise<(tokenizer: Tokenizer) => Promise<
   }
 }
 
-function compilerOf(task: Task, compiler: XGrammar.GrammarCompiler): () => Promise<XGrammar.CompiledGrammar> {
+function compilerOf(task: MatchTask, compiler: XGrammar.GrammarCompiler): () => Promise<XGrammar.CompiledGrammar> {
   const tag = (format: object) => () =>
     compiler.compileStructuralTag(JSON.stringify({ type: "structural_tag", format }))
   const ebnf = (rules: string[]) => () => compiler.compileGrammar(rules.join("\n"))

@@ -17,9 +17,9 @@ export const EVAL_OPTIONS = {
   out: { value: "FILE", help: "Write the report as .json, .csv, .html or JUnit .xml; may be repeated" },
 } satisfies Options
 
-type Format = (grids: Grid[], title: string) => string | Promise<string>
+type ReportWriter = (grids: Grid[], title: string) => string | Promise<string>
 
-const FORMATS: Record<string, Format | undefined> = {
+const FORMATS: Record<string, ReportWriter | undefined> = {
   ".json": formatJson,
   ".csv": formatCsv,
   ".xml": formatJunit,
@@ -70,7 +70,7 @@ function minimumOf(text: string | undefined): number | undefined {
   throw new UsageError(`--min must be a number, such as 0.8, not ${JSON.stringify(text)}.`)
 }
 
-function formatOf(path: string): Format {
+function formatOf(path: string): ReportWriter {
   const format = FORMATS[extname(path).toLowerCase()]
   if (format) return format
   throw new UsageError(`--out takes a file that ends in one of ${Object.keys(FORMATS).join(", ")}, not ${path}.`)

@@ -6,10 +6,10 @@ import { startMirror } from "../../engine/models/testing/mirror.ts"
 import { readText } from "../../engine/files/index.ts"
 import { capturesOf, readTrace } from "../../engine/run/index.ts"
 import { standIn, wikiReply } from "../../engine/search/testing/stand-in.ts"
-import { espalier, scratchFile, scratchFolder, type Surroundings } from "../testing/command.ts"
+import { espalier, scratchFile, scratchFolder, type CommandSetup } from "../testing/command.ts"
 
 const tinyFolder = () => writeFolder(scratchFolder(), tinyModel().files)
-const run = (source: string, args: string[] = [], surroundings?: Surroundings) =>
+const run = (source: string, args: string[] = [], surroundings?: CommandSetup) =>
   espalier(["run", scratchFile(source), "--model", tinyFolder(), "--threads", "1", ...args], surroundings)
 
 function freshCache(): string {

@@ -36,7 +36,7 @@ export const RUN_OPTIONS = {
 } satisfies Options
 
 /** One run of a notebook on one model. */
-interface Run {
+interface NotebookJob {
   args: Arguments<keyof typeof RUN_OPTIONS | keyof typeof MODEL_OPTIONS>
   notebook: Notebook
   model: Model
@@ -68,7 +68,15 @@ export async function run(commandLine: string[], terminal: Terminal): Promise<vo
   })
 }
 
-export async function runOnce({ args, notebook, model, terminal, printer, onGrid, onValue }: Run): Promise<void> {
+export async function runOnce({
+  args,
+  notebook,
+  model,
+  terminal,
+  printer,
+  onGrid,
+  onValue,
+}: NotebookJob): Promise<void> {
   const { stdout, stderr, env } = terminal
   const inputs = args.assignments("input")
   const places = await filePlaces(args)

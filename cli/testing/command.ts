@@ -5,14 +5,14 @@ import { Readable } from "node:stream"
 import { onTestFinished } from "vitest"
 import { main } from "../main.ts"
 
-export interface Surroundings {
+export interface CommandSetup {
   stdin?: string
   env?: Record<string, string>
   isTTY?: boolean
 }
 
 /** Carries out a command line in this process. */
-export async function espalier(args: string[], { stdin = "", env = {}, isTTY }: Surroundings = {}) {
+export async function espalier(args: string[], { stdin = "", env = {}, isTTY }: CommandSetup = {}) {
   const written = { stdout: "", stderr: "" }
   const code = await main(args, {
     stdin: Readable.from([Buffer.from(stdin)]),

@@ -3,9 +3,9 @@ import { EspalierError } from "../errors.ts"
 import { logSum, sum } from "../math.ts"
 import type { State } from "../program/index.ts"
 import { calibrate, calibrated, centred, meanOf, weightsOf, type Calibration, type Scored } from "./calibration.ts"
-import { present, scoreLabels, teach, type Example, type Prompt, type Task } from "./prompt.ts"
+import { present, scoreLabels, teach, type Example, type ClassifierPrompt, type ClassifierTask } from "./prompt.ts"
 
-export interface Fit extends Prompt {
+export interface Fit extends ClassifierPrompt {
   calibration: Calibration
   /** How many examples were labelled rightly, of how many, by classifiers that were fitted without them. */
   tested: { right: number; count: number }
@@ -17,7 +17,7 @@ export interface FitSettings {
   onProgress: (share: number) => void
 }
 
-const STYLES: Pick<Prompt, "layout" | "cue">[] = [
+const STYLES: Pick<ClassifierPrompt, "layout" | "cue">[] = [
   { layout: "turns", cue: "Label:" },
   { layout: "list", cue: "Label:" },
   { layout: "turns", cue: "The answer is" },
@@ -34,22 +34,27 @@ const FOLDS = 16
 /** Inputs that say nothing, so that their scores are the labels' head starts (Zhao et al., "Calibrate Before Use"). */
 const BLANKS = ["N/A", "[MASK]", "..."]
 
-interface Outcome {
+interface ExampleOutcome {
   isRight: boolean
   loss: number
   weight: number
 }
 
 /** A prompt with one kind of calibration, and how it did on each example when that was left out of the calibration. */
-interface Candidate {
-  prompt: Prompt
+interface CalibratedPrompt {
+  prompt: ClassifierPrompt
   calibration: Calibration
-  outcomes: Map<Example, Outcome>
+  outcomes: Map<Example, ExampleOutcome>
   /** The log of the probability that the model gives to any label after a blank input. */
   blankMass: number
 }
 
-export async function fit(model: State, task: Task, examples: Example[], settings: FitSettings): Promise<Fit> {
+export async function fit(
+  model: State,
+  task: ClassifierTask,
+  examples: Example[],
+  settings: FitSettings,
+): Promise<Fit> {
   const rows = Math.floor((BUDGET_FOR_ROWS * settings.budget) / PROMPTS)
   for (let shown = Math.min(Math.max(MAX_SHOWN, task.labels.length), Math.ceil(rows / 2)); ; shown >>= 1) {
     try {
@@ -60,9 +65,14 @@ export async function fit(model: State, task: Task, examples: Example[], setting
   }
 }
 
-async function search(model: State, task: Task, [first, second]: Split[], { onProgress }: FitSettings): Promise<Fit> {
+async function search(
+  model: State,
+  task: ClassifierTask,
+  [first, second]: Split[],
+  { onProgress }: FitSettings,
+): Promise<Fit> {
   const prompts = second ? PROMPTS : STYLES.length
-  const candidates: Candidate[] = []
+  const candidates: CalibratedPrompt[] = []
   let refusal: unknown
   for (const [index, style] of STYLES.entries()) {
     const prompt = { ...task, ...style, examples: first.shown }
@@ -88,10 +98,10 @@ async function search(model: State, task: Task, [first, second]: Split[], { onPr
 
 async function tryPrompt(
   model: State,
-  prompt: Prompt,
+  prompt: ClassifierPrompt,
   held: Example[],
   onProgress: FitSettings["onProgress"],
-): Promise<Candidate[]> {
+): Promise<CalibratedPrompt[]> {
   const { labels } = prompt
   // The blanks are needed for a label that has no example, or would have none once one is left out.
   const needsBlanks = labels.some((label) => held.filter((example) => example.label === label).length < 2)
@@ -114,7 +124,7 @@ async function tryPrompt(
   })
 }
 
-function crossValidate(scored: Scored[], fitTo: (some: Scored[]) => Calibration): Outcome[] {
+function crossValidate(scored: Scored[], fitTo: (some: Scored[]) => Calibration): ExampleOutcome[] {
   const weights = weightsOf(scored)
   const folds = scored.slice(0, FOLDS).map((_, fold) => fitTo(scored.filter((_, index) => index % FOLDS !== fold)))
   return scored.map(({ scores, label }, index) => {
@@ -128,8 +138,8 @@ function crossValidate(scored: Scored[], fitTo: (some: Scored[]) => Calibration)
 }
 
 /** By log loss, which tells more from few examples than a count does. With none, by how ready the model is to answer. */
-function bestOf(candidates: Candidate[], ignored?: Example): Candidate {
-  function lossOf({ outcomes, blankMass }: Candidate): number {
+function bestOf(candidates: CalibratedPrompt[], ignored?: Example): CalibratedPrompt {
+  function lossOf({ outcomes, blankMass }: CalibratedPrompt): number {
     const counted = [...outcomes].filter(([example]) => example !== ignored).map(([, outcome]) => outcome)
     if (counted.length === 0) return -blankMass
     return sum(counted.map(({ loss, weight }) => loss * weight)) / sum(counted.map(({ weight }) => weight))
@@ -138,7 +148,7 @@ function bestOf(candidates: Candidate[], ignored?: Example): Candidate {
 }
 
 /** The winner's own score would flatter it, so for each example the choice is made again without that example. */
-function test(candidates: Candidate[]): Fit["tested"] {
+function test(candidates: CalibratedPrompt[]): Fit["tested"] {
   const examples = new Set(candidates.flatMap(({ outcomes }) => [...outcomes.keys()]))
   const right = [...examples].filter((example) => {
     const unseen = candidates.filter(({ outcomes }) => outcomes.has(example))

@@ -1,7 +1,7 @@
 import * as v from "valibot"
 import { messageOf } from "../errors.ts"
 import { select } from "../grammar/index.ts"
-import { check, checkSettings, fail, TEXT, type Rule } from "../grammar/options.ts"
+import { check, checkSettings, fail, TEXT, type OptionRule } from "../grammar/options.ts"
 import { wilson } from "../math.ts"
 import { State, type PendingState } from "../program/index.ts"
 import { count, number, parse, text } from "../schema.ts"
@@ -69,8 +69,8 @@ export async function classifier(
   return Object.assign(classify, { fitted: copy(), summary, toJSON: copy })
 }
 
-const LIST: Rule = ["an array", Array.isArray]
-const RULES: Record<keyof ClassifierOptions, Rule> = {
+const LIST: OptionRule = ["an array", Array.isArray]
+const RULES: Record<keyof ClassifierOptions, OptionRule> = {
   instructions: TEXT,
   labels: LIST,
   examples: LIST,

@@ -31,7 +31,7 @@ interface Hypothesis {
 }
 
 /** Work that waits for its turn. `logProb` is the most that can come of it. */
-interface Task extends Pick<Hypothesis, "isCanonical" | "logProb"> {
+interface BeamTask extends Pick<Hypothesis, "isCanonical" | "logProb"> {
   run(): void | Promise<void>
 }
 
@@ -54,7 +54,7 @@ class BeamSearch {
   readonly #start: number
   readonly #beam: Beam
   /** The next is last. Other spellings than the tokenizer's are only a way on where that leads nowhere. */
-  readonly #tasks: Task[] = []
+  readonly #tasks: BeamTask[] = []
   readonly #forcedLogProbs = new WeakMap<BufferedToken, number>()
   readonly #expanded = new Set<string>()
   readonly #complete = new Map<string, Hypothesis>()
@@ -91,7 +91,7 @@ class BeamSearch {
     throw this.#deadEnd ?? new EspalierError("model", "The model gives no text of this grammar any probability.")
   }
 
-  #add(task: Task): void {
+  #add(task: BeamTask): void {
     let [low, high] = [0, this.#tasks.length]
     while (low < high) {
       const middle = (low + high) >>> 1

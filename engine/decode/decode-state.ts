@@ -10,7 +10,7 @@ import { symbolsOf } from "./symbols.ts"
 import type { TokenBuffer } from "./token-buffer.ts"
 
 /** What the forks of one state have in common. */
-interface Shared {
+interface SharedByForks {
   tokenizer: Tokenizer
   automaton: ParseAutomaton
   /** Valid until the next choice's mask is asked for. */
@@ -23,7 +23,7 @@ interface Shared {
 export class DecodeState {
   readonly buffer: TokenBuffer
   readonly cursor: GrammarCursor
-  readonly #shared: Shared
+  readonly #shared: SharedByForks
 
   /** The grammar starts at the end of the buffer. */
   static of(grammar: GrammarNode, buffer: TokenBuffer, tokenizer: Tokenizer): DecodeState {
@@ -37,7 +37,7 @@ export class DecodeState {
     })
   }
 
-  private constructor(buffer: TokenBuffer, cursor: GrammarCursor, shared: Shared) {
+  private constructor(buffer: TokenBuffer, cursor: GrammarCursor, shared: SharedByForks) {
     this.buffer = buffer
     this.cursor = cursor
     this.#shared = shared

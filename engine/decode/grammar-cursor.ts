@@ -7,7 +7,7 @@ import { nearestEnding } from "../matcher/parser/ending.ts"
 import { Parse, type Closing, type Stopped } from "../matcher/parser/parse.ts"
 import type { SpanRule } from "../matcher/parser/steps.ts"
 import { findStop, suffixLeft } from "../matcher/parser/stops.ts"
-import { closedSpans, openSpans, type OpenSpan, type Thread } from "../matcher/parser/threads.ts"
+import { closedSpans, openSpans, type OpenSpan, type ParserThread } from "../matcher/parser/threads.ts"
 import type { Finish, Origin } from "../program/trace.ts"
 import { bytesOf, characterBoundary, sharedLength, textOf, type InputSymbol } from "./symbols.ts"
 
@@ -121,7 +121,7 @@ export class GrammarCursor {
         const bytes = bytesOf(option.text)
         if (sharedLength(bytes, written) === written.length) options.set(option.text, bytes.subarray(written.length))
       }
-      const isRival = (thread: Thread): boolean =>
+      const isRival = (thread: ParserThread): boolean =>
         thread.scope.spans !== span && !closedSpans(thread.scope).some((closed) => closed.span === span)
       return { span, options, hasRivals: threads.some(isRival) }
     }
@@ -260,7 +260,7 @@ export class GrammarCursor {
       rule.maxTokens === 0 ||
       rule === this.#exhausted ||
       this.#drawEnds[this.#drawEnds.length - rule.maxTokens] > from.clock
-    const spentSpans = ({ scope }: Thread): OpenSpan[] => [...openSpans(scope)].filter(isSpent)
+    const spentSpans = ({ scope }: ParserThread): OpenSpan[] => [...openSpans(scope)].filter(isSpent)
     const spent = this.parse.threads.map(spentSpans)
     if (spent.every((spans) => spans.length === 0)) return false
 
@@ -335,7 +335,7 @@ export class GrammarCursor {
 const plainEnding = (finish: Finish): Ending => ({ finish, stopText: "" })
 
 /** Whether one of the thread's spent spans has `onLimit: "close"`, of its own or from a span around it. */
-function closesAtLimit({ scope }: Thread, isSpent: (span: OpenSpan) => boolean): boolean {
+function closesAtLimit({ scope }: ParserThread, isSpent: (span: OpenSpan) => boolean): boolean {
   let onLimit: SpanOptions["onLimit"]
   return [...openSpans(scope)].reverse().some((span) => {
     onLimit = span.rule.node.onLimit ?? onLimit

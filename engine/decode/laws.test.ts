@@ -4,7 +4,7 @@ import { expect, test } from "vitest"
 import { EspalierError, gen, sequence, start } from "../index.ts"
 import { randomGrammar, slowCaptures, slowMatch } from "../matcher/testing/slow-grammar.ts"
 import { emptyState } from "../program/index.ts"
-import { spellIds, toyTokenizer } from "../testing/scripted.ts"
+import { textOfIds, toyTokenizer } from "../testing/scripted.ts"
 import { whimsicalModel } from "../testing/whimsical.ts"
 import { localRunner } from "./local-runner.ts"
 
@@ -75,7 +75,7 @@ test("the stream, the trace, the text and the context all say the same", () =>
       expect(streamed).toEqual(lm.tokens)
       expect(lm.tokens.map((token) => token.text).join("")).toBe(lm.text)
       expect(
-        spellIds(
+        textOfIds(
           tokenizer,
           lm.tokens.map((token) => token.id),
         ),

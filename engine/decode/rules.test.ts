@@ -16,7 +16,7 @@ import {
 } from "../index.ts"
 import { REAL_TOKENIZERS, realTokenizer } from "../models/testing/real-tokenizers.ts"
 import { nodesOf } from "../program/index.ts"
-import { END, scripted, spellIds, toyTokenizer, wanting } from "../testing/scripted.ts"
+import { END, scripted, textOfIds, toyTokenizer, wanting } from "../testing/scripted.ts"
 import { localRunner } from "./local-runner.ts"
 
 const backendFor = (...tokens) =>
@@ -198,7 +198,7 @@ describe.each(REAL_TOKENIZERS)("on %s", (name) => {
       .add(text)
       .add(select(["🦑", "🦐"]))
     expect(lm.text).toMatch(new RegExp(`^${text}[🦑🦐]$`, "u"))
-    expect(spellIds(tokenizer, ids(lm).slice(tokenizer.startTokens.length))).toBe(
+    expect(textOfIds(tokenizer, ids(lm).slice(tokenizer.startTokens.length))).toBe(
       (name === "llama2" ? " " : "") + lm.text,
     )
     expect(lm.tokens.map((token) => token.text).join("")).toBe(lm.text)
@@ -207,11 +207,11 @@ describe.each(REAL_TOKENIZERS)("on %s", (name) => {
 
 describe("turns", () => {
   const qwen = (...wishes) => start(scripted(realTokenizer("qwen3"), wishes)).user("Hi")
-  const prompt = (lm) => spellIds(realTokenizer("qwen3"), ids(lm)).replace(/^[^]*assistant\n/, "")
+  const prompt = (lm) => textOfIds(realTokenizer("qwen3"), ids(lm)).replace(/^[^]*assistant\n/, "")
 
   test("markers are in the context but not in the text", async () => {
     const lm = await wants("Ho").system("S").user("Hi").assistant(gen()).user()
-    expect(spellIds(toyTokenizer(["Ho"]), ids(lm))).toBe(
+    expect(textOfIds(toyTokenizer(["Ho"]), ids(lm))).toBe(
       `<|im_start|>system\nS${END}\n<|im_start|>user\nHi${END}\n<|im_start|>assistant\nHo${END}\n<|im_start|>user\n`,
     )
     expect(lm.text).toBe("SHiHo")

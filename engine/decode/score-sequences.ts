@@ -19,13 +19,13 @@ export interface SequenceSettings {
 const NEGLIGIBLE = Math.log(0.001)
 
 /** A node of the trie of the sequences' tokens. */
-interface TrieNode {
+interface SequenceNode {
   /** The sequences that pass through it or end at it. */
   members: number[]
   depth: number
   logProb: number
   /** The nearest node above at which a sequence ends. */
-  endsAbove?: TrieNode
+  endsAbove?: SequenceNode
   /** The share of its probability that belongs to longer sequences. */
   taken: number
 }
@@ -44,11 +44,11 @@ export async function scoreSequences(
   // An option may change the prompt's last tokens, as " yes" swallows a space. Then all are scored from there.
   const start = briefly ? sequences[0] : prompt
   const depth = sequences.reduce((least, ids) => Math.min(least, sharedLength(start, ids)), Infinity)
-  const pending: TrieNode[] = [{ members: [...sequences.keys()], depth, logProb: 0, taken: 0 }]
-  const ends: TrieNode[] = []
+  const pending: SequenceNode[] = [{ members: [...sequences.keys()], depth, logProb: 0, taken: 0 }]
+  const ends: SequenceNode[] = []
   let negligible: number | undefined
 
-  function end(node: TrieNode, members: number[], logProb: number): TrieNode {
+  function end(node: SequenceNode, members: number[], logProb: number): SequenceNode {
     const ended = { ...node, logProb }
     for (const member of members) {
       ends[member] = ended

@@ -4,7 +4,7 @@ import { Tokenizer as Reference } from "@huggingface/tokenizers"
 import { beforeAll, describe, expect, test } from "vitest"
 import { callTools, createTokenizer, gen, regex, start, tool } from "../index.ts"
 import { downloadedTokenizerFiles, tokenizerFiles } from "../models/testing/real-tokenizers.ts"
-import { scripted, spellIds } from "../testing/scripted.ts"
+import { scripted, textOfIds } from "../testing/scripted.ts"
 
 const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) })
 const weather = tool({
@@ -140,7 +140,7 @@ describe.each([
     for (const given of [messages, asText]) {
       const backend = scripted(tokenizer, [])
       await start(backend).history(given).assistant(gen())
-      expect(spellIds(tokenizer, backend.calls[0])).toBe(render(messages))
+      expect(textOfIds(tokenizer, backend.calls[0])).toBe(render(messages))
       expect(backend.calls[0]).toEqual(encode(render(messages)))
     }
   })

@@ -6,7 +6,7 @@ import type { MatchState } from "../matcher/match-state.ts"
 import { compileForText } from "../matcher/parser/compile.ts"
 import { nearestEnding } from "../matcher/parser/ending.ts"
 import { Parse } from "../matcher/parser/parse.ts"
-import type { Thread } from "../matcher/parser/threads.ts"
+import type { ParserThread } from "../matcher/parser/threads.ts"
 import { describeNext, sourcesOf, type Refusal } from "./explain.ts"
 import { bytesOf, characterBoundary, textOf, type InputSymbol } from "./symbols.ts"
 
@@ -106,18 +106,18 @@ function readAll(from: Parse, symbols: Iterable<InputSymbol>): Parse | undefined
   return parse
 }
 
-const isIgnored = ({ step }: Thread): boolean => step.op === "match" && isIgnoredRule(step.ruleName)
-const isUnderWay = ({ step, state }: Thread): boolean => step.op === "match" && state !== step.start
+const isIgnored = ({ step }: ParserThread): boolean => step.op === "match" && isIgnoredRule(step.ruleName)
+const isUnderWay = ({ step, state }: ParserThread): boolean => step.op === "match" && state !== step.start
 
 /** Mostly one that starts afresh. A space goes wherever ignored text may, which keeps words apart. */
-function pickThread(threads: Thread[], random: () => number, { isSpaced }: { isSpaced: boolean }): Thread {
+function pickThread(threads: ParserThread[], random: () => number, { isSpaced }: { isSpaced: boolean }): ParserThread {
   const gap = threads.find((thread) => isIgnored(thread) && !isUnderWay(thread) && thread.state!.next(0x20))
   if (gap && isSpaced && !threads.some((thread) => isIgnored(thread) && isUnderWay(thread))) return gap
   return pick(threads, (thread) => (isIgnored(thread) ? 0.001 : isUnderWay(thread) ? 0.1 : 1), random)
 }
 
 /** Symbols that take a thread to a place where its step may end, or as far as `room` allows. */
-function wander(thread: Thread, random: () => number, room: number): InputSymbol[] {
+function wander(thread: ParserThread, random: () => number, room: number): InputSymbol[] {
   if (thread.step.op === "control") return [thread.step.token]
   if (isIgnored(thread) && thread.state!.next(0x20)) return [0x20]
   const bytes: number[] = []

@@ -4,7 +4,7 @@ import { Tokenizer as Reference } from "@huggingface/tokenizers"
 import { describe, expect, test } from "vitest"
 import { createTokenizer, gen, start, think } from "../index.ts"
 import { tokenizerFiles } from "../models/testing/real-tokenizers.ts"
-import { scripted, spellIds } from "../testing/scripted.ts"
+import { scripted, textOfIds } from "../testing/scripted.ts"
 
 const ROLES = { s: "system", u: "user", a: "assistant" }
 const CONTENTS = ["Be brief.", "Is the 8:15 ferry late?", "No, it's on time 🦀", "港口", "[Thanks]", "Bye"]
@@ -113,7 +113,7 @@ describe("thoughts", () => {
     const tokenizer = createTokenizer(...variant(DEFAULT_SYSTEM, BRACKETS, metaspace("first")))
     const asked = (...wishes) => start(scripted(tokenizer, wishes)).system("S").user("Hi")
     const answer = (lm) =>
-      spellIds(
+      textOfIds(
         tokenizer,
         lm.tokens.map(({ id }) => id),
       ).split("[/INST]")[1]

@@ -70,7 +70,7 @@ export async function measureSpeed(backend: TimedBackend, { seconds = 5, signal 
   return { promptTokens, promptMs, samples: times.guided.length, guidedMs, outsideMs, maskMs, bareMs }
 }
 
-interface Step {
+interface TimedStep {
   context: readonly number[]
   asked: number
   answered: number
@@ -78,8 +78,8 @@ interface Step {
 }
 
 /** Generates under a grammar. Gives a round's steps after the opening text, and a last one that was only asked for. */
-async function guidedSteps(backend: Backend, seed: number, signal?: AbortSignal): Promise<Step[]> {
-  const steps: Step[] = []
+async function guidedSteps(backend: Backend, seed: number, signal?: AbortSignal): Promise<TimedStep[]> {
+  const steps: TimedStep[] = []
   const enough = new AbortController()
   const watched: Backend = {
     ...backend,

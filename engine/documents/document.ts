@@ -2,7 +2,7 @@
 import * as v from "valibot"
 import { EspalierError } from "../errors.ts"
 import type { SourceText } from "../grammar/nodes.ts"
-import { check, checkSettings, fail, TEXT, type Rule } from "../grammar/options.ts"
+import { check, checkSettings, fail, TEXT, type OptionRule } from "../grammar/options.ts"
 import { count, number, text } from "../schema.ts"
 
 export const EMBEDDING_MODEL = { name: "Xenova/all-MiniLM-L6-v2", bytes: 91_099_267, dimensions: 384 }
@@ -140,7 +140,7 @@ export async function contentOf(document: DocumentSource): Promise<NamedContent>
   return { name, content: new Blob([bytes as Uint8Array<ArrayBuffer>]) }
 }
 
-const RETRIEVAL_RULES: Record<keyof RetrievalOptions, Rule> = {
+const RETRIEVAL_RULES: Record<keyof RetrievalOptions, OptionRule> = {
   count: [
     `a whole number from 1 to ${MAX_COUNT}`,
     (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_COUNT,

@@ -33,11 +33,11 @@ export function* passagesOf(document: DocumentText): Generator<PassageRange> {
 }
 
 /** No passage crosses from one to the next. Its text after the headings that open it starts at `body`. */
-type Section = TextRange & { body: number }
+type DocumentSection = TextRange & { body: number }
 
-function sectionsOf({ text, headings, pages = [] }: DocumentText): Section[] {
+function sectionsOf({ text, headings, pages = [] }: DocumentText): DocumentSection[] {
   const pageBreaks = pages.map((start) => sentenceStartFrom(text, start)).map((start) => ({ start, end: start }))
-  const sections: Section[] = [{ start: 0, body: 0, end: text.length }]
+  const sections: DocumentSection[] = [{ start: 0, body: 0, end: text.length }]
   for (const { start, end } of [...pageBreaks, ...headings].sort((a, b) => a.start - b.start)) {
     const last = sections.at(-1)!
     // A heading that stands right over another stays with it.

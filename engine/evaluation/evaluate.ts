@@ -1,6 +1,6 @@
 // Runs every variant on every row, on each model in turn, and keeps only the outcomes.
 import { EspalierError, throwIfAborted } from "../errors.ts"
-import { checkSettings, fail, FLAG, type Rule } from "../grammar/options.ts"
+import { checkSettings, fail, FLAG, type OptionRule } from "../grammar/options.ts"
 import { hash } from "../ids.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { PendingState, State, type Host } from "../program/index.ts"
@@ -60,8 +60,8 @@ const MAX_FIELDS = 30
 const MAX_VALUE_LENGTH = 4000
 const MAX_SHOWN_LENGTH = 20_000_000
 
-const FUNCTION: Rule = ["a function", (value) => typeof value === "function"]
-const RULES: Record<keyof EvaluateOptions<unknown>, Rule> = {
+const FUNCTION: OptionRule = ["a function", (value) => typeof value === "function"]
+const RULES: Record<keyof EvaluateOptions<unknown>, OptionRule> = {
   rows: ['an array, such as await file("rows.csv").rows()', Array.isArray],
   variants: [
     "an object of functions, such as { short: (lm, row) => lm.user(row.text).assistant(gen()) }",
@@ -108,7 +108,7 @@ export async function evaluate<Row>(models: Models, options: EvaluateOptions<Row
   const fill: Fill = async ({ only, onState, onOutcome }) => {
     for (const [column, { lm, step }] of jobs.entries()) {
       if (only && only.column !== column) continue
-      const run = (row: number): Promise<Scoring> =>
+      const run = (row: number): Promise<PendingScore> =>
         runRow(forRow(lm, grid.rows[row].key), rows[row], step, options, onState)
       await runColumn(lm, only ? [only.row] : [...rows.keys()], run, async (row, outcome) => {
         grid.columns[column].outcomes[row] = outcome
@@ -124,13 +124,13 @@ function hostOf(lm: State): WatchedHost {
 }
 
 /** The second half of a row's work. It calls `onJudge` if the score is not at hand at once. */
-type Scoring = (onJudge: () => void) => Promise<Outcome>
+type PendingScore = (onJudge: () => void) => Promise<Outcome>
 
 /** As many rows at once as the model takes. On a local one that is one, so the prompt's start stays in its cache. */
 async function runColumn(
   lm: State,
   rows: number[],
-  run: (row: number) => Promise<Scoring>,
+  run: (row: number) => Promise<PendingScore>,
   finish: (row: number, outcome: Outcome) => Promise<void>,
 ): Promise<void> {
   const { runner, signal } = linkOf(lm).environment
@@ -142,7 +142,7 @@ async function runColumn(
   async function work(): Promise<void> {
     while (next < rows.length) {
       const batch = rows.slice(next, (next += batchSize))
-      const scorings: Scoring[] = []
+      const scorings: PendingScore[] = []
       for (const row of batch) scorings.push(await run(row))
       for (const [index, row] of batch.entries()) await finish(row, await scorings[index](onJudge))
     }
@@ -156,7 +156,7 @@ async function runRow<Row>(
   step: Variant<Row>,
   options: EvaluateOptions<Row>,
   onState?: (state: State) => void,
-): Promise<Scoring> {
+): Promise<PendingScore> {
   const startedAt = performance.now()
   let described: Omit<Outcome, "score"> | undefined
   function failed(error: unknown): Outcome {

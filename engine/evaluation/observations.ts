@@ -11,7 +11,7 @@ const MIN_MISSED = 3
 const MAX_LABELS = 30
 const QUOTED_LENGTH = 80
 
-interface Answer extends Outcome {
+interface RowAnswer extends Outcome {
   expected?: string
 }
 
@@ -35,7 +35,7 @@ export function areLabels(expected: [text: string, count: number][]): boolean {
   return expected.length > 1 && expected.length <= MAX_LABELS && expected[0][1] > 1
 }
 
-function failures(all: Answer[]): string | undefined {
+function failures(all: RowAnswer[]): string | undefined {
   const errors = tally(all.map(({ error }) => error))
   if (errors.length === 0) return undefined
   const failed = all.filter(({ error }) => error !== undefined).length
@@ -44,7 +44,7 @@ function failures(all: Answer[]): string | undefined {
   return `${formatCount(failed)} of ${formatCount(all.length)} rows failed${which}: ${clip(message, 300)}`
 }
 
-function sameAnswer(answers: Answer[]): string | undefined {
+function sameAnswer(answers: RowAnswer[]): string | undefined {
   const [[output, count]] = tally(answers.map((answer) => answer.output))
   const deserved = answers.filter(({ expected }) => expected === output).length
   if (count < SAME_ANSWER_SHARE * answers.length || deserved >= SAME_ANSWER_SHARE * count) return undefined
@@ -52,7 +52,7 @@ function sameAnswer(answers: Answer[]): string | undefined {
   return `${formatCount(count)} of ${formatCount(answers.length)} answers are ${what}, ${quote(output)}.`
 }
 
-function missedLabels(answers: Answer[]): string | undefined {
+function missedLabels(answers: RowAnswer[]): string | undefined {
   const labels = tally(answers.map(({ expected }) => expected))
   const given = new Set(answers.map(({ output }) => output))
   const missed = labels.filter(([label, count]) => count >= MIN_MISSED && !given.has(label))
@@ -61,7 +61,7 @@ function missedLabels(answers: Answer[]): string | undefined {
   return `No answer is ${names}, which ${formatCount(missed.reduce((sum, [, count]) => sum + count, 0))} rows expect.`
 }
 
-function overruled(answers: Answer[]): string | undefined {
+function overruled(answers: RowAnswer[]): string | undefined {
   const wishes = answers.flatMap(({ wanted }) => wanted ?? [])
   if (wishes.length === 0 || wishes.length < OVERRULED_SHARE * answers.length) return undefined
   const [[wish]] = tally(wishes)
@@ -69,12 +69,12 @@ function overruled(answers: Answer[]): string | undefined {
   return `The model wanted something else in ${share}% of rows${wish && `, most often to write ${quote(wish.trim() || wish)}`}.`
 }
 
-function truncated(answers: Answer[]): string | undefined {
+function truncated(answers: RowAnswer[]): string | undefined {
   const count = answers.filter((answer) => answer.truncated).length
   return count > 0 ? `maxTokens cut ${formatCount(count)} of ${formatCount(answers.length)} answers short.` : undefined
 }
 
-function nearMisses(answers: Answer[]): string | undefined {
+function nearMisses(answers: RowAnswer[]): string | undefined {
   const bare = (text: string): string => text.toLowerCase().replace(/^["'*]+|["'*.!]+$/g, "")
   const near = answers.filter(
     ({ score, output, expected }) =>

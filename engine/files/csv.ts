@@ -19,7 +19,7 @@ interface CsvRecord {
   hasBadQuote: boolean
 }
 
-interface Layout {
+interface CsvLayout {
   separator: string
   headerLine: number
 }
@@ -77,7 +77,7 @@ function trimUnlessQuoted(field: string, source: string): string {
 }
 
 /** The separator is the one that Excel's `sep=` line names, or else the one by which most rows fit their header. */
-function findLayout(name: string, text: string): Layout {
+function findLayout(name: string, text: string): CsvLayout {
   const declared = /^"?sep=(.)"?[,;\t ]*$/im.exec(text.slice(0, text.indexOf("\n")))?.[1]
   const firstLine = declared ? 2 : 1
   let best = { separator: declared ?? (/\.tsv$/i.test(name) ? "\t" : ","), headerLine: firstLine, fitting: 0, width: 0 }

@@ -1,6 +1,17 @@
 import { EspalierError } from "../errors.ts"
 import { childrenOf, type GrammarNode } from "./nodes.ts"
-import { check, CHUNK, COUNT, FLAG, KEY_ORDER, SPAN_RULES, TEXT, WHITESPACE, type Rule, type Rules } from "./options.ts"
+import {
+  check,
+  CHUNK,
+  COUNT,
+  FLAG,
+  KEY_ORDER,
+  SPAN_RULES,
+  TEXT,
+  WHITESPACE,
+  type OptionRule,
+  type OptionRules,
+} from "./options.ts"
 import { isPlainObject } from "./parts.ts"
 import { PASSAGES, QUOTE_CHUNK } from "./quote.ts"
 
@@ -23,15 +34,15 @@ export function checkGrammar(value: unknown): GrammarNode {
   return value as GrammarNode
 }
 
-const maybe = ([expected, holds]: Rule): Rule => [expected, (value) => value === undefined || holds(value)]
+const maybe = ([expected, holds]: OptionRule): OptionRule => [expected, (value) => value === undefined || holds(value)]
 
-function shape(rules: Rules): Rule {
+function shape(rules: OptionRules): OptionRule {
   const fields = Object.entries(rules)
   return ["well formed", (value) => isPlainObject(value) && fields.every(([key, [, holds]]) => holds(value[key]))]
 }
 
 /** An object whose `kind` says which fields it has, beside any of the common ones. */
-function variants(kinds: Record<string, Rules>, common: Rules = {}): Rule {
+function variants(kinds: Record<string, OptionRules>, common: OptionRules = {}): OptionRule {
   const shapes = new Map(Object.entries(kinds).map(([kind, rules]) => [kind, shape(rules)[1]]))
   const optional = new Map(Object.entries(common))
   function holds(value: unknown): boolean {
@@ -43,21 +54,21 @@ function variants(kinds: Record<string, Rules>, common: Rules = {}): Rule {
   return ["well formed", holds]
 }
 
-const LIST: Rule = ["a list", Array.isArray]
+const LIST: OptionRule = ["a list", Array.isArray]
 const PATTERN = shape({ source: TEXT, flags: TEXT })
 const [, isStop] = variants({
   text: { text: TEXT, keep: maybe(FLAG) },
   regex: { pattern: PATTERN, keep: maybe(FLAG) },
   special: { token: TEXT },
 })
-const STOPS: Rule = ["a list of stops", (value) => Array.isArray(value) && Array.from(value).every(isStop)]
+const STOPS: OptionRule = ["a list of stops", (value) => Array.isArray(value) && Array.from(value).every(isStop)]
 const isRange = (value: unknown): boolean => Array.isArray(value) && [value[0], value[1]].every(COUNT[1])
-const TOKENS: Rule = [
+const TOKENS: OptionRule = [
   "a list of tokens",
   (value) => Array.isArray(value) && Array.from(value).every((token) => typeof token === "string" || isRange(token)),
 ]
 
-const FIELDS: Record<GrammarNode["kind"], Rules> = {
+const FIELDS: Record<GrammarNode["kind"], OptionRules> = {
   literal: { text: TEXT },
   gen: { pattern: maybe(PATTERN), stops: maybe(STOPS), healing: maybe(FLAG) },
   regex: { pattern: PATTERN, lazy: maybe(FLAG) },

@@ -3,17 +3,20 @@ import type { GrammarNode, Sampling, SpanOptions } from "./nodes.ts"
 import { isPlainObject } from "./parts.ts"
 
 /** What a value must be, in words and as a test. */
-export type Rule = readonly [expected: string, holds: (value: unknown) => boolean]
-export type Rules = Record<string, Rule>
+export type OptionRule = readonly [expected: string, holds: (value: unknown) => boolean]
+export type OptionRules = Record<string, OptionRule>
 
-export const TEXT: Rule = ["a string", (value) => typeof value === "string"]
-export const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"]
-export const COUNT: Rule = ["a whole number, 0 or more", (value) => Number.isSafeInteger(value) && Number(value) >= 0]
+export const TEXT: OptionRule = ["a string", (value) => typeof value === "string"]
+export const FLAG: OptionRule = ["true or false", (value) => typeof value === "boolean"]
+export const COUNT: OptionRule = [
+  "a whole number, 0 or more",
+  (value) => Number.isSafeInteger(value) && Number(value) >= 0,
+]
 /** For options that are checked as they are converted. */
-export const ANY: Rule = ["anything", () => true]
-const SHARE: Rule = ["a number from 0 to 1", (value) => typeof value === "number" && value >= 0 && value <= 1]
+export const ANY: OptionRule = ["anything", () => true]
+const SHARE: OptionRule = ["a number from 0 to 1", (value) => typeof value === "number" && value >= 0 && value <= 1]
 
-export function oneOf(...words: string[]): Rule {
+export function oneOf(...words: string[]): OptionRule {
   return [words.map((word) => `"${word}"`).join(" or "), (value) => words.includes(value as string)]
 }
 
@@ -21,15 +24,15 @@ export const CHUNK = oneOf("word", "character")
 export const KEY_ORDER = oneOf("schema", "any")
 export const WHITESPACE = oneOf("spaced", "compact", "flexible")
 
-const NUMBER: Rule = ["a number", Number.isFinite]
-const BIASES: Rule = [
+const NUMBER: OptionRule = ["a number", Number.isFinite]
+const BIASES: OptionRule = [
   "an object from token ids to numbers, such as { 198: -100 }",
   (value) =>
     isPlainObject(value) &&
     Object.entries(value).every(([id, bias]) => /^(0|[1-9]\d{0,8})$/.test(id) && Number.isFinite(bias)),
 ]
 
-export const SAMPLING_RULES: Record<keyof Sampling, Rule> = {
+export const SAMPLING_RULES: Record<keyof Sampling, OptionRule> = {
   temperature: ["a number, 0 or more", (value) => Number.isFinite(value) && Number(value) >= 0],
   topP: SHARE,
   topK: COUNT,
@@ -43,7 +46,7 @@ export const SAMPLING_RULES: Record<keyof Sampling, Rule> = {
 
 export const SAMPLING_KEYS = Object.keys(SAMPLING_RULES) as (keyof Sampling)[]
 
-export const SPAN_RULES: Record<keyof SpanOptions, Rule> = {
+export const SPAN_RULES: Record<keyof SpanOptions, OptionRule> = {
   name: ["a string that is not empty", (value) => typeof value === "string" && value !== ""],
   listAppend: FLAG,
   maxTokens: COUNT,
@@ -58,7 +61,11 @@ export function hasOptions(node: GrammarNode): boolean {
 }
 
 /** Checks a grammar's options, and returns those that are set. */
-export function checkOptions<Options extends SpanOptions>(owner: string, options: Options, own: Rules = {}): Options {
+export function checkOptions<Options extends SpanOptions>(
+  owner: string,
+  options: Options,
+  own: OptionRules = {},
+): Options {
   if (!isPlainObject(options)) fail(`The options of ${owner}() must be an object, such as { name: "answer" }.`)
   checkSettings(owner, options, { ...SPAN_RULES, ...own })
   if (options.listAppend && !options.name) fail(`listAppend needs a name, in ${owner}().`)
@@ -67,7 +74,7 @@ export function checkOptions<Options extends SpanOptions>(owner: string, options
 }
 
 /** Checks any function's options. A misspelt name is an error, never ignored. */
-export function checkSettings(owner: string, settings: unknown, rules: Rules): void {
+export function checkSettings(owner: string, settings: unknown, rules: OptionRules): void {
   const names = (): string => Object.keys(rules).join(", ")
   if (!isPlainObject(settings)) fail(`The options of ${owner}() must be an object. It has ${names()}.`)
   for (const [key, value] of Object.entries(settings)) {
@@ -77,7 +84,7 @@ export function checkSettings(owner: string, settings: unknown, rules: Rules): v
   }
 }
 
-export function check(value: unknown, [expected, holds]: Rule, subject: string): void {
+export function check(value: unknown, [expected, holds]: OptionRule, subject: string): void {
   if (!holds(value)) fail(`${subject} must be ${expected}, not ${show(value)}.`)
 }
 

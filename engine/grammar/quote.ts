@@ -2,7 +2,7 @@
 import { Grammar } from "./grammar.ts"
 import { childrenOf, type GrammarNode, type NodeOf, type QuoteChunk, type SourceText } from "./nodes.ts"
 import type { SpanOptions } from "./nodes.ts"
-import { check, checkOptions, COUNT, fail, oneOf, TEXT, type Rule } from "./options.ts"
+import { check, checkOptions, COUNT, fail, oneOf, TEXT, type OptionRule } from "./options.ts"
 import { quotableSentencesOf, wordsOf, type TextRange } from "./sentences.ts"
 
 /** What `quote` captures. */
@@ -18,7 +18,7 @@ export interface QuoteOptions extends SpanOptions {
 
 export const QUOTE_CHUNK = oneOf("word", "sentence")
 
-export const PASSAGES: Rule = [
+export const PASSAGES: OptionRule = [
   "a list of { source, start, text }, as a search of an index gives",
   (value) => Array.isArray(value) && Array.from(value).every(isSourceText),
 ]

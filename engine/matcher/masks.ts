@@ -6,7 +6,7 @@ import { MaskCache } from "./mask-cache.ts"
 import type { Bracket, MatchState } from "./match-state.ts"
 import { PlainTokens, SHORT_TOKEN, SPACE } from "./plain-tokens.ts"
 import { clearStateTables, StateTable } from "./state-table.ts"
-import { buildTrie, childOf, type Spellings, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
+import { buildTrie, childOf, type PackedTokenBytes, spellingsOf, type TokenTrie, trieOf } from "./token-trie.ts"
 import { addDuplicates, clearRows } from "./trie-walk.ts"
 
 /** A walk of less work than this is kept only once it is wanted a second time. */
@@ -72,7 +72,7 @@ class Masker {
   private readonly trie: TokenTrie
   readonly plain: PlainTokens
   private readonly cache: MaskCache
-  private readonly spellings: Spellings
+  private readonly spellings: PackedTokenBytes
   private readonly gaps = new StateTable<string, BracketGap>()
 
   constructor(tokenizer: Tokenizer) {

@@ -3,7 +3,7 @@ import type { ByteSet } from "./byte-set.ts"
 import type { Counts } from "./counts.ts"
 import type { TokenTrie } from "./token-trie.ts"
 import { walk } from "./trie-walk.ts"
-import type { Spelling } from "./word-trie.ts"
+import type { ByteString } from "./word-trie.ts"
 
 let statesMade = 0
 
@@ -96,7 +96,7 @@ export abstract class MatchState {
 }
 
 /** A text, and a state that allows some or all of what may follow it. */
-export type Shortcut = [text: Spelling, next: MatchState]
+export type Shortcut = [text: ByteString, next: MatchState]
 
 /**
  * Counting makes every state new, but few tokens reach far enough to tell 90 words left from 2, or from any number.

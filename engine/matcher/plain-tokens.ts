@@ -1,5 +1,5 @@
 import { addRange, type ByteSet, noBytes } from "./byte-set.ts"
-import { buildTrie, type Spellings, type TokenTrie } from "./token-trie.ts"
+import { buildTrie, type PackedTokenBytes, type TokenTrie } from "./token-trie.ts"
 
 /** Few tokens have more characters than this. */
 export const SHORT_TOKEN = 32
@@ -35,12 +35,12 @@ export class PlainTokens {
   private readonly longest: number
   /** The characters in each token, or 0 if it is not plain. */
   private readonly lengths: Uint8Array
-  private readonly spellings: Spellings
+  private readonly spellings: PackedTokenBytes
   private longAndOthers: TokenTrie | undefined
   private wordTokens: WordTokens | undefined
   private readonly masks: (Uint32Array | undefined)[] = []
 
-  constructor(spellings: Spellings) {
+  constructor(spellings: PackedTokenBytes) {
     const { bytes, starts } = spellings
     const lengths = new Uint8Array(starts.length - 1)
     const others: number[] = []

@@ -2,20 +2,20 @@
 import { spend, withinBudget } from "./budget.ts"
 import { ALL_BYTES, hasByte, listBytes } from "./byte-set.ts"
 import type { MatchState, Shortcut } from "./match-state.ts"
-import type { Spelling } from "./word-trie.ts"
+import type { ByteString } from "./word-trie.ts"
 
 /** Among texts of one length, those that people can read come first. */
 const PREFERRED = Array.from(" 0123456789abcdefghijklmnopqrstuvwxyz\n", (character) => character.charCodeAt(0))
 const BYTES = [...new Set([...PREFERRED, ...listBytes(ALL_BYTES).map((byte) => (byte + 0x20) % 256)])]
 
-interface Route {
+interface SearchPath {
   state: MatchState
   stage: unknown
-  text: Spelling
+  text: ByteString
 }
 
 /** Undefined only if the shortcuts lead to no match, as those into a value that is still being measured do. */
-export function shortestMatch(start: MatchState): Spelling | undefined {
+export function shortestMatch(start: MatchState): ByteString | undefined {
   return withinBudget(() => {
     const first = { state: start, stage: start.stage(), text: "" }
     const lengths = new Map([[first.stage, 0]])
@@ -29,7 +29,7 @@ export function shortestMatch(start: MatchState): Spelling | undefined {
       for (let route = routes.pop(); route; route = routes.pop()) {
         if (route.text.length > lengths.get(route.stage)!) continue
         if (route.state.accepts) return route.text
-        const ties: Route[] = []
+        const ties: SearchPath[] = []
         for (const next of onward(route, lengths)) {
           const estimate = next.text.length + next.state.minLength()
           if (estimate <= least) ties.push(next)
@@ -45,8 +45,8 @@ export function shortestMatch(start: MatchState): Spelling | undefined {
 }
 
 /** The routes one shortcut further that are the shortest to their stage so far. */
-function onward({ state: from, text }: Route, lengths: Map<unknown, number>): Route[] {
-  const routes: Route[] = []
+function onward({ state: from, text }: SearchPath, lengths: Map<unknown, number>): SearchPath[] {
+  const routes: SearchPath[] = []
   for (const [more, state] of from.shortcuts() ?? everyByte(from)) {
     spend(5)
     const stage = state.stage()
@@ -67,10 +67,10 @@ function everyByte(state: MatchState): Shortcut[] {
   return shortcuts
 }
 
-const known = new WeakMap<MatchState, Spelling>()
+const known = new WeakMap<MatchState, ByteString>()
 
 /** As `shortestMatch`, for a state that is asked again and again. */
-export function shortestEnding(state: MatchState): Spelling {
+export function shortestEnding(state: MatchState): ByteString {
   if (!known.has(state)) known.set(state, shortestMatch(state)!)
   return known.get(state)!
 }

@@ -25,7 +25,7 @@ export const CAPITALS = 0x80
 export const MAX_TOKEN_BYTES = 2048
 
 /** The bytes of all tokens, end to end: those of `id` run from `starts[id]` up to `starts[id + 1]`. */
-export interface Spellings {
+export interface PackedTokenBytes {
   bytes: Uint8Array
   starts: Int32Array
 }
@@ -35,13 +35,13 @@ const ID_BITS = 22
 
 /** Where a counting sort puts each byte's tokens. */
 const places = new Int32Array(258)
-const built = new WeakMap<Tokenizer, { spellings: Spellings; trie: TokenTrie }>()
+const built = new WeakMap<Tokenizer, { spellings: PackedTokenBytes; trie: TokenTrie }>()
 
 export function trieOf(tokenizer: Tokenizer): TokenTrie {
   return indexOf(tokenizer).trie
 }
 
-export function spellingsOf(tokenizer: Tokenizer): Spellings {
+export function spellingsOf(tokenizer: Tokenizer): PackedTokenBytes {
   return indexOf(tokenizer).spellings
 }
 
@@ -67,7 +67,7 @@ export function childOf({ bytes, firstChild }: TokenTrie, node: number, byte: nu
 }
 
 /** A radix sort of some tokens, a level at a time: each run that shares a prefix is a node. */
-export function buildTrie(spellings: Spellings, included: Int32Array): TokenTrie {
+export function buildTrie(spellings: PackedTokenBytes, included: Int32Array): TokenTrie {
   const builder = new TrieBuilder(spellings, included)
   for (let node = 0, depth = 0; node < builder.nodes; depth++) {
     for (const levelEnd = builder.nodes; node < levelEnd; node++) builder.branch(node, depth)
@@ -77,13 +77,13 @@ export function buildTrie(spellings: Spellings, included: Int32Array): TokenTrie
 
 class TrieBuilder {
   nodes = 1
-  private readonly spellings: Spellings
+  private readonly spellings: PackedTokenBytes
   /** With room for a node for every byte. */
   private readonly trie: TokenTrie
   /** Beside `sorted`: each token's next byte plus one, or 0 where it ends, above its id. */
   private readonly keys: Int32Array
 
-  constructor(spellings: Spellings, included: Int32Array) {
+  constructor(spellings: PackedTokenBytes, included: Int32Array) {
     const { starts } = spellings
     const sorted = new Int32Array(included.length)
     let count = 0
@@ -181,17 +181,17 @@ function sortRun(keys: Int32Array, ids: Int32Array, from: number, end: number): 
   for (let at = from; at < end; at++) ids[at] = keys[at] & ((1 << ID_BITS) - 1)
 }
 
-function indexOf(tokenizer: Tokenizer): { spellings: Spellings; trie: TokenTrie } {
+function indexOf(tokenizer: Tokenizer): { spellings: PackedTokenBytes; trie: TokenTrie } {
   let index = built.get(tokenizer)
   if (!index) {
-    const spellings = spell(tokenizer)
+    const spellings = packTokenBytes(tokenizer)
     const ids = new Int32Array(tokenizer.size).map((_, id) => id)
     built.set(tokenizer, (index = { spellings, trie: buildTrie(spellings, ids) }))
   }
   return index
 }
 
-function spell(tokenizer: Tokenizer): Spellings {
+function packTokenBytes(tokenizer: Tokenizer): PackedTokenBytes {
   const starts = new Int32Array(tokenizer.size + 1)
   let bytes = new Uint8Array(tokenizer.size * 8)
   let length = 0

@@ -5,12 +5,12 @@ import { childOf, type TokenTrie } from "./token-trie.ts"
 import { addDuplicates } from "./trie-walk.ts"
 
 /** UTF-8, one character for each byte. */
-export type Spelling = string
+export type ByteString = string
 
 const NO_EDGES: number[] = []
-const NO_WORDS: Spelling[] = []
+const NO_WORDS: ByteString[] = []
 
-export function spell(text: string): Spelling {
+export function toByteString(text: string): ByteString {
   if (!/[\u0080-\uffff]/.test(text)) return text
   const bytes = new TextEncoder().encode(text)
   let spelling = ""
@@ -18,7 +18,7 @@ export function spell(text: string): Spelling {
   return spelling
 }
 
-export function unspell(spelling: Spelling): string {
+export function unspell(spelling: ByteString): string {
   if (!/[\x80-\xff]/.test(spelling)) return spelling
   return new TextDecoder().decode(Uint8Array.from(spelling, (character) => character.charCodeAt(0)))
 }
@@ -30,15 +30,15 @@ export function unspell(spelling: Spelling): string {
 export class WordTrie extends MatchState {
   readonly accepts: boolean
   /** The word that ends here. */
-  readonly word: Spelling | undefined
+  readonly word: ByteString | undefined
   readonly depth: number
   /** The words, until they are sorted into `children`, which lie beside their bytes in `edges`. */
-  private unsorted: readonly Spelling[] | undefined
+  private unsorted: readonly ByteString[] | undefined
   private edges = NO_EDGES
   private children: WordTrie[] | undefined = undefined
   private bytes: ByteSet | undefined = undefined
 
-  constructor(words: readonly Spelling[], depth = 0) {
+  constructor(words: readonly ByteString[], depth = 0) {
     super()
     this.word = undefined
     for (const word of words) if (word.length === depth) this.word = word
@@ -65,13 +65,13 @@ export class WordTrie extends MatchState {
   }
 
   /** Needs no states: each word goes down the token trie by itself. `after` gives what may follow a word. */
-  override walk(trie: TokenTrie, node: number, mask: Uint32Array, after?: (word: Spelling) => MatchState): number {
+  override walk(trie: TokenTrie, node: number, mask: Uint32Array, after?: (word: ByteString) => MatchState): number {
     const work = this.descend(trie, node, mask, after, true)
     addDuplicates(trie, mask)
     return work
   }
 
-  *words(): Generator<Spelling, undefined> {
+  *words(): Generator<ByteString, undefined> {
     const pending: WordTrie[] = [this]
     for (let node = pending.pop(); node; node = pending.pop()) {
       yield* node.unsorted ?? (node.accepts ? [node.word!] : [])
@@ -79,12 +79,12 @@ export class WordTrie extends MatchState {
     }
   }
 
-  with(word: Spelling): WordTrie {
+  with(word: ByteString): WordTrie {
     return this.replacing(word, (depth) => new WordTrie([word], depth))!
   }
 
   /** Null if no word is left. */
-  without(word: Spelling): WordTrie | null {
+  without(word: ByteString): WordTrie | null {
     return this.replacing(word, () => null)
   }
 
@@ -92,7 +92,7 @@ export class WordTrie extends MatchState {
     trie: TokenTrie,
     from: number,
     mask: Uint32Array,
-    after: ((word: Spelling) => MatchState) | undefined,
+    after: ((word: ByteString) => MatchState) | undefined,
     isFirst: boolean,
   ): number {
     const { firstChild } = trie
@@ -112,7 +112,7 @@ export class WordTrie extends MatchState {
   }
 
   /** A copy with `end` in the place of the branch that is the word's alone. No other word may start with it. */
-  private replacing(word: Spelling, end: (depth: number) => WordTrie | null): WordTrie | null {
+  private replacing(word: ByteString, end: (depth: number) => WordTrie | null): WordTrie | null {
     const path: WordTrie[] = [this]
     let next = this.next(word.charCodeAt(this.depth))
     while (next && next.word !== word && !(next.unsorted?.length === 1 && next.unsorted[0] === word)) {
@@ -149,7 +149,7 @@ export class WordTrie extends MatchState {
       return (this.children = [new WordTrie(words, depth + 1)])
     }
     const edges: number[] = (this.edges = [])
-    const groups: Spelling[][] = []
+    const groups: ByteString[][] = []
     for (const word of words) {
       if (word.length === depth) continue
       const index = edges.indexOf(word.charCodeAt(depth))

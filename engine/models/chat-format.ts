@@ -60,7 +60,7 @@ export function deriveChatFormat(
 }
 
 /** What the template writes before, between and after the contents of turns with these roles. */
-type Render = (roles: ChatRole[], variables?: Record<string, boolean>) => string[]
+type RenderRoles = (roles: ChatRole[], variables?: Record<string, boolean>) => string[]
 type ParseMarker = (text: string) => Marker
 
 const PARAGRAPH = "\n\n"
@@ -78,7 +78,7 @@ const THOUGHT_TAGS = [
   ["<|channel>thought\n", "<channel|>"],
 ]
 
-function sampleRenderer(template: Template, named: NamedTokens): Render {
+function sampleRenderer(template: Template, named: NamedTokens): RenderRoles {
   return (roles, variables) => {
     const messages = roles.map((role, index) => ({ role, content: `EspalierSample${index}Content` }))
     const text = template.render({
@@ -101,7 +101,7 @@ interface AnswerFormat {
   thinking?: Record<"open" | "close" | "off" | "past", string>
 }
 
-function deriveAnswer(render: Render, tags: string[] | undefined): AnswerFormat {
+function deriveAnswer(render: RenderRoles, tags: string[] | undefined): AnswerFormat {
   const history = render(["user", "assistant", "user"])[1]
   if (!tags) return { opener: history }
   const [open, close] = tags
@@ -128,7 +128,7 @@ function deriveAnswer(render: Render, tags: string[] | undefined): AnswerFormat 
 }
 
 function deriveBetween(
-  render: Render,
+  render: RenderRoles,
   parse: ParseMarker,
   userToAssistant: string,
   bos: string,

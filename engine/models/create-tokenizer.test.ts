@@ -6,7 +6,7 @@ import { REAL_TOKENIZERS, realTokenizer, tokenizerFiles } from "./testing/real-t
 import type { Tokenizer } from "./tokenizer.ts"
 import { MAX_VOCABULARY } from "./vocabulary/vocabulary.ts"
 
-const spell = (tokenizer: Tokenizer, ids: number[]) => Buffer.concat(ids.map((id) => tokenizer.bytes(id))).toString()
+const decoded = (tokenizer: Tokenizer, ids: number[]) => Buffer.concat(ids.map((id) => tokenizer.bytes(id))).toString()
 const textOf = (pieces: string[], unit: "grapheme" | "binary") =>
   fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit, maxLength: 3 }))).map((parts) => parts.join(""))
 
@@ -19,7 +19,7 @@ describe.each(REAL_TOKENIZERS)("%s", (name) => {
     fc.assert(
       fc.property(textOf([...ORDINARY, ...AWKWARD], "binary"), (text) => {
         const ids = tokenizer.encode(text)
-        expect(spell(tokenizer, ids)).toBe(text)
+        expect(decoded(tokenizer, ids)).toBe(text)
         expect(ids.filter((id) => tokenizer.controlName(id) !== undefined)).toEqual([])
       }),
       { numRuns: 500 },
@@ -42,7 +42,7 @@ describe.each(REAL_TOKENIZERS)("%s", (name) => {
 
   test("one word of 200,000 letters is encoded", () => {
     const word = "ab".repeat(100_000)
-    expect(spell(realTokenizer(name), realTokenizer(name).encode(word)) === word).toBe(true)
+    expect(decoded(realTokenizer(name), realTokenizer(name).encode(word)) === word).toBe(true)
   })
 })
 

@@ -33,7 +33,7 @@ export interface ToolFormat extends CallSyntax {
 }
 
 /** What a template needs of its model. */
-export interface TemplateContext {
+export interface ChatTemplateContext {
   named: NamedTokens
   /** Finds the control tokens in rendered text. */
   parse: (text: string) => Marker
@@ -44,7 +44,7 @@ export interface TemplateContext {
   closers: string[]
 }
 
-type Render = (messages: object[], tools?: FunctionTool[]) => string
+type RenderMessages = (messages: object[], tools?: FunctionTool[]) => string
 
 /** Put into a control token's name, it keeps that name text until the markers have been found. */
 const BREAK = "\uFDD0"
@@ -75,8 +75,8 @@ const RESULT = "EspalierSampleResult"
  * Undefined unless the template shows tools and results, and writes each call as a name and then JSON.
  * @internal Jinja's declarations do not pass in a project that resolves modules as Node does.
  */
-export function deriveToolFormat(template: Template, model: TemplateContext): ToolFormat | undefined {
-  const render: Render = (messages, tools) =>
+export function deriveToolFormat(template: Template, model: ChatTemplateContext): ToolFormat | undefined {
+  const render: RenderMessages = (messages, tools) =>
     template.render({ ...model.named, messages, tools, add_generation_prompt: true, enable_thinking: false })
   const exchange = (calls: ToolCall[], { content = "", result = RESULT } = {}): string | undefined => {
     const results = calls.map(({ id, function: { name } }) => ({
@@ -111,7 +111,7 @@ export function deriveToolFormat(template: Template, model: TemplateContext): To
 function deriveCallSyntax(
   exchange: (calls: ToolCall[], parts?: { content: string }) => string | undefined,
   answered: string,
-  { parse, toMarker, closers }: TemplateContext,
+  { parse, toMarker, closers }: ChatTemplateContext,
 ): CallSyntax | undefined {
   const afterQuestion = (text = ""): string => text.split(QUESTION.content)[1] ?? ""
   const answerOpener = afterQuestion(answered).split(sampleText(0))[0]
@@ -155,10 +155,10 @@ function deriveCallSyntax(
 }
 
 interface Renderer {
-  render: Render
+  render: RenderMessages
   syntax: CallSyntax
   idOf: (id: string) => string
-  model: TemplateContext
+  model: ChatTemplateContext
 }
 
 /** Renders the conversation with a sample for each turn's text, and cuts it at those. */
@@ -227,7 +227,7 @@ function cutAt(whole: Marker, texts: (string | Marker)[]): Marker[] {
   )
 }
 
-function breakControls(json: string, { controlIds }: TemplateContext): string {
+function breakControls(json: string, { controlIds }: ChatTemplateContext): string {
   let broken = json.replaceAll(FENCE, "")
   for (const name of controlIds.keys()) {
     if (name.length > 1 && broken.includes(name)) broken = broken.replaceAll(name, name[0] + BREAK + name.slice(1))

@@ -25,7 +25,7 @@ export interface CellStatements {
   returns: boolean
 }
 
-export interface Surroundings {
+export interface CellSurroundings {
   isLast: boolean
   /** The names that the cells above declare. */
   above: ReadonlySet<string>
@@ -40,7 +40,7 @@ const IMPORT_STATEMENT = /^[ \t]*import\s*(?:[\w\s{},*$]+?\bfrom\s*)?(["'])[^"'\
 const MAY_BE_PENDING = /^(Call|TaggedTemplate|Member)Expression$/
 const TEMPLATE_TYPES = { text: "string", condition: "boolean", list: "unknown[]", map: "object" }
 
-export function statementsOf(cell: Cell, surroundings: Surroundings): CellStatements {
+export function statementsOf(cell: Cell, surroundings: CellSurroundings): CellStatements {
   return (cell.kind === "handlebars" ? templateStatements : codeStatements)(cell, surroundings)
 }
 
@@ -52,7 +52,7 @@ export function namesAssignedIn({ kind, source }: Cell): string[] {
   })
 }
 
-function templateStatements({ source, name }: Cell, { isLast, above }: Surroundings): CellStatements {
+function templateStatements({ source, name }: Cell, { isLast, above }: CellSurroundings): CellStatements {
   const words = new Set(source.match(/[\w$]+/g))
   const passed = [...new Set(["search", "ask", ...above])].filter((each) => words.has(each) && each !== name)
   const call = `await model.template(\`${source.replace(/[`\\]|\$\{/g, "\\$&")}\`, { ${["...inputs", ...passed].join(", ")} })`
@@ -72,7 +72,7 @@ function templateStatements({ source, name }: Cell, { isLast, above }: Surroundi
   }
 }
 
-function codeStatements({ source }: Cell, surroundings: Surroundings): CellStatements {
+function codeStatements({ source }: Cell, surroundings: CellSurroundings): CellStatements {
   const compiled = compileCell(source)
   const { program, toSource } = parseCell(source)
   const nodes = nodesIn(program)
@@ -119,7 +119,7 @@ interface Edit {
   to: string
 }
 
-function editsFor({ body }: Program, { isLast, isAssignedBelow }: Surroundings): Edit[] {
+function editsFor({ body }: Program, { isLast, isAssignedBelow }: CellSurroundings): Edit[] {
   const last = body.findLast(({ type }) => type !== "EmptyStatement")
   return body.flatMap((node): Edit[] => {
     // A cell below may assign to a constant.

@@ -6,7 +6,7 @@ import { findGpuModel } from "../models/webllm/catalog.ts"
 export type Target = "node" | "worker"
 
 /** Lines of code, by where they go. */
-export interface Host {
+export interface HostCode {
   instructions: string[]
   imports: string[]
   setUp: string[]
@@ -27,7 +27,7 @@ interface Needs {
 
 const NAMES = ["inputs", "model", "input", "ask", "search", "start", "backend", "inputFrom"]
 
-export function hostFor(target: Target, needs: Needs): Host {
+export function hostFor(target: Target, needs: Needs): HostCode {
   const { needed } = needs
   const when = (name: string, ...lines: string[]): string[] => (needed.has(name) ? lines : [])
   const own = (target === "node" ? nodeHost : workerHost)(needs, when)
@@ -49,7 +49,7 @@ export function hostFor(target: Target, needs: Needs): Host {
 }
 
 type When = (name: string, ...lines: string[]) => string[]
-type OwnLines = Pick<Host, "instructions" | "imports" | "setUp" | "closing">
+type OwnLines = Pick<HostCode, "instructions" | "imports" | "setUp" | "closing">
 
 function nodeHost({ model, fileName, needed }: Needs, when: When): OwnLines {
   return {

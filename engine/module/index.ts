@@ -3,7 +3,7 @@ import { EspalierError, messageOf } from "../errors.ts"
 import { LIBRARY } from "../notebook/api.ts"
 import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
 import { ANY_INPUT, namesAssignedIn, statementsOf, type CellStatements, type Line } from "./cell-code.ts"
-import { hostFor, type Host, type Target } from "./hosts.ts"
+import { hostFor, type HostCode, type Target } from "./hosts.ts"
 
 export type { Target }
 
@@ -92,7 +92,7 @@ function neededNames(cells: CellStatements[]): Set<string> {
  * The cells, one after another. A cell that declares a name which was in use gets a scope of its own, and that holds
  * the cells below it too if they need any of its names.
  */
-function body(cells: CellStatements[], host: Host): Line[] {
+function body(cells: CellStatements[], host: HostCode): Line[] {
   const used = new Set(host.names)
   const clashes = cells.map(({ declared, mentioned }) => {
     const clash = declared.some((name) => used.has(name))

@@ -44,8 +44,8 @@ export function lark(text: string, options: RulesOptions = {}): Grammar {
   return new Grammar({ ...new LarkRules(source, readLark(source, LARK_LIBRARY)).from(start), ...span })
 }
 
-type Name = LarkExpression & { kind: "name" }
-type Terminal = NodeOf<"literal" | "regex">
+type LarkName = LarkExpression & { kind: "name" }
+type LarkTerminal = NodeOf<"literal" | "regex">
 
 /** A rule, or a template with its arguments. */
 interface RuleUse {
@@ -159,7 +159,7 @@ class LarkRules {
     return [gap, selectOf(options.map((items) => sequenceOf(items.slice(1))))]
   }
 
-  #reference(reference: Name): GrammarNode[] {
+  #reference(reference: LarkName): GrammarNode[] {
     const bound = this.#bind(reference)
     if (bound.kind !== "name") return this.#outside(() => this.#items(bound))
     const { name, args = [] } = bound
@@ -173,7 +173,10 @@ class LarkRules {
     if (isTerminal(name)) {
       if (body.kind === "substring") return this.#items(body)
       if (!this.#bodies.has(name)) this.#bodies.set(name, this.#terminals.node(bound))
-      this.#references.set(name, [...this.#gapBefore(this.#bodies.get(name) as Terminal), { kind: "ref", rule: name }])
+      this.#references.set(name, [
+        ...this.#gapBefore(this.#bodies.get(name) as LarkTerminal),
+        { kind: "ref", rule: name },
+      ])
       return this.#references.get(name)!
     }
 
@@ -249,7 +252,7 @@ class LarkRules {
     return selectOf([...rules, sequenceOf([])])
   }
 
-  #gapBefore(terminal: Terminal): GrammarNode[] {
+  #gapBefore(terminal: LarkTerminal): GrammarNode[] {
     if (!this.#ignored) return []
     if (terminal.kind === "regex")
       return this.#gap(movesOf(termOf(terminal.pattern)).flatMap(({ from, to }) => [from, to + 1]))

@@ -124,7 +124,7 @@ function terminalPattern(written: string): Pattern {
   return pattern
 }
 
-interface Surroundings {
+interface PatternSurroundings {
   /** The pattern for the rest of the terminal. */
   rest: string
   /** Whether it may be that no character of the terminal comes before, or after. */
@@ -132,7 +132,7 @@ interface Surroundings {
   isLast: boolean
 }
 
-function rewrite(alternatives: AST.Alternative[], { rest, isFirst, isLast }: Surroundings): string {
+function rewrite(alternatives: AST.Alternative[], { rest, isFirst, isLast }: PatternSurroundings): string {
   const written = alternatives.map(({ elements, raw, start }) => {
     const [first, last] = [elements.findIndex(reads), elements.findLastIndex(reads)]
     return elements.map((element, index) =>
@@ -146,7 +146,7 @@ function rewrite(alternatives: AST.Alternative[], { rest, isFirst, isLast }: Sur
   return written.map((elements) => elements.join("")).join("|")
 }
 
-function rewriteElement(element: AST.Element, around: Surroundings): string {
+function rewriteElement(element: AST.Element, around: PatternSurroundings): string {
   if (element.type === "Group") {
     return `${element.raw.slice(0, element.raw.indexOf(":") + 1)}${rewrite(element.alternatives, around)})`
   }

@@ -14,7 +14,7 @@ const REFUSALS: ErrorCode[] = ["invalid-argument", "unsupported", "empty-grammar
 const MAX_KEPT = 200
 
 /** `length` counts the characters to underline. */
-export type Mark = Position & { length?: number }
+export type SourceMark = Position & { length?: number }
 
 interface Written {
   node: GrammarNode
@@ -49,7 +49,7 @@ export class CellGrammars {
   }
 
   /** The place in the cell's source of the grammar that an error refuses, if it is there. */
-  markOf(error: unknown, source: string, positionOf: (error: unknown) => Position | undefined): Mark | undefined {
+  markOf(error: unknown, source: string, positionOf: (error: unknown) => Position | undefined): SourceMark | undefined {
     if (error instanceof GrammarTextError) return markInLiteral(error.place, source)
     if (!(error instanceof EspalierError) || !REFUSALS.includes(error.code)) return undefined
     const written = [...this.#written.values()].find(
@@ -71,7 +71,7 @@ function refusalOf(node: GrammarNode, isControl: () => boolean): EspalierError |
 }
 
 /** Finds a grammar's text among the cell's strings, or else the line at fault, since the text may be put together. */
-function markInLiteral({ text, start, end }: GrammarTextError["place"], source: string): Mark | undefined {
+function markInLiteral({ text, start, end }: GrammarTextError["place"], source: string): SourceMark | undefined {
   const lineStart = start > 0 ? text.lastIndexOf("\n", start - 1) + 1 : 0
   const [line] = text.slice(lineStart).split("\n", 1)
   const literals = literalsIn(source)

@@ -3,7 +3,7 @@ import type { Use } from "../template/index.ts"
 import { TemplateError } from "../template/syntax.ts"
 import type { InputValue, OutputOf } from "../run/record.ts"
 
-type Field = OutputOf<"input">
+type InputField = OutputOf<"input">
 
 /** An input is missing or of the wrong type: the fault is the caller's, not the notebook's. */
 export class InputError extends EspalierError {
@@ -19,7 +19,7 @@ const BOOLEANS = new Map([
 ])
 
 /** The form field for a call of `input`. `given` is undefined where nobody gave a value. */
-export function fieldFor(name: unknown, fallback: unknown, given: unknown): Field {
+export function fieldFor(name: unknown, fallback: unknown, given: unknown): InputField {
   if (typeof name !== "string" || !name) throw new EspalierError("invalid-argument", "input needs a name, as a string.")
   return { type: "input", name, kind: kindOf(fallback), value: asShown(given ?? fallback), fallback: asShown(fallback) }
 }
@@ -30,7 +30,7 @@ function asShown(value: unknown): InputValue | undefined {
 }
 
 /** What `input` returns: the given value in the fallback's type. */
-export function inputValue({ name, kind }: Field, fallback: unknown, given: unknown): unknown {
+export function inputValue({ name, kind }: InputField, fallback: unknown, given: unknown): unknown {
   if (given == null) {
     if (fallback === undefined) throw required(name)
     return fallback
@@ -44,7 +44,7 @@ export function inputValue({ name, kind }: Field, fallback: unknown, given: unkn
 const EMPTY = { condition: "", text: "", list: [], map: {} }
 
 /** The form field for a template's variable. */
-export function templateFieldFor(name: string, use: Use, given: unknown): Field {
+export function templateFieldFor(name: string, use: Use, given: unknown): InputField {
   return { ...fieldFor(name, EMPTY[use], given), fallback: undefined }
 }
 
@@ -73,7 +73,7 @@ function mistyped(name: string, expected: string, given: unknown): InputError {
   return new InputError(`The input "${name}" must be ${expected}, not ${JSON.stringify(given).slice(0, 80)}.`)
 }
 
-function kindOf(fallback: unknown): Field["kind"] {
+function kindOf(fallback: unknown): InputField["kind"] {
   if (fallback == null || typeof fallback === "string") return "string"
   if (typeof fallback === "number") return "number"
   if (typeof fallback === "boolean") return "boolean"
@@ -82,7 +82,7 @@ function kindOf(fallback: unknown): Field["kind"] {
 }
 
 /** Undefined if it cannot be done. */
-function coerce(given: unknown, kind: Field["kind"]): unknown {
+function coerce(given: unknown, kind: InputField["kind"]): unknown {
   if (typeof given === "object") return kind === "json" ? given : undefined
   const text = String(given as InputValue)
   switch (kind) {

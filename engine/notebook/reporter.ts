@@ -7,7 +7,7 @@ import { linkOf, State } from "../program/state.ts"
 import type { Progress, Segment, TraceEvent, TraceNode } from "../program/trace.ts"
 import type { CellEvent, OutputOf } from "../run/record.ts"
 import { TemplateError } from "../template/syntax.ts"
-import type { Mark } from "./cell-grammars.ts"
+import type { SourceMark } from "./cell-grammars.ts"
 import { asPlainJson, describe, FOR_DISPLAY, IN_FULL, type Extent } from "./describe.ts"
 import { InputError } from "./input.ts"
 import { consoleTableOf, tableOf } from "./table.ts"
@@ -143,7 +143,7 @@ export class Reporter {
     this.output({ type: "value", text, ...(json !== undefined && { json }), ...(table && { table }) })
   }
 
-  fail(error: unknown, position: Mark | undefined): void {
+  fail(error: unknown, position: SourceMark | undefined): void {
     const state = error instanceof EspalierError && error.partial instanceof State ? error.partial : undefined
     const partial = state && this.refer(linkOf(state))
     this.output({ ...describeError(error, position), ...(partial && { partial }) })
@@ -158,7 +158,7 @@ export class Reporter {
   }
 }
 
-export function describeError(error: unknown, position: Mark | undefined): OutputOf<"error"> {
+export function describeError(error: unknown, position: SourceMark | undefined): OutputOf<"error"> {
   if (!(error instanceof Error)) return { type: "error", name: "Thrown", message: describe([error]) }
   // In a template cell, the place stands beside the message and is not said twice.
   const isPlaced = error instanceof TemplateError && error.line === position?.line && error.column === position.column

@@ -19,12 +19,12 @@ export interface Effect {
 }
 
 /** A text, and all that the model saw before it. */
-export interface Answer {
+export interface AnswerInContext {
   turns: Context["turns"]
   text: string
 }
 
-export type Score = (request: ScoreRequest) => Promise<number[]>
+export type OptionScorer = (request: ScoreRequest) => Promise<number[]>
 
 /** Each part costs a read of the prompt after it. */
 const MAX_PARTS = 500
@@ -33,7 +33,7 @@ export async function explain(link: Link, name: string, settings: ExplainOptions
   checkSettings("explain", settings, { by: oneOf(...PART_SIZES) })
   const answer = answerNamed(link, name)
   const parts = partsOf(answer.turns, settings.by ?? "sentence")
-  const score: Score = (request) => ask(link, (runner, call) => runner.score(request, call))
+  const score: OptionScorer = (request) => ask(link, (runner, call) => runner.score(request, call))
   return withProgress(link, `Explaining ${name}`, async (report) => {
     const effects: Effect[] = []
     for await (const { text, effect } of effectsOn(answer, parts, score)) {
@@ -45,9 +45,9 @@ export async function explain(link: Link, name: string, settings: ExplainOptions
 
 /** Last part first, so that each prompt starts as the one before it did, and the KV cache has that start. */
 export async function* effectsOn(
-  answer: Answer,
+  answer: AnswerInContext,
   parts: PromptPart[],
-  score: Score,
+  score: OptionScorer,
 ): AsyncGenerator<PromptPart & Effect> {
   if (parts.length > MAX_PARTS) {
     throw new EspalierError(
@@ -63,7 +63,11 @@ export async function* effectsOn(
 }
 
 /** Of all the text's tokens, forced or not. */
-export async function wholeLogProb({ turns, text }: Answer, score: Score, without?: TurnPart): Promise<number> {
+export async function wholeLogProb(
+  { turns, text }: AnswerInContext,
+  score: OptionScorer,
+  without?: TurnPart,
+): Promise<number> {
   const [logProb] = await score(requestAfter(turns, [text], without))
   return logProb
 }
@@ -78,7 +82,7 @@ export function answerIn(
   parent: Snapshot,
   { role, text }: Appended,
   { from, to }: { from: number; to: number },
-): Answer {
+): AnswerInContext {
   const turns = plainTurnsOf(parent)
   if (role || turns.length === 0) turns.push({ role: role ?? null, content: "" })
   turns[turns.length - 1].content += text.slice(0, from)
@@ -93,7 +97,7 @@ function plainTurnsOf(snapshot: Snapshot): Context["turns"] {
 }
 
 /** Of a list, the last item. */
-function answerNamed(last: Link, name: string): Answer {
+function answerNamed(last: Link, name: string): AnswerInContext {
   for (let link = last; link.parent && link.node; link = link.parent) {
     const { segment } = link.node
     const parent = link.parent.snapshot
@@ -104,7 +108,7 @@ function answerNamed(last: Link, name: string): Answer {
   return fail(`"${name}" was not captured.`)
 }
 
-function answerOfBlock(inside: Snapshot, name: string): Answer {
+function answerOfBlock(inside: Snapshot, name: string): AnswerInContext {
   const turns = plainTurnsOf(inside)
   const before = turnsOf({ ...inside, transcript: inside.blocks!.top.before })
   const { role = null, content = "" } = turns.at(-1) ?? {}

@@ -1,5 +1,5 @@
 import type { GrammarNode } from "../grammar/nodes.ts"
-import { checkSettings, type Rule } from "../grammar/options.ts"
+import { checkSettings, type OptionRule } from "../grammar/options.ts"
 import { contextOf } from "./fold.ts"
 import { append, ask, type Link } from "./link.ts"
 
@@ -12,7 +12,7 @@ export interface BestOptions {
 
 const DEFAULT_BEAM = 4
 const MAX_BEAM = 1000
-const WIDTH: Rule = [
+const WIDTH: OptionRule = [
   `a whole number from 1 to ${MAX_BEAM}`,
   (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_BEAM,
 ]

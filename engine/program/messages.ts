@@ -1,7 +1,7 @@
 // A conversation in the form of OpenAI's API, which chat templates and servers both read.
 import * as v from "valibot"
 import { stringifyExact } from "../grammar/exact-json.ts"
-import { check, fail, TEXT, type Rule } from "../grammar/options.ts"
+import { check, fail, TEXT, type OptionRule } from "../grammar/options.ts"
 import { isPlainObject } from "../grammar/parts.ts"
 import { parseJson } from "../json.ts"
 import { text } from "../schema.ts"
@@ -38,7 +38,7 @@ export interface HistoryMessage {
   tool_call_id?: string
 }
 
-export const TOOL_NAME: Rule = [
+export const TOOL_NAME: OptionRule = [
   "letters, digits, _ . or -",
   (name) => typeof name === "string" && /^[\p{L}\p{N}_.-]+$/u.test(name),
 ]

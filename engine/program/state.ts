@@ -1,7 +1,7 @@
 import { prettifyError, safeParse, type $ZodType } from "zod/v4/core"
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
-import { check, checkSettings, FLAG, TEXT, type Rule } from "../grammar/options.ts"
+import { check, checkSettings, FLAG, TEXT, type OptionRule } from "../grammar/options.ts"
 import { explain, type Effect, type ExplainOptions } from "./attribution.ts"
 import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
@@ -61,7 +61,7 @@ export type Step<Args extends unknown[] = []> = (lm: State, ...args: Args) => St
 /** Text, numbers and grammars: as arguments, or as a tagged template. */
 type Parts = [text: TemplateStringsArray, ...parts: Part[]] | Part[]
 
-const A_STATE: Rule = ["a state", (value) => value instanceof Chainable]
+const A_STATE: OptionRule = ["a state", (value) => value instanceof Chainable]
 
 /** What can be done to a state whether it is ready or pending. Nothing here changes the state that it is called on. */
 abstract class Chainable {

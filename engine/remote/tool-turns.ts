@@ -30,14 +30,18 @@ import { complete, NoRoomToReason } from "./completion.ts"
 import type { RequestQueue } from "./queue.ts"
 import type { CompletionRequest, Server } from "./server.ts"
 
-interface Connection {
+interface ServerConnection {
   server: Server
   budget: TokenBudget
   queue: RequestQueue
 }
 
 /** Any append on a server. */
-export async function appendOnServer(to: Connection, request: AppendRequest, options: RunOptions): Promise<Appended> {
+export async function appendOnServer(
+  to: ServerConnection,
+  request: AppendRequest,
+  options: RunOptions,
+): Promise<Appended> {
   const { tools, choice, message } = request
   const can = abilitiesOf(to.server)
   if ((tools ?? message) && !can.tools) {
@@ -54,7 +58,7 @@ export async function appendOnServer(to: Connection, request: AppendRequest, opt
 
 /** A turn in which the model may call tools. It is one request, which starts again if it fails midway. */
 class ServerReply {
-  readonly #to: Connection
+  readonly #to: ServerConnection
   readonly #request: AppendRequest
   readonly #options: RunOptions
   readonly #completion: CompletionRequest
@@ -64,7 +68,7 @@ class ServerReply {
   #calls: ToolCall[] = []
   #shownTokens = 0
 
-  constructor(to: Connection, request: AppendRequest, options: RunOptions) {
+  constructor(to: ServerConnection, request: AppendRequest, options: RunOptions) {
     const { context, grammar, choice, sampling, replay } = request
     const turns = [...context.turns, { role: "assistant", content: "" } as const]
     checkAbilities(abilitiesOf(to.server), turns, grammar, sampling)

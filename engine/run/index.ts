@@ -5,7 +5,13 @@ export { messageOf } from "../errors.ts"
 export { locateQuote, type Quote } from "../grammar/quote.ts"
 export type { GrammarNode, SourceText } from "../grammar/nodes.ts"
 export { createId } from "../ids.ts"
-export { effectsOn, requestAfter, wholeLogProb, type Answer, type Score } from "../program/attribution.ts"
+export {
+  effectsOn,
+  requestAfter,
+  wholeLogProb,
+  type AnswerInContext,
+  type OptionScorer,
+} from "../program/attribution.ts"
 export { PART_SIZES, partsOf, type PartSize, type PromptPart } from "../program/prompt-parts.ts"
 export { ranked } from "../program/rank.ts"
 export { seededRandom } from "../program/seeds.ts"

@@ -24,7 +24,7 @@ export async function runTemplate(lm: State, source: string, given: Record<strin
 }
 
 /** What a template has in common with its partials. */
-interface Shared extends TemplateContext {
+interface SharedByPartials extends TemplateContext {
   /** `break` was met, and the rest of the loop's body is being skipped. */
   breaking: boolean
   /** What `gen` does where it says nothing itself. */
@@ -39,11 +39,11 @@ const ROLES = new Map(
 class Interpreter implements ExpressionScope {
   readonly source: string
   readonly variables: Variables
-  readonly #shared: Shared
+  readonly #shared: SharedByPartials
   readonly #output: TemplateOutput
   readonly #depth: number
 
-  static async start(text: string, shared: Shared, depth: number): Promise<void> {
+  static async start(text: string, shared: SharedByPartials, depth: number): Promise<void> {
     if (depth > MAX_PARTIAL_DEPTH)
       throw new EspalierError("limit", `Partials may nest ${MAX_PARTIAL_DEPTH} deep at most.`)
     const template = parseTemplate(text)
@@ -55,7 +55,7 @@ class Interpreter implements ExpressionScope {
     await new Interpreter(template.source, shared, depth).#nodes(template.nodes)
   }
 
-  private constructor(source: string, shared: Shared, depth: number) {
+  private constructor(source: string, shared: SharedByPartials, depth: number) {
     this.source = source
     this.variables = shared.variables
     this.#shared = shared

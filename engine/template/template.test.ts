@@ -4,7 +4,7 @@ import { localRunner } from "../decode/local-runner.ts"
 import { regex, start } from "../index.ts"
 import { parseNotebook, readNotebookFile } from "../notebook/format.ts"
 import { runNotebook } from "../workspace/run-notebook.ts"
-import { END, scripted, spellIds, toyTokenizer, wanting } from "../testing/scripted.ts"
+import { END, scripted, textOfIds, toyTokenizer, wanting } from "../testing/scripted.ts"
 import { inputsOf } from "./index.ts"
 
 const tokenizer = toyTokenizer()
@@ -233,7 +233,7 @@ describe("select", () => {
     const backend = wanting(toyTokenizer([" right", " left"]), "Turn right.")
     const lm = await start(backend).template('Turn{{#select "d"}} left{{or}} {{side}}{{/select}}.', { side: "right" })
     expect([lm.text, lm.get("d")]).toEqual(["Turn right.", " right"])
-    expect(backend.calls.map((ids) => spellIds(backend.tokenizer, ids))).toEqual(["Turn"])
+    expect(backend.calls.map((ids) => textOfIds(backend.tokenizer, ids))).toEqual(["Turn"])
   })
 
   test("options are told apart by the text after them", async () => {
@@ -358,7 +358,7 @@ describe("in a notebook", () => {
     const search = async (query) => (asked.push(query), [{ title: "Opera", snippet: "By {{Utzon}}", url: "" }])
     const notebook = parseNotebook(readFileSync("public/examples/handlebars-search.ts", "utf8"))
     expect([await runNotebook(notebook, { runner: localRunner(backend), search }), asked]).toEqual([answer, queries])
-    expect(/opera house<\/search>[^]*Opera: By \{\{Utzon\}\}/.test(spellIds(tokenizer, backend.calls.at(-1)))).toBe(
+    expect(/opera house<\/search>[^]*Opera: By \{\{Utzon\}\}/.test(textOfIds(tokenizer, backend.calls.at(-1)))).toBe(
       queries.length > 0,
     )
   })

@@ -23,9 +23,9 @@ export function toyTokenizer(words: readonly (string | number[])[] = [], templat
   let shifted = 256
   const isPrintable = (byte: number) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173)
   const alphabet = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(isPrintable(byte) ? byte : shifted++))
-  const spell = (word: string | number[]) =>
+  const toByteString = (word: string | number[]) =>
     Array.from(typeof word === "string" ? new TextEncoder().encode(word) : word, (byte) => alphabet[byte]).join("")
-  const tokens = [...new Set([...alphabet, ...words.map(spell)])]
+  const tokens = [...new Set([...alphabet, ...words.map(toByteString)])]
   return createTokenizer(
     {
       model: { type: "Unigram", vocab: tokens.map((token) => [token, -1]) },
@@ -62,7 +62,7 @@ export function scripted(
     contextLength,
     calls,
     async logits(context, options) {
-      const next = Array.isArray(script) ? script[calls.length] : script(spellIds(tokenizer, context), context)
+      const next = Array.isArray(script) ? script[calls.length] : script(textOfIds(tokenizer, context), context)
       const wish = next === undefined || next === "" ? tokenizer.endTokens[0] : next
       calls.push([...context])
       options?.onSubmitted?.()
@@ -96,7 +96,7 @@ export function wanting(tokenizer: Tokenizer, target: string, contextLength?: nu
 }
 
 /** The raw prompt, control tokens and all. */
-export function spellIds(tokenizer: Tokenizer, ids: readonly number[]): string {
+export function textOfIds(tokenizer: Tokenizer, ids: readonly number[]): string {
   return rawBytes(tokenizer, ids).toString()
 }
 

@@ -13,10 +13,10 @@ const CACHE_VERSION = 1
 /** An entry lasts for the period in which it is written, and the next. */
 export const PERIOD_MS = 14 * 24 * 3_600_000
 
-type ModelCall = Invocation<keyof Runner>
+type RunnerCall = Invocation<keyof Runner>
 
 /** Whether the call takes the model's work. Fixed text is only tokenized. */
-export function isWorthKeeping({ method, request }: ModelCall): boolean {
+export function isWorthKeeping({ method, request }: RunnerCall): boolean {
   return method === "append" ? !isOnlyText((request as AppendRequest).grammar) : request !== undefined
 }
 
@@ -30,11 +30,11 @@ export class EvaluationCache {
     this.#period = Math.floor(now / PERIOD_MS)
   }
 
-  answer(model: string, call: ModelCall): Entry<unknown> {
+  answer(model: string, call: RunnerCall): CacheSlot<unknown> {
     return this.#entry<unknown>([model, call.method, withoutIdleSeed(call)], RUNNER_CALLS[call.method].result)
   }
 
-  scores(evaluation: string): Entry<GridScores> {
+  scores(evaluation: string): CacheSlot<GridScores> {
     return this.#entry(evaluation, gridScores)
   }
 
@@ -42,7 +42,7 @@ export class EvaluationCache {
     return this.#store.deleteBefore(this.#period - 1).catch(() => {})
   }
 
-  #entry<Value>(subject: unknown, schema: v.GenericSchema<unknown, Value>): Entry<Value> {
+  #entry<Value>(subject: unknown, schema: v.GenericSchema<unknown, Value>): CacheSlot<Value> {
     const [store, period] = [this.#store, this.#period]
     const key = bytesToHex(sha256(utf8ToBytes(JSON.stringify([CACHE_VERSION, subject]))))
     async function read(): Promise<Value | undefined> {
@@ -57,13 +57,13 @@ export class EvaluationCache {
   }
 }
 
-export interface Entry<Value> {
+export interface CacheSlot<Value> {
   read(): Promise<Value | undefined>
   write(value: Value): Promise<void>
 }
 
 /** Every append has a seed, but without a temperature its answer does not depend on it. */
-function withoutIdleSeed({ method, request }: ModelCall): unknown {
+function withoutIdleSeed({ method, request }: RunnerCall): unknown {
   if (method !== "append") return request
   const { sampling: _, ...rest } = request as AppendRequest
   return JSON.stringify(request).includes('"temperature":') ? request : rest

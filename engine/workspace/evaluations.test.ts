@@ -11,7 +11,7 @@ import { scripted, toyTokenizer } from "../testing/scripted.ts"
 import { EvaluationCache, PERIOD_MS } from "./evaluation-cache.ts"
 import { Declined, type EvaluationStore } from "./host.ts"
 import { modelsInTurn } from "./models-in-turn.ts"
-import { open, type Setting } from "./testing/open.ts"
+import { open, type TestSetup } from "./testing/open.ts"
 
 const tokenizer = toyTokenizer(["good", "bad"])
 const ROWS = `const rows = Array.from({ length: 6 }, (_, n) => ({ text: "+-"[n % 2] + n, label: ["good", "bad"][n % 2] }))`
@@ -42,7 +42,7 @@ function setUp() {
   })
   const model = { name: "toy", fingerprint: "toy 1", runner: () => localRunner(backend) }
   const store = memoryStore()
-  const setting: Setting = {
+  const setting: TestSetup = {
     loadModel: async () => model,
     evaluations: { loadStore: async () => store, keyOf: ({ id }) => id },
   }

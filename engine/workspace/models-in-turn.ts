@@ -4,13 +4,13 @@ import { forwarding, invoke, RUNNER_CALLS, type Runner } from "../program/runner
 import type { LoadedModel } from "./host.ts"
 
 /** Undefined is the notebook's own model. */
-type Name = string | undefined
+export type ModelName = string | undefined
 
 export interface ModelLoader<Model extends LoadedModel = LoadedModel> {
   /** It is asked at each use, and should load once, until `unload`. */
-  load: (name: Name, signal?: AbortSignal) => Promise<Model>
-  unload(name: Name): unknown
-  fitsBeside(name: Name, others: Name[]): boolean
+  load: (name: ModelName, signal?: AbortSignal) => Promise<Model>
+  unload(name: ModelName): unknown
+  fitsBeside(name: ModelName, others: ModelName[]): boolean
 }
 
 const POLL_MS = 20
@@ -18,12 +18,12 @@ const POLL_MS = 20
 /** A host's `loadModel`. A model that does not fit takes the place of others, each once it has no call under way. */
 export function modelsInTurn<Model extends LoadedModel>(loader: ModelLoader<Model>): ModelLoader<Model>["load"] {
   /** The models in memory, each with how many are using it. */
-  const users = new Map<Name, number>()
+  const users = new Map<ModelName, number>()
   const wrapped = new WeakMap<Model, Model>()
   let unloading: unknown
 
   async function use<Result>(
-    name: Name,
+    name: ModelName,
     signal: AbortSignal | undefined,
     work: (model: Model) => Result | Promise<Result>,
   ): Promise<Result> {
@@ -44,7 +44,7 @@ export function modelsInTurn<Model extends LoadedModel>(loader: ModelLoader<Mode
   }
 
   /** Its model may have been unloaded since the last call. */
-  function runnerFor(name: Name): Runner {
+  function runnerFor(name: ModelName): Runner {
     const runners = new WeakMap<LoadedModel, Runner>()
     return forwarding(RUNNER_CALLS, (call, options) =>
       use(name, options.signal, (model) => {

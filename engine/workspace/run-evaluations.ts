@@ -4,7 +4,7 @@ import { scoresOf, withScoresBefore, type GridScores } from "../evaluation/chang
 import type { EvaluationPlan, EvaluationStart, RowReport } from "../notebook/calls.ts"
 import { isComplete, progressOf, type Grid, type GridPlace, type OneRow } from "../run/grid.ts"
 import type { OutputBody } from "../run/record.ts"
-import { EvaluationCache, type Entry } from "./evaluation-cache.ts"
+import { EvaluationCache, type CacheSlot } from "./evaluation-cache.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { AnswerSource } from "./run-models.ts"
 
@@ -34,7 +34,7 @@ export interface EvaluationSetting {
 interface Evaluation extends AnswerSource {
   /** Absent where only one row runs. */
   filling?: FillingGrid
-  lastScores?: Entry<GridScores>
+  lastScores?: CacheSlot<GridScores>
 }
 
 export class RunEvaluations {

@@ -3,7 +3,7 @@ import type { StoreApi } from "zustand/vanilla"
 import { untilAborted } from "../errors.ts"
 import type { Attachment } from "../files/attachment.ts"
 import { isRunnable, type Cell } from "../notebook/notebook.ts"
-import type { Score } from "../program/attribution.ts"
+import type { OptionScorer } from "../program/attribution.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 import type { WorkspaceHost } from "./host.ts"
 import { RunStore } from "./run-store.ts"
@@ -32,7 +32,7 @@ export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "an
   /** The next run of the cell makes its own choices again. */
   dropKept: (cellId: string) => void
   /** Asks a model, by default the notebook's own, about a run's text. No run records the questions. */
-  scorer: (model: string | undefined, signal: AbortSignal) => Promise<Score>
+  scorer: (model: string | undefined, signal: AbortSignal) => Promise<OptionScorer>
   runAll: () => Promise<void>
   clearRuns: () => void
 }

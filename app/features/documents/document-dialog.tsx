@@ -1,7 +1,7 @@
 import "./documents.css"
 import { useEffect, useState, type ReactNode } from "react"
 import { findFile } from "../../../engine/files/index.ts"
-import type { Surroundings } from "../../stores/documents/documents-worker.ts"
+import type { QuoteSurroundings } from "../../stores/documents/documents-worker.ts"
 import { surroundingsOf } from "../../stores/documents/indexer.ts"
 import { workspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
@@ -14,7 +14,7 @@ const REACH = 50_000
 
 /** A document's text with a quote marked in it. Without the document, the passage that the run's record has. */
 export function DocumentDialog({ quote, passage, onClose }: Citation & { onClose: () => void }): ReactNode {
-  const [shown, setShown] = useState<Surroundings & { remark?: string }>()
+  const [shown, setShown] = useState<QuoteSurroundings & { remark?: string }>()
 
   useEffect(() => {
     const file = findFile(workspace.store.getState().files, quote.source)

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react"
-import { highlight, type Piece, type Syntax } from "./highlight.ts"
+import { highlight, type StyledText, type Syntax } from "./highlight.ts"
 
 interface HighlightedProps {
   source: string
@@ -25,7 +25,7 @@ export const Highlighted = memo(function Highlighted({ source, syntax, mark }: H
 })
 
 /** A stretch of a line. */
-function coloured(pieces: Piece[], from: number, to: number): ReactNode {
+function coloured(pieces: StyledText[], from: number, to: number): ReactNode {
   let end = 0
   return pieces.map(({ text, style }, index) => {
     const start = end

@@ -12,7 +12,7 @@ import { Dialog } from "../../ui/dialog.tsx"
 import { useDrops } from "../../ui/drops.ts"
 import { chooseFiles } from "../../ui/files.ts"
 import { takeFocus } from "../../ui/take-focus.ts"
-import { FileRow, MissingRow, type Attempt } from "./rows.tsx"
+import { FileRow, MissingRow, type TryChanges } from "./rows.tsx"
 
 /** The open notebook's files. While it shows, whatever is dropped is attached, a notebook file too. */
 export function FilesPanel({ onClose }: { onClose: () => void }): ReactNode {
@@ -24,7 +24,7 @@ export function FilesPanel({ onClose }: { onClose: () => void }): ReactNode {
   const [problems, setProblems] = useState<string[]>([])
   const [pending, setPending] = useState(0)
 
-  const attempt: Attempt = async (...changes) => {
+  const attempt: TryChanges = async (...changes) => {
     setProblems([])
     setPending((count) => count + 1)
     for (const change of changes) {

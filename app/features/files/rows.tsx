@@ -13,13 +13,13 @@ import { Icon } from "../../ui/icon.tsx"
 import { RenameField } from "../../ui/rename-field.tsx"
 
 /** Makes changes in turn, and shows why any of them failed. */
-export type Attempt = (...changes: (() => unknown)[]) => Promise<void>
+export type TryChanges = (...changes: (() => unknown)[]) => Promise<void>
 
 interface FileRowProps {
   file: Attachment
   isShown: boolean
   onToggle: () => void
-  attempt: Attempt
+  attempt: TryChanges
 }
 
 export function FileRow({ file, isShown, onToggle, attempt }: FileRowProps): ReactNode {
@@ -60,7 +60,7 @@ export function FileRow({ file, isShown, onToggle, attempt }: FileRowProps): Rea
   )
 }
 
-export function MissingRow({ name, attempt }: { name: string; attempt: Attempt }): ReactNode {
+export function MissingRow({ name, attempt }: { name: string; attempt: TryChanges }): ReactNode {
   return (
     <li className="files-row">
       <div className="files-name" data-tone="warning">
@@ -76,7 +76,7 @@ export function MissingRow({ name, attempt }: { name: string; attempt: Attempt }
 }
 
 /** The chosen file takes this name, whatever its own. */
-async function chooseFor(name: string, attempt: Attempt): Promise<void> {
+async function chooseFor(name: string, attempt: TryChanges): Promise<void> {
   const [chosen] = await chooseFiles({})
   if (chosen) await attempt(() => attach(name, chosen))
 }

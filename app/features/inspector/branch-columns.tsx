@@ -6,7 +6,7 @@ import { Button, IconButton } from "../../ui/button.tsx"
 import { formatPercent } from "../../ui/format.ts"
 import { Icon } from "../../ui/icon.tsx"
 import { RunView } from "../output/run-view.tsx"
-import { Spelled } from "../transcript/token/spelled.tsx"
+import { TokenText } from "../transcript/token/token-text.tsx"
 import type { Showing } from "../transcript/transcript.tsx"
 import { firstDifferences } from "./difference.ts"
 import { focusOutput } from "./focus-output.ts"
@@ -44,7 +44,7 @@ function BranchColumn({ cellId, branch, ...showing }: Omit<ColumnsProps, "branch
       <div className="output-column-header">
         <Icon name="branch" size={14} />
         <span className="inspector-branch-title">
-          <Spelled text={change.from} /> → <Spelled text={change.to} />{" "}
+          <TokenText text={change.from} /> → <TokenText text={change.to} />{" "}
           {change.logProb !== undefined && <span className="muted">{formatPercent(Math.exp(change.logProb))}</span>}
         </span>
         {base.only ? (

@@ -1,13 +1,13 @@
 import "./loading.css"
 import { useEffect, useState, type ReactNode } from "react"
 import type { Selection } from "../../stores/models/selection.ts"
-import type { Progress } from "../../stores/models/worker/protocol.ts"
+import type { LoadingProgress } from "../../stores/models/worker/protocol.ts"
 import { Button } from "../../ui/button.tsx"
 import { formatBytes } from "../../ui/format.ts"
 
 interface LoadProgressProps {
   selection: Selection
-  progress?: Progress
+  progress?: LoadingProgress
   cancel: () => void
 }
 

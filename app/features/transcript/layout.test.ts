@@ -2,9 +2,9 @@ import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { gen, regex, select, special } from "../../../engine/grammar/index.ts"
 import { callTools, tool, type State } from "../../../engine/program/index.ts"
-import { scripted, spellIds, TOOL_TEMPLATE, toyTokenizer } from "../../../engine/testing/scripted.ts"
+import { scripted, textOfIds, TOOL_TEMPLATE, toyTokenizer } from "../../../engine/testing/scripted.ts"
 import { isText } from "./chunk.tsx"
-import { layOutRaw, type Part, type TextRow } from "./layout.ts"
+import { layOutRaw, type TranscriptPart, type TextRow } from "./layout.ts"
 import { rawPromptOf, visible } from "./spelling.ts"
 import { layoutsOf, record, type Program } from "./testing/record.ts"
 import { chainOf, threadsOf } from "../../../engine/run/threads.ts"
@@ -14,7 +14,7 @@ import { walk } from "./walk.ts"
 const tokenizer = toyTokenizer(["Yes", "No", " Yes", " No", "ab", "abc", "b\n", "\n\n", 'x."', "é "])
 
 /** `«generated»`, `‹forced›`, `name:`, `~dropped~`, `{label …}`, and a bar before each row. */
-function sketch(parts: Part[]): string {
+function sketch(parts: TranscriptPart[]): string {
   return parts
     .map((part) => {
       if (part.type === "note" || part.type === "searches") return `(${part.type})`
@@ -34,7 +34,7 @@ async function sketches(wishes: string[], program: Program) {
   return layoutsOf(run).map(({ parts }) => sketch(parts))
 }
 
-function rowsOf(parts: Part[]): TextRow[] {
+function rowsOf(parts: TranscriptPart[]): TextRow[] {
   return parts.flatMap((part) =>
     part.type === "row" ? part : part.type === "block" && !part.hidden ? rowsOf(part.parts) : [],
   )
@@ -129,7 +129,7 @@ describe("a transcript", () => {
 
         const raw = layOutRaw(timelineOf(chainOf(run, run.nodes.at(-1)))).entries.map(({ token }) => token)
         expect(rawPromptOf(raw)).toBe(
-          spellIds(
+          textOfIds(
             tokenizer,
             states[0].tokens.map(({ id }) => id!),
           ),

@@ -8,10 +8,10 @@ import type { BlockInfo, Entry, Mark, Timeline } from "./timeline.ts"
 export interface Layout {
   /** The tokens that can be inspected, in reading order. */
   entries: Entry[]
-  parts: Part[]
+  parts: TranscriptPart[]
 }
 
-export type Part =
+export type TranscriptPart =
   | TextRow
   | Block
   | { type: "note"; note: Note }
@@ -31,7 +31,7 @@ export interface Block extends BlockInfo {
   type: "block"
   /** It holds what was shown elsewhere. */
   earlier?: true
-  parts: Part[]
+  parts: TranscriptPart[]
   /** The entries inside it, `to` excluded. */
   from: number
   to: number
@@ -75,7 +75,7 @@ export function layOutRaw({ entries }: Timeline): Layout {
 
 class Writer implements Layout {
   readonly entries: Entry[] = []
-  readonly parts: Part[] = []
+  readonly parts: TranscriptPart[] = []
   readonly #blocks: Block[] = []
   /** They stand under their turn, so as not to break its lines. */
   readonly #citations: Citation[] = []
@@ -196,7 +196,7 @@ class Writer implements Layout {
     if (block.silent || block.hidden) this.#roleShown = false
   }
 
-  #siblings(): Part[] {
+  #siblings(): TranscriptPart[] {
     return this.#blocks.at(-1)?.parts ?? this.parts
   }
 

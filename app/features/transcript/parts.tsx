@@ -5,7 +5,7 @@ import { Icon } from "../../ui/icon.tsx"
 import { CitationView, RetrievalView } from "../search/documents-view.tsx"
 import { SearchView } from "../search/search-view.tsx"
 import { Chunk, isText } from "./chunk.tsx"
-import type { Block, Part, TextRow, Piece } from "./layout.ts"
+import type { Block, TranscriptPart, TextRow, Piece } from "./layout.ts"
 import type { View } from "./view.ts"
 
 export interface Display {
@@ -19,7 +19,7 @@ export interface Display {
   inert?: boolean
 }
 
-export function Parts({ parts, display }: { parts: Part[]; display: Display }): ReactNode {
+export function Parts({ parts, display }: { parts: TranscriptPart[]; display: Display }): ReactNode {
   return parts.map((part, index) => {
     if (part.type === "row") return <RowView key={index} row={part} display={display} />
     if (part.type === "note") return <NoteView key={index} note={part.note} />
@@ -116,7 +116,7 @@ function previewOf({ earlier, parts, from, to }: Block): string {
   return clipStart(text.join("").replace(/\s+/g, " ").trim(), 60)
 }
 
-function lastPiecesOf(parts: Part[]): Piece[] {
+function lastPiecesOf(parts: TranscriptPart[]): Piece[] {
   for (const part of parts.toReversed()) {
     if (part.type !== "row" && (part.type !== "block" || part.silent || part.hidden)) continue
     const pieces = part.type === "row" ? part.chunks.slice(-2).flat() : lastPiecesOf(part.parts)

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState, type ReactNode } from "react"
-import { messageOf, type CellRun, type Score } from "../../../engine/run/index.ts"
+import { messageOf, type CellRun, type OptionScorer } from "../../../engine/run/index.ts"
 import { currentSelection } from "../../stores/models/store.ts"
 import { workspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
@@ -8,7 +8,7 @@ import { otherModel, type Obstacle } from "./other-model.ts"
 
 export interface Scoring {
   /** Takes the place of any work under way. `model` is that of the append, where it is not the notebook's own. */
-  start: (model: string | undefined, work: (score: Score) => Promise<void>) => void
+  start: (model: string | undefined, work: (score: OptionScorer) => Promise<void>) => void
   stop: () => void
   isRunning: boolean
   /** Says why the last work failed or could not start. */

@@ -12,7 +12,7 @@ import type {
 } from "../../../engine/workspace/index.ts"
 
 /** The text on either side of a quote. */
-export interface Surroundings {
+export interface QuoteSurroundings {
   before: string
   after: string
 }
@@ -40,7 +40,11 @@ function answer({ method, request }: DocumentsCall, { signal }: RunOptions): Pro
 }
 
 /** Undefined unless a document of that name has the quote at its place. */
-async function surroundingsOf(quote: Quote, file: Blob | undefined, reach: number): Promise<Surroundings | undefined> {
+async function surroundingsOf(
+  quote: Quote,
+  file: Blob | undefined,
+  reach: number,
+): Promise<QuoteSurroundings | undefined> {
   const { source, start, end } = quote
   const hasQuote = (text: string): boolean => text.slice(start, end) === quote.text
   const held = (await pool.textsOf(source)).find(hasQuote)

@@ -6,7 +6,7 @@ import { Caller, Declined, EMBEDDING_MODEL, NOT_DOWNLOADED, untilAborted } from 
 import type { BuildHooks, Indexer, IndexProgress } from "../../../engine/workspace/index.ts"
 import { isStored } from "../models/downloads.ts"
 import { useModels } from "../models/store.ts"
-import type { DocumentsCall, FromDocumentsWorker, Surroundings } from "./documents-worker.ts"
+import type { DocumentsCall, FromDocumentsWorker, QuoteSurroundings } from "./documents-worker.ts"
 import { askToDownload } from "./question.ts"
 
 /** A worker that has not heeded Stop by then is in the middle of one large file. */
@@ -44,7 +44,11 @@ export const pageIndexer: Indexer = {
 }
 
 /** Up to `reach` characters on each side, from an index or else from `file`. Undefined if neither has the quote. */
-export function surroundingsOf(quote: Quote, file: Blob | undefined, reach: number): Promise<Surroundings | undefined> {
+export function surroundingsOf(
+  quote: Quote,
+  file: Blob | undefined,
+  reach: number,
+): Promise<QuoteSurroundings | undefined> {
   return call({ method: "surroundings", request: { quote, file, reach } })
 }
 

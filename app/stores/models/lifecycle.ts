@@ -8,13 +8,14 @@ import {
   throwIfAborted,
   untilAborted,
   type LoadedModel,
+  type ModelName,
 } from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
 import { deleteDownload, downloadUrl, isStored, withStoredCopy } from "./downloads.ts"
 import { selectByName, type Plan, type Selection } from "./selection.ts"
 import { changeSettings, currentSelection, useModels, type ModelStatus } from "./store.ts"
 import { startModelWorker } from "./worker/client.ts"
-import type { Progress } from "./worker/protocol.ts"
+import type { LoadingProgress } from "./worker/protocol.ts"
 
 export interface PageModel extends LoadedModel {
   /** Only a model on the GPU has it. */
@@ -31,14 +32,11 @@ interface ModelSession {
   waiting: number
 }
 
-/** Undefined is the chosen model. */
-type Name = string | undefined
-
 const NOT_STORED = "This browser's storage is full or blocked, so the model will have to be downloaded again next time."
 /** In gigabytes, where the browser does not say. */
 const ASSUMED_MEMORY = 4
 
-const sessions = new Map<Name, ModelSession>()
+const sessions = new Map<ModelName, ModelSession>()
 /** A new download waits until the remains of the last are gone. */
 let tidying: Promise<void> | undefined
 
@@ -82,7 +80,7 @@ export async function removeModel(url: string): Promise<void> {
   await deleteDownload(url)
 }
 
-function selectionOf(name: Name): Selection {
+function selectionOf(name: ModelName): Selection {
   const { selection, gpu, settings } = useModels.getState()
   const found = name === undefined ? selection : selectByName(name, selection!, { gpu: gpu!, settings })
   if (found) return found
@@ -90,7 +88,7 @@ function selectionOf(name: Name): Selection {
   throw new EspalierError("model", `${JSON.stringify(name)} cannot be loaded here. ${choices}`)
 }
 
-async function joinSession(name: Name, signal?: AbortSignal): Promise<PageModel> {
+async function joinSession(name: ModelName, signal?: AbortSignal): Promise<PageModel> {
   throwIfAborted(signal)
   const joined = sessions.get(name) ?? startSession(name, selectionOf(name))
   joined.waiting++
@@ -103,20 +101,20 @@ async function joinSession(name: Name, signal?: AbortSignal): Promise<PageModel>
   }
 }
 
-function endSession(name: Name, message: string, status: ModelStatus = { phase: "idle" }): void {
+function endSession(name: ModelName, message: string, status: ModelStatus = { phase: "idle" }): void {
   sessions.get(name)?.end.abort(new EspalierError("model", message))
   sessions.delete(name)
   showStatus(name, status)
 }
 
-function showStatus(name: Name, status: ModelStatus): void {
+function showStatus(name: ModelName, status: ModelStatus): void {
   const session = sessions.get(name)
   if (session) session.status = status
   const others = [...sessions].flatMap(([key, each]) => (key === undefined ? [] : { ...each }))
   useModels.setState(name === undefined ? { status } : { others })
 }
 
-function startSession(name: Name, selection: Selection): ModelSession {
+function startSession(name: ModelName, selection: Selection): ModelSession {
   const { plan } = selection
   const end = new AbortController()
   const { signal } = end
@@ -149,7 +147,7 @@ function startSession(name: Name, selection: Selection): ModelSession {
     }
     signal.throwIfAborted()
 
-    function onProgress(progress: Progress): void {
+    function onProgress(progress: LoadingProgress): void {
       if (progress.phase === "download" && !expectsDownload) {
         toast("The stored copy of the model was damaged, so it is being downloaded again.", { tone: "warning" })
         expectsDownload = true

@@ -3,12 +3,12 @@ import { shallow } from "zustand/shallow"
 import { detectGpu, type GpuSupport } from "./gpu-support.ts"
 import { selectModel, type Folder, type Selection } from "./selection.ts"
 import { saveSettings, storedSettings, type ModelChoice, type ModelSettings } from "./settings.ts"
-import type { Loaded, Progress } from "./worker/protocol.ts"
+import type { Loaded, LoadingProgress } from "./worker/protocol.ts"
 
 export type ModelStatus =
   | { phase: "idle" }
   | { phase: "asking"; url: string; answer: (download: boolean) => void }
-  | { phase: "loading"; progress?: Progress; cancel: () => void }
+  | { phase: "loading"; progress?: LoadingProgress; cancel: () => void }
   | ({ phase: "ready" } & Loaded)
   | { phase: "failed"; message: string }
 

@@ -55,7 +55,11 @@ export async function readLink(fragment: string): Promise<Contents> {
   return { notebook, outputs, files, problem: problems.join(" ") || undefined }
 }
 
-async function readRecording(field: Field | undefined, notebook: Notebook, text: string): Promise<Contents["outputs"]> {
+async function readRecording(
+  field: LinkField | undefined,
+  notebook: Notebook,
+  text: string,
+): Promise<Contents["outputs"]> {
   if (!field) return undefined
   const [{ parseRecording }, packing] = await Promise.all([
     import("./recording.ts"),
@@ -65,7 +69,7 @@ async function readRecording(field: Field | undefined, notebook: Notebook, text:
   return parseRecording(await readField(field, "Its recording", MAX_RECORDING_BYTES, unpack), notebook)
 }
 
-async function readFiles(field: Field | undefined): Promise<Contents["files"]> {
+async function readFiles(field: LinkField | undefined): Promise<Contents["files"]> {
   if (!field) return undefined
   const [text, { parseFiles }] = await Promise.all([
     readField(field, "That part of the link", 3 * MAX_LINKED_BYTES),
@@ -74,19 +78,19 @@ async function readFiles(field: Field | undefined): Promise<Contents["files"]> {
   return parseFiles(text)
 }
 
-interface Field {
+interface LinkField {
   version: number
   base64: string
 }
 
 /** By name. On its way a link is escaped for HTML, URLs, JSON or Markdown, wrapped, and given a sentence's last marks. */
-function fieldsOf(fragment: string): Map<string, Field> {
+function fieldsOf(fragment: string): Map<string, LinkField> {
   const plain = fragment
     .replace(/(?:%(?:25)*|\\u00)([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)))
     .replace(/&(?:amp;|#0*38;|#x26;)+/gi, "&")
     .replace(/&(?:#0*61|#x3d|equals);/gi, "=")
     .replace(/[\s\\]/g, "")
-  const fields = new Map<string, Field>()
+  const fields = new Map<string, LinkField>()
   for (const part of plain.split("&").reverse()) {
     const [, name, version, value] = /^([a-z]+)(\d+)\b=?(.*)$/.exec(part) ?? []
     if (name) fields.set(name, { version: Number(version), base64: value.replace(/[=.,;:!?)>\]"']{1,8}$/, "") })
@@ -109,7 +113,7 @@ async function gzipped(text: string, maxBytes: number): Promise<string> {
 
 /** A field is gzipped, unless there is an `unpack` for its version. */
 async function readField(
-  field: Field | undefined,
+  field: LinkField | undefined,
   subject: string,
   maxBytes: number,
   unpack?: (bytes: Uint8Array) => string,

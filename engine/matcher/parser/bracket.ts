@@ -1,14 +1,14 @@
 // The threads of a parse with large counts, between those of two with small ones or none: see Bracket.
 import type { Bracket } from "../match-state.ts"
-import { iteration, type Iteration, mayBeDropped, Readings, type Thread } from "./threads.ts"
+import { iteration, type Iteration, mayBeDropped, Readings, type ParserThread } from "./threads.ts"
 
-export function bracketOf(threads: readonly Thread[], rounds: number): Bracket<Thread[]> | undefined {
+export function bracketOf(threads: readonly ParserThread[], rounds: number): Bracket<ParserThread[]> | undefined {
   // A stop or a lazy match commits to one thread, so that with fewer threads a parse might allow more.
   if (threads.some((thread) => thread.scope.loops?.hasStops || mayBeDropped(thread))) return undefined
   const states = threads.map(({ state }) => state?.bracket(rounds))
   if (!threads.some(({ scope }, index) => states[index] ?? isLong(scope.loops, rounds))) return undefined
 
-  const sideOf = (side: keyof Bracket): Thread[] => {
+  const sideOf = (side: keyof Bracket): ParserThread[] => {
     const recounted = threads.map(({ step, state, scope }, index) => ({
       step,
       state: states[index]?.[side] ?? state,
@@ -20,7 +20,7 @@ export function bracketOf(threads: readonly Thread[], rounds: number): Bracket<T
   return { lower: sideOf("lower"), upper: sideOf("upper") }
 }
 
-function distinct(threads: Thread[]): Thread[] {
+function distinct(threads: ParserThread[]): ParserThread[] {
   const readings = new Readings()
   return threads.filter(({ step, state, scope }) => readings.add(step, state, scope))
 }

@@ -2,35 +2,35 @@ import { EspalierError } from "../../errors.ts"
 import { spend } from "../budget.ts"
 import type { RuleCall, Loop, ParserStep } from "./steps.ts"
 import { iteration, join, keyOf, Readings } from "./threads.ts"
-import type { Iteration, OpenSpan, TextPosition, RuleEntry, ThreadScope, Thread, Trail } from "./threads.ts"
+import type { Iteration, OpenSpan, TextPosition, RuleEntry, ThreadScope, ParserThread, Trail } from "./threads.ts"
 
 /** The most steps that the parser takes between two symbols. */
 const MAX_PARSER_STEPS = 200_000
 
 export interface Closure {
   /** The threads that wait for a symbol or have accepted, by priority: earlier options, then longer earlier spans. */
-  threads: Thread[]
+  threads: ParserThread[]
   /** For each span that can close here, the thread just after it. */
-  exits: [OpenSpan, Thread][]
+  exits: [OpenSpan, ParserThread][]
 }
 
 /** Follows the seeds through every step that reads nothing. A thread ends if an earlier one has all its future. */
-export function closure(seeds: readonly Thread[], at: TextPosition): Closure {
+export function closure(seeds: readonly ParserThread[], at: TextPosition): Closure {
   return new Expansion(seeds, at)
 }
 
 class Expansion implements Closure {
-  readonly threads: Thread[] = []
-  readonly exits: [OpenSpan, Thread][] = []
+  readonly threads: ParserThread[] = []
+  readonly exits: [OpenSpan, ParserThread][] = []
   readonly #at: TextPosition
   /** A stack, so that a thread is followed to its ends before any of lower priority: the preferred is pushed last. */
-  readonly #pending: Thread[]
+  readonly #pending: ParserThread[]
   readonly #seen = new Readings()
   #entries?: Map<ParserStep, RuleEntry>
   /** The trails of the rules that have returned. For one entered here, it matched nothing. */
   #returned?: Map<RuleEntry, Trail>
 
-  constructor(seeds: readonly Thread[], at: TextPosition) {
+  constructor(seeds: readonly ParserThread[], at: TextPosition) {
     this.#at = at
     this.#pending = seeds.toReversed()
     for (let steps = 0; this.#pending.length > 0; steps++) {
@@ -43,7 +43,7 @@ class Expansion implements Closure {
     if (this.#entries) nameEntries([...this.#entries.values()])
   }
 
-  #follow(thread: Thread): void {
+  #follow(thread: ParserThread): void {
     const { step, scope } = thread
     // Scopes are written out, because V8 takes many times longer over a spread.
     const { loops, trail, entry } = scope

@@ -2,7 +2,7 @@
 import { shortestEnding } from "../shortest.ts"
 import type { InputSymbol, ParserStep } from "./steps.ts"
 import { suffixLeft } from "./stops.ts"
-import type { RuleEntry, Thread, ThreadScope } from "./threads.ts"
+import type { RuleEntry, ParserThread, ThreadScope } from "./threads.ts"
 
 /** What it costs to end a `gen` without its stop: no text, but more than nothing, so that no route goes round. */
 const INTERRUPTION = 2 ** -20
@@ -13,8 +13,8 @@ const stepLengths = new WeakMap<ParserStep, number>()
 const entryLengths = new WeakMap<RuleEntry, number>()
 
 /** The thread nearest to the end, and what finishes its step. No symbols stand for a `gen` that is to be ended here. */
-export function nearestEnding(threads: readonly Thread[]): { thread: Thread; symbols: InputSymbol[] } {
-  let nearest: { thread: Thread; length: number } | undefined
+export function nearestEnding(threads: readonly ParserThread[]): { thread: ParserThread; symbols: InputSymbol[] } {
+  let nearest: { thread: ParserThread; length: number } | undefined
   for (const thread of threads) {
     const { step, state, scope } = thread
     if (step.op !== "control" && step.op !== "match") continue
@@ -27,7 +27,7 @@ export function nearestEnding(threads: readonly Thread[]): { thread: Thread; sym
   return { thread: nearest!.thread, symbols: symbolsOf(nearest!.thread) }
 }
 
-function symbolsOf(thread: Thread): InputSymbol[] {
+function symbolsOf(thread: ParserThread): InputSymbol[] {
   if (thread.step.op === "control") return [thread.step.token]
   return Array.from(suffixLeft(thread) || shortestEnding(thread.state!), (byte) => byte.charCodeAt(0))
 }

@@ -1,8 +1,8 @@
-import { spell, WordTrie } from "../word-trie.ts"
+import { toByteString, WordTrie } from "../word-trie.ts"
 
 /** Matches any one of `texts`, of which there is at least one. */
 export function literalsState(texts: readonly string[]): WordTrie {
-  return new WordTrie(texts.map(spell))
+  return new WordTrie(texts.map(toByteString))
 }
 
 /**

@@ -13,7 +13,7 @@ import { Parse, type Stopped } from "./parse.ts"
 import { sealedMask } from "./sealed-mask.ts"
 import type { ParserStep } from "./steps.ts"
 import { allowsAll, Overshoot } from "./stops.ts"
-import { keyOf, mayBeDropped, type Thread } from "./threads.ts"
+import { keyOf, mayBeDropped, type ParserThread } from "./threads.ts"
 
 /** The automaton of one compiled grammar. Parses with the same future share a state, and so a mask. */
 export class ParseAutomaton {
@@ -69,7 +69,7 @@ export class ParseState extends MatchState {
   /** Among literals, only the tokens that go on past the end of one need the parser. */
   override walk(trie: TokenTrie, node: number, mask: Uint32Array): number {
     const { threads } = this.#parse
-    const isLiteral = (thread: Thread): boolean => thread.state instanceof WordTrie && !mayBeDropped(thread)
+    const isLiteral = (thread: ParserThread): boolean => thread.state instanceof WordTrie && !mayBeDropped(thread)
     if (!threads.every((thread) => !thread.state || isLiteral(thread))) return super.walk(trie, node, mask)
     let work = 0
     for (const { step, state, scope } of threads) {
@@ -87,7 +87,7 @@ export class ParseState extends MatchState {
 
   override bracket(rounds: number): Bracket | undefined {
     const sides = bracketOf(this.#parse.threads, rounds)
-    const stateOf = (threads: Thread[]): MatchState => this.#automaton.stateOf(this.#parse.withThreads(threads))
+    const stateOf = (threads: ParserThread[]): MatchState => this.#automaton.stateOf(this.#parse.withThreads(threads))
     return sides && { lower: stateOf(sides.lower), upper: stateOf(sides.upper) }
   }
 

@@ -2,16 +2,23 @@ import { addBytes, noBytes, type ByteSet } from "../byte-set.ts"
 import { closure, type Closure } from "./closure.ts"
 import type { InputSymbol, Match, ParserStep } from "./steps.ts"
 import { Overshoot } from "./stops.ts"
-import { endRepeats, openSpans, type OpenSpan, type TextPosition, type ThreadScope, type Thread } from "./threads.ts"
+import {
+  endRepeats,
+  openSpans,
+  type OpenSpan,
+  type TextPosition,
+  type ThreadScope,
+  type ParserThread,
+} from "./threads.ts"
 
 /** A symbol has completed a stop of this thread's `gen`, which commits to its parse. */
 export interface Stopped {
-  stopped: Thread & { step: Match }
+  stopped: ParserThread & { step: Match }
 }
 
 /** Every way of reading the text so far. Immutable. */
 export class Parse {
-  readonly threads: readonly Thread[]
+  readonly threads: readonly ParserThread[]
   readonly at: TextPosition
   readonly #exits: Closure["exits"]
 
@@ -20,7 +27,7 @@ export class Parse {
     return Parse.#from([{ step: first, state: null, scope }], { length: 0, clock: 0 })
   }
 
-  static #from(seeds: Thread[], at: TextPosition): Parse {
+  static #from(seeds: ParserThread[], at: TextPosition): Parse {
     return new Parse(closure(seeds, at), at)
   }
 
@@ -32,7 +39,7 @@ export class Parse {
 
   /** Null if no thread can read the symbol. */
   read(symbol: InputSymbol): Parse | Stopped | null {
-    const seeds: Thread[] = []
+    const seeds: ParserThread[] = []
     for (const { step, state, scope } of this.threads) {
       if (step.op === "control" && step.token === symbol) seeds.push({ step: step.next, state: null, scope })
       if (step.op !== "match") continue
@@ -77,7 +84,7 @@ export class Parse {
   }
 
   /** The best thread that has matched the whole grammar, if the text may end here. */
-  accepted(): Thread | undefined {
+  accepted(): ParserThread | undefined {
     for (const thread of this.threads) {
       const accepted = isAccepted(thread) ? thread : this.#withoutStop(thread)?.threads.find(isAccepted)
       if (accepted) return accepted
@@ -108,16 +115,16 @@ export class Parse {
     return new Parse({ threads: [...this.threads], exits: this.#exits }, { ...this.at, clock })
   }
 
-  filter(keep: (thread: Thread) => boolean): Parse {
+  filter(keep: (thread: ParserThread) => boolean): Parse {
     return this.withThreads(this.threads.filter(keep))
   }
 
-  withThreads(threads: Thread[]): Parse {
+  withThreads(threads: ParserThread[]): Parse {
     return new Parse({ threads, exits: this.#exits }, this.at)
   }
 
   /** A `gen` with stops may also be ended from outside, wherever its body matches. This is where that leads. */
-  #withoutStop({ step, state, scope }: Thread): Closure | undefined {
+  #withoutStop({ step, state, scope }: ParserThread): Closure | undefined {
     if (step.op !== "match" || !step.stopTokens || !state!.accepts) return undefined
     return closure([{ step: step.next, state: null, scope }], this.at)
   }
@@ -126,10 +133,10 @@ export class Parse {
 export interface Closing {
   span: OpenSpan
   /** A thread inside the span, and one just after it. */
-  thread: Thread
-  exit: Thread
+  thread: ParserThread
+  exit: ParserThread
 }
 
-const endsLazyMatch = ({ step, state }: Thread): boolean => step.op === "match" && !!step.lazy && !!state?.accepts
+const endsLazyMatch = ({ step, state }: ParserThread): boolean => step.op === "match" && !!step.lazy && !!state?.accepts
 
-const isAccepted = (thread: Thread): boolean => thread.step.op === "accept"
+const isAccepted = (thread: ParserThread): boolean => thread.step.op === "accept"

@@ -7,23 +7,23 @@ import { maskOf } from "../masks.ts"
 import type { MatchState } from "../match-state.ts"
 import { buildTrie, spellingsOf, type TokenTrie } from "../token-trie.ts"
 import { walk } from "../trie-walk.ts"
-import type { Thread } from "./threads.ts"
+import type { ParserThread } from "./threads.ts"
 
 /** By the byte that opens a value. */
 const CLOSERS = new Map(["{}", "[]", '""'].map((pair) => [pair.charCodeAt(0), pair.charCodeAt(1)]))
 
-interface Workspace {
+interface SealedScratch {
   mask: Uint32Array
   /** By closer: the tokens that go on after one. */
   leaving: Map<number, TokenTrie>
 }
 
-const workspaces = new WeakMap<Tokenizer, Workspace>()
+const workspaces = new WeakMap<Tokenizer, SealedScratch>()
 
 /** `state` is the parse of `threads`. Undefined unless each is inside a JSON value that has to end with a closer. */
 export function sealedMask(
   state: MatchState,
-  threads: readonly Thread[],
+  threads: readonly ParserThread[],
   tokenizer: Tokenizer,
 ): Uint32Array | undefined {
   if (threads.length === 0) return undefined
@@ -47,7 +47,7 @@ export function sealedMask(
   })
 }
 
-function workspaceOf(tokenizer: Tokenizer): Workspace {
+function workspaceOf(tokenizer: Tokenizer): SealedScratch {
   let workspace = workspaces.get(tokenizer)
   if (!workspace) {
     const leaving = new Map(Array.from(CLOSERS.values(), (closer) => [closer, tokensPast(closer, tokenizer)]))

@@ -20,12 +20,12 @@ interface Numbered {
   id: number
 }
 
-interface Reader extends Numbered {
+interface ReadingStep extends Numbered {
   /** The name of the rule that it was written in. */
   ruleName?: string
 }
 
-export interface Match extends Reader {
+export interface Match extends ReadingStep {
   op: "match"
   start: MatchState
   /** It ends at its first match, and the threads that have not ended such a match there are dropped. */
@@ -43,7 +43,7 @@ export interface Match extends Reader {
   next: ParserStep
 }
 
-interface Control extends Reader {
+interface Control extends ReadingStep {
   op: "control"
   token: string
   given: boolean

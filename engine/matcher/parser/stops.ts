@@ -5,13 +5,13 @@ import { MatchState, type PlainText } from "../match-state.ts"
 import { startsPlain } from "../plain-tokens.ts"
 import { regexState } from "../regex/index.ts"
 import { StateTable } from "../state-table.ts"
-import type { Spelling, WordTrie } from "../word-trie.ts"
+import type { ByteString, WordTrie } from "../word-trie.ts"
 import { literalsState } from "./literals.ts"
-import type { Thread } from "./threads.ts"
+import type { ParserThread } from "./threads.ts"
 
 /** Accepts where the text so far is a whole body. A byte that completes a stop leads to an `Overshoot`. */
 export function stopState(body: MatchState, stops: readonly Stop[]): MatchState {
-  const attempts = stops.flatMap((stop): Attempt[] => {
+  const attempts = stops.flatMap((stop): PartialStop[] => {
     if (stop.kind === "special") return []
     const state = stop.kind === "text" ? literalsState([stop.text]) : regexState(stop.pattern)
     return [{ state, length: 0, keep: stop.keep === true }]
@@ -26,7 +26,7 @@ export function findStop(first: MatchState, bytes: readonly number[]): { length:
 }
 
 /** What is missing of a `gen`'s suffix, where it has one that may come next. */
-export function suffixLeft({ step, state }: Thread): Spelling {
+export function suffixLeft({ step, state }: ParserThread): ByteString {
   if (step.op !== "match" || !step.stopTokens) return ""
   const { place, fresh } = state as StopState
   const trie = openAttempts(place, fresh).find(({ keep }) => keep)?.state as WordTrie | undefined
@@ -86,7 +86,7 @@ export class Unstopped extends MatchState {
 
 const STOPPED = new Overshoot()
 
-interface Attempt {
+interface PartialStop {
   state: MatchState
   length: number
   keep: boolean
@@ -96,18 +96,18 @@ interface StopProgress {
   /** Null once the text can only go on as a stop. */
   body: MatchState | null
   /** Longest first. */
-  attempts: Attempt[]
+  attempts: PartialStop[]
 }
 
-const isComplete = (attempt: Attempt): boolean => attempt.state.accepts
+const isComplete = (attempt: PartialStop): boolean => attempt.state.accepts
 
 /** A stop may begin only where the body matches. */
-function openAttempts({ body, attempts }: StopProgress, fresh: Attempt[]): Attempt[] {
+function openAttempts({ body, attempts }: StopProgress, fresh: PartialStop[]): PartialStop[] {
   return body?.accepts ? [...attempts, ...fresh] : attempts
 }
 
-function advance(place: StopProgress, fresh: Attempt[], byte: number): StopProgress {
-  const attempts: Attempt[] = []
+function advance(place: StopProgress, fresh: PartialStop[], byte: number): StopProgress {
+  const attempts: PartialStop[] = []
   for (const { state, length, keep } of openAttempts(place, fresh)) {
     const next = state.next(byte)
     if (next && !attempts.some((longer) => longer.state === next))
@@ -120,15 +120,15 @@ class StopState extends MatchState {
   readonly accepts: boolean
   /** States that differ only in their attempts' lengths are one, so only `findStop` can rely on those. */
   readonly place: StopProgress
-  readonly fresh: Attempt[]
+  readonly fresh: PartialStop[]
   readonly #table: StateTable<string, StopState>
 
-  static at(place: StopProgress, fresh: Attempt[], table: StateTable<string, StopState>): StopState {
+  static at(place: StopProgress, fresh: PartialStop[], table: StateTable<string, StopState>): StopState {
     const key = `${place.body?.id}:${place.attempts.map(({ state }) => state.id).join()}`
     return table.get(key) ?? table.add(key, new StopState(place, fresh, table))
   }
 
-  private constructor(place: StopProgress, fresh: Attempt[], table: StateTable<string, StopState>) {
+  private constructor(place: StopProgress, fresh: PartialStop[], table: StateTable<string, StopState>) {
     super()
     this.accepts = place.body?.accepts ?? false
     this.place = place

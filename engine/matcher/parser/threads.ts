@@ -10,7 +10,7 @@ export interface TextPosition {
   clock: number
 }
 
-export interface Thread {
+export interface ParserThread {
   step: ParserStep
   /** Inside a `match` step: its automaton's state. Null on arriving at a step. */
   state: MatchState | null
@@ -72,7 +72,7 @@ export function keyOf(step: ParserStep, state: MatchState | null, { loops, entry
   return `${step.id},${state?.id ?? ""},${loops?.key ?? ""},${entry?.key ?? ""}`
 }
 
-export const mayBeDropped = ({ step }: Thread): boolean => step.op === "match" && step.mayBeDropped === true
+export const mayBeDropped = ({ step }: ParserThread): boolean => step.op === "match" && step.mayBeDropped === true
 
 export function iteration(fields: Pick<Iteration, "loop" | "count" | "last" | "from" | "trail" | "outer">): Iteration {
   const { loop, count, last, from, trail, outer } = fields

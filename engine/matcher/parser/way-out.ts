@@ -3,17 +3,17 @@ import type { Fork, Loop, ParserStep } from "./steps.ts"
 
 /** What ends in a `Return` or an `Iterated`. */
 type Body = Fork | Loop
-type Place = [step: ParserStep, within: Body]
+type StepInBody = [step: ParserStep, within: Body]
 
 /** Of the rules that cannot finish, one that leads back to itself. It takes linear time. */
 export function ruleWithNoWayOut(rules: readonly Fork[]): Fork | undefined {
   const finished = new Set<Body>()
-  const waiting = new Map<Body, Place[]>()
+  const waiting = new Map<Body, StepInBody[]>()
   const blockers = new Map<Body, Body>()
   const reached = new Set<ParserStep>()
-  const pending = rules.map((rule): Place => [rule, rule])
+  const pending = rules.map((rule): StepInBody => [rule, rule])
 
-  function after(body: Body, place: Place): void {
+  function after(body: Body, place: StepInBody): void {
     if (finished.has(body)) return void pending.push(place)
     if (!waiting.has(body)) waiting.set(body, [])
     waiting.get(body)!.push(place)

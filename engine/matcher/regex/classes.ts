@@ -95,7 +95,7 @@ function scan(source: string, flags: string, among: CharSet): CharSet {
       for (let from = candidates[at]; from < candidates[at + 1]; from += 4096) {
         const end = Math.min(from + 4096, candidates[at + 1])
         spend(4 + (end - from) / 8)
-        for (const [run] of spell(from, end).matchAll(runs)) {
+        for (const [run] of textOfRange(from, end).matchAll(runs)) {
           const last = run.codePointAt(run.length - 2) ?? 0
           found.push([run.codePointAt(0)!, (last >= FIRST_ASTRAL ? last : run.charCodeAt(run.length - 1)) + 1])
         }
@@ -105,7 +105,7 @@ function scan(source: string, flags: string, among: CharSet): CharSet {
   })
 }
 
-function spell(from: number, end: number): string {
+function textOfRange(from: number, end: number): string {
   const codePoints: number[] = []
   for (let codePoint = from; codePoint < end; codePoint++) codePoints.push(codePoint)
   return String.fromCodePoint(...codePoints)

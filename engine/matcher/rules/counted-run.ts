@@ -17,7 +17,7 @@ export function terminalStart(term: Term): MatchState {
   return new CountedRun({ bytes, allBytes: addBytes([...bytes], after.nextBytes()), after }, run.max)
 }
 
-interface Run {
+interface ByteRun {
   bytes: ByteSet
   /** Also those that start what comes after, none of which is in the run. */
   allBytes: ByteSet
@@ -26,11 +26,11 @@ interface Run {
 
 class CountedRun extends MatchState {
   readonly accepts = true
-  readonly #run: Run
+  readonly #run: ByteRun
   readonly #left: number
   #shorter: MatchState | undefined = undefined
 
-  constructor(run: Run, left: number) {
+  constructor(run: ByteRun, left: number) {
     super()
     this.#run = run
     this.#left = left

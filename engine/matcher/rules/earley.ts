@@ -68,7 +68,7 @@ export class Prediction {
   }
 }
 
-interface Entry {
+interface EarleyEntry {
   items: ItemGroup
   /** Absent for the production of the whole text, which never completes. */
   origin?: EarleySet
@@ -78,14 +78,14 @@ interface Entry {
 export class EarleySet {
   readonly id: number = made++
   /** One for each origin, the oldest first. Predicted items are left to `Prediction`. */
-  readonly entries: readonly Entry[]
+  readonly entries: readonly EarleyEntry[]
   /** It is not interned, nor is any set that has it as an origin. */
   readonly isScratch: boolean
   prediction: Prediction | undefined = undefined
   /** Symbols, each followed by the set that they lead to. Most sets have one or two, for which a Map is too heavy. */
   #edges: (Matched | EarleySet)[] = []
 
-  constructor(entries: readonly Entry[], isScratch: boolean) {
+  constructor(entries: readonly EarleyEntry[], isScratch: boolean) {
     this.entries = entries
     this.isScratch = isScratch
   }
@@ -160,7 +160,7 @@ export class EarleyParser {
   #complete(set: EarleySet, matched: Matched, pending: [EarleySet, Matched][]): EarleySet | undefined {
     const waited = pending.length
     const predicted = this.#advancePredicted(this.predictionOf(set), matched)
-    const entries: Entry[] = []
+    const entries: EarleyEntry[] = []
     for (const { items, origin } of set.entries) {
       const { items: advanced, completed } = this.#advance(items, predicted.completed!)
       const older = completed && origin!.after(completed)
@@ -220,7 +220,7 @@ export class EarleyParser {
     return this.#predictions.add(awaited, prediction, 400 + 120 * prediction.waiting.size)
   }
 
-  #setOf(unsorted: Entry[]): EarleySet {
+  #setOf(unsorted: EarleyEntry[]): EarleySet {
     const entries = this.#merged(unsorted)
     let hash = 0
     for (const { items, origin } of entries) {
@@ -238,7 +238,7 @@ export class EarleyParser {
   }
 
   /** In place: one entry for each origin, in order. */
-  #merged(entries: Entry[]): Entry[] {
+  #merged(entries: EarleyEntry[]): EarleyEntry[] {
     sortBy(entries, originId)
     let kept = 1
     for (let at = 1; at < entries.length; at++) {
@@ -261,10 +261,10 @@ export class EarleyParser {
 }
 
 const idOf = ({ id }: { id: number }): number => id
-const originId = ({ origin }: Entry): number => origin?.id ?? -1
+const originId = ({ origin }: EarleyEntry): number => origin?.id ?? -1
 
-function entriesOf(sets: EarleySet[]): Entry[] {
-  const entries: Entry[] = []
+function entriesOf(sets: EarleySet[]): EarleyEntry[] {
+  const entries: EarleyEntry[] = []
   for (const set of sets) for (const entry of set.entries) entries.push(entry)
   return entries
 }

@@ -15,7 +15,7 @@ const WORTH_KEEPING = 40
 /** Past this many bytes of a token, there are mostly rows of punctuation, whose sets are seldom met again. */
 const DEEP = 4
 
-interface Workspace {
+interface RulesScratch {
   cache: MaskCache
   tokens: TerminalTokens
   /** For grammars in which no word goes on beyond ASCII. */
@@ -29,7 +29,7 @@ export interface TerminalPlace {
   origin: EarleySet
 }
 
-const workspaces = new WeakMap<Tokenizer, Workspace>()
+const workspaces = new WeakMap<Tokenizer, RulesScratch>()
 let masksBuilt = 0
 
 /** Builds the mask of one state, as `maskOf` gives it. */
@@ -114,7 +114,7 @@ class Agenda {
   }
 }
 
-function workspaceOf(tokenizer: Tokenizer): Workspace {
+function workspaceOf(tokenizer: Tokenizer): RulesScratch {
   let workspace = workspaces.get(tokenizer)
   if (!workspace) {
     const [tokens, asciiTokens] = [false, true].map((hasAsciiWords) => new TerminalTokens(tokenizer, { hasAsciiWords }))

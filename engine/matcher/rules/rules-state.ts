@@ -107,7 +107,7 @@ export class RulesState extends MatchState {
       return { own, after, length: own.length + after.length }
     })
     const { own, after } = ways.reduce((best, way) => (way.length < best.length ? way : best))
-    return [[own + after.spell(), ENDED]]
+    return [[own + after.text(), ENDED]]
   }
 
   override ownMask(tokenizer: Tokenizer): Uint32Array {

@@ -2,12 +2,12 @@
 import { spend } from "../budget.ts"
 import { settle } from "../parser/ending.ts"
 import { shortestEnding } from "../shortest.ts"
-import type { Spelling } from "../word-trie.ts"
+import type { ByteString } from "../word-trie.ts"
 import type { EarleyParser, EarleySet } from "./earley.ts"
 import type { GrammarSymbol, Item } from "./productions.ts"
 
 /** A symbol that began at a set has ended. */
-interface Completion {
+interface SymbolCompletion {
   set: EarleySet
   symbol: GrammarSymbol
   /** The first way on that was found to be shortest: the rest of a production, and what that completes. */
@@ -17,21 +17,21 @@ interface Completion {
 interface Onward {
   item: Item
   /** Absent for the production of the whole text. */
-  completes?: Completion
+  completes?: SymbolCompletion
 }
 
 const symbolLengths = new WeakMap<GrammarSymbol, number>()
 const shortestProductions = new WeakMap<GrammarSymbol, Item>()
-const completionLengths = new WeakMap<Completion, number>()
-const completions = new WeakMap<EarleySet, Map<GrammarSymbol, Completion>>()
+const completionLengths = new WeakMap<SymbolCompletion, number>()
+const completions = new WeakMap<EarleySet, Map<GrammarSymbol, SymbolCompletion>>()
 
 /** From the end of a terminal that began at `set`, to the end of the text. */
 export function textAfter(
   parser: EarleyParser,
   set: EarleySet,
   terminal: GrammarSymbol,
-): { length: number; spell(): Spelling } {
-  function waysOn({ set, symbol }: Completion): Onward[] {
+): { length: number; text(): ByteString } {
+  function waysOn({ set, symbol }: SymbolCompletion): Onward[] {
     const predicted = { items: parser.predictionOf(set).waiting.get(symbol) ?? [], origin: set }
     return [...set.entries.map(({ items, origin }) => ({ items: items.members, origin })), predicted].flatMap(
       ({ items, origin }) =>
@@ -40,7 +40,7 @@ export function textAfter(
           .map(({ next, rule }) => ({ item: next!, completes: origin && completionOf(origin, rule) })),
     )
   }
-  function measure(completion: Completion): number {
+  function measure(completion: SymbolCompletion): number {
     let least = completionLengths.get(completion)!
     for (const way of waysOn(completion)) {
       const length = lengthFrom(way.item) + (way.completes ? completionLengths.get(way.completes)! : 0)
@@ -56,15 +56,15 @@ export function textAfter(
       (each) => waysOn(each).flatMap(({ completes }) => completes ?? []),
       measure,
     ),
-    spell() {
+    text() {
       let text = ""
-      for (let way = first.best; way; way = way.completes?.best) text += spellFrom(way.item)
+      for (let way = first.best; way; way = way.completes?.best) text += textFrom(way.item)
       return text
     },
   }
 }
 
-function completionOf(set: EarleySet, symbol: GrammarSymbol): Completion {
+function completionOf(set: EarleySet, symbol: GrammarSymbol): SymbolCompletion {
   if (!completions.has(set)) completions.set(set, new Map())
   const known = completions.get(set)!
   if (!known.has(symbol)) known.set(symbol, { set, symbol })
@@ -96,7 +96,7 @@ function measureSymbol(symbol: GrammarSymbol): number {
   return least
 }
 
-function spellFrom(item: Item): Spelling {
+function textFrom(item: Item): ByteString {
   let text = ""
   const pending = symbolsFrom(item).reverse()
   for (let symbol = pending.pop(); symbol; symbol = pending.pop()) {

@@ -11,7 +11,7 @@ import { MAX_TOKEN_BYTES, spellingsOf, type TokenTrie, trieOf } from "../token-t
 import { mix } from "./earley.ts"
 import type { GrammarSymbol } from "./productions.ts"
 import {
-  type Branch,
+  type TerminalBranch,
   type Bucket,
   type Reading,
   type Remainder,
@@ -52,7 +52,7 @@ export class TerminalTokens {
   }
 
   /** The readings of those terminals that can start on some of it. */
-  readEach(remainder: Remainder, terminals: readonly GrammarSymbol[]): Branch[] {
+  readEach(remainder: Remainder, terminals: readonly GrammarSymbol[]): TerminalBranch[] {
     let branches = remainder.branches.get(terminals)
     if (branches) return branches
     branches = []

@@ -2,7 +2,7 @@
 import { spend } from "../budget.ts"
 import { addByte, type ByteSet, noBytes } from "../byte-set.ts"
 import type { MatchState } from "../match-state.ts"
-import { CAPITALS, MAX_TOKEN_BYTES, type Spellings, type TokenTrie } from "../token-trie.ts"
+import { CAPITALS, MAX_TOKEN_BYTES, type PackedTokenBytes, type TokenTrie } from "../token-trie.ts"
 import type { GrammarSymbol } from "./productions.ts"
 import type { TerminalState } from "./terminal-state.ts"
 
@@ -16,7 +16,7 @@ export interface Bucket {
   ends: number[]
 }
 
-export interface Branch {
+export interface TerminalBranch {
   terminal: GrammarSymbol
   reading: Reading
 }
@@ -30,7 +30,7 @@ export class Remainder {
   /** Made from `ends` as they are needed. */
   readonly buckets = new Map<number, Bucket>()
   readonly readings = new Map<MatchState, Reading | null>()
-  readonly branches = new Map<readonly GrammarSymbol[], Branch[]>()
+  readonly branches = new Map<readonly GrammarSymbol[], TerminalBranch[]>()
   /** The fewest bytes that have been read of any token. What a terminal leaves of it has more. */
   leastRead: number = MAX_TOKEN_BYTES
 
@@ -76,7 +76,7 @@ export class Reading {
 }
 
 export interface WalkSetting {
-  spellings: Spellings
+  spellings: PackedTokenBytes
   /** In a mask. */
   words: number
   /** No terminal reads letters and then a character beyond ASCII, so none can finish "für" from any place in it. */

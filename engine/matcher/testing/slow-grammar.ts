@@ -13,7 +13,7 @@ const LEAVES: [Part, Part][] = [
 ]
 const PLAIN = new Map(LEAVES.map(([leaf, plain]) => [toNode(leaf), toNode(plain)]))
 
-type Recipe = (self: Part) => Part
+type GrammarRecipe = (self: Part) => Part
 
 export function randomGrammar({ recursion }: { recursion: boolean }): fc.Arbitrary<Part> {
   const literal = fc.constantFrom<Part>("a", "b", "ab", "é", "è", "", "ba", ...LEAVES.map(([leaf]) => leaf))
@@ -21,14 +21,14 @@ export function randomGrammar({ recursion }: { recursion: boolean }): fc.Arbitra
     {
       weight: 3,
       arbitrary: literal.map(
-        (part): Recipe =>
+        (part): GrammarRecipe =>
           () =>
             part,
       ),
     },
-    fc.constant<Recipe>((self) => self),
+    fc.constant<GrammarRecipe>((self) => self),
   )
-  function recipe(depth: number): fc.Arbitrary<Recipe> {
+  function recipe(depth: number): fc.Arbitrary<GrammarRecipe> {
     if (depth === 0) return leaf
     const inner = recipe(depth - 1)
     const several = fc.array(inner, { minLength: 2, maxLength: 3 })
@@ -36,28 +36,28 @@ export function randomGrammar({ recursion }: { recursion: boolean }): fc.Arbitra
     return fc.oneof(
       leaf,
       several.map(
-        (parts): Recipe =>
+        (parts): GrammarRecipe =>
           (self) =>
             select(parts.map((part) => part(self))),
       ),
       several.map(
-        (parts): Recipe =>
+        (parts): GrammarRecipe =>
           (self) =>
             sequence(...parts.map((part) => part(self))),
       ),
       fc.tuple(inner, bounds, fc.option(leaf)).map(
-        ([item, [min, more], separator]): Recipe =>
+        ([item, [min, more], separator]): GrammarRecipe =>
           (self) =>
             repeat(item(self), { min, max: min + more, separator: separator?.(self) }),
       ),
       fc.tuple(inner, fc.constantFrom("x", "y")).map(
-        ([item, name]): Recipe =>
+        ([item, name]): GrammarRecipe =>
           (self) =>
             capture(item(self), { name, listAppend: true }),
       ),
       recursion
         ? inner.map(
-            (body): Recipe =>
+            (body): GrammarRecipe =>
               (outer) =>
                 recursive((self) => select([body(self), "b", outer])),
           )

@@ -43,18 +43,18 @@ export class KvCachePool {
 export class KvCache {
   readonly ids: number[] = []
   /** By layer, then by key head. */
-  readonly keys: Rows[][]
-  readonly values: Rows[][]
+  readonly keys: GrowingMatrix[][]
+  readonly values: GrowingMatrix[][]
   /** The last layer's. With these, the logits at any earlier position cost the output head alone. */
-  readonly outputs: Rows
+  readonly outputs: GrowingMatrix
   readonly #architecture: Architecture
 
   constructor(architecture: Architecture) {
     const { layers, kvHeads, headSize, hiddenSize } = architecture
-    const perHead = (): Rows[] => Array.from({ length: kvHeads }, () => new Rows(headSize))
+    const perHead = (): GrowingMatrix[] => Array.from({ length: kvHeads }, () => new GrowingMatrix(headSize))
     this.keys = Array.from({ length: layers }, perHead)
     this.values = Array.from({ length: layers }, perHead)
-    this.outputs = new Rows(hiddenSize)
+    this.outputs = new GrowingMatrix(hiddenSize)
     this.#architecture = architecture
   }
 
@@ -71,13 +71,13 @@ export class KvCache {
     return copy
   }
 
-  #matrices(): Rows[] {
+  #matrices(): GrowingMatrix[] {
     return [...this.keys.flat(), ...this.values.flat(), this.outputs]
   }
 }
 
 /** A matrix with one row for each token, which grows as it is written. */
-class Rows {
+class GrowingMatrix {
   readonly #width: number
   #data = new Float32Array(0)
 

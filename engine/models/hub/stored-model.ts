@@ -18,7 +18,7 @@ interface StoredFile {
   checksums: string[]
 }
 
-type Part = Uint8Array<ArrayBuffer>
+type StoredPart = Uint8Array<ArrayBuffer>
 
 const VERSION = 1
 const MANIFEST = "manifest.json"
@@ -29,8 +29,8 @@ export class StoredModel {
   readonly #url: string
   readonly #cache: ModelCache | undefined
   readonly #files: Map<string, StoredFile>
-  readonly #inMemory = new Map<string, Part>()
-  #lastRead?: { entry: string; part: Part }
+  readonly #inMemory = new Map<string, StoredPart>()
+  #lastRead?: { entry: string; part: StoredPart }
 
   /** The model that an earlier download left, if it is all there. */
   static async find(url: string, cache: ModelCache | undefined): Promise<StoredModel | undefined> {
@@ -85,7 +85,7 @@ export class StoredModel {
   }
 
   /** Gives the checksum, or undefined if the part could not be stored. */
-  async #store(entry: string, part: Part): Promise<string | undefined> {
+  async #store(entry: string, part: StoredPart): Promise<string | undefined> {
     if (!this.#cache) return undefined
     try {
       await this.#cache.put(this.#url, entry, part)
@@ -95,7 +95,7 @@ export class StoredModel {
     }
   }
 
-  async #part(entry: string, checksum: string): Promise<Part> {
+  async #part(entry: string, checksum: string): Promise<StoredPart> {
     const held = this.#lastRead?.entry === entry ? this.#lastRead.part : this.#inMemory.get(entry)
     if (held) return held
     const part = await this.#cache?.get(this.#url, entry).catch(() => undefined)
@@ -111,7 +111,7 @@ export class DamagedCache extends EspalierError {
   }
 }
 
-async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Part> {
+async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<StoredPart> {
   let part = new Uint8Array(PART_BYTES)
   let filled = 0
   for await (let chunk of chunks) {
@@ -129,11 +129,11 @@ async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Part>
   if (filled > 0) yield part.slice(0, filled)
 }
 
-function toBytes(value: unknown): Part {
+function toBytes(value: unknown): StoredPart {
   return new TextEncoder().encode(JSON.stringify(value))
 }
 
-async function checksumOf(bytes: Part): Promise<string> {
+async function checksumOf(bytes: StoredPart): Promise<string> {
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))
   return toHex(digest)
 }

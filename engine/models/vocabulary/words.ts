@@ -9,7 +9,7 @@ export function wordSplitter(file: TokenizerFile): (text: string) => string[] {
 
 /** Cuts text at added tokens, the longest first, and gives those as ids. */
 export function addedTokenSplitter(tokens: readonly AddedToken[]): (text: string) => (string | number)[] {
-  const root: TrieNode = { children: new Map() }
+  const root: AddedTokenNode = { children: new Map() }
   for (const { id, content } of tokens) {
     let branch = root
     for (const unit of content.split("")) {
@@ -38,9 +38,9 @@ export function addedTokenSplitter(tokens: readonly AddedToken[]): (text: string
   }
 }
 
-interface TrieNode {
+interface AddedTokenNode {
   id?: number
-  children: Map<string, TrieNode>
+  children: Map<string, AddedTokenNode>
 }
 
 const GPT2_WORDS = String.raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`

@@ -13,7 +13,7 @@ import { Sandbox } from "../sandbox.ts"
 import { outputsToSave } from "../state.ts"
 import { createWorkspace } from "../workspace.ts"
 
-export interface Setting extends Partial<WorkspaceHost> {
+export interface TestSetup extends Partial<WorkspaceHost> {
   runner?: Runner
   files?: Attachment[]
   outputs?: (cells: { id: string }[]) => Outputs
@@ -25,7 +25,7 @@ export interface Setting extends Partial<WorkspaceHost> {
 /** A workspace on these cells, whose ids are their indexes. Both ends of its sandbox are in this thread. */
 export function open(
   sources: string[],
-  { runner = echoRunner(), files, outputs, guest, graceMs, ...host }: Setting = {},
+  { runner = echoRunner(), files, outputs, guest, graceMs, ...host }: TestSetup = {},
 ) {
   const kernels: Kernel[] = []
   const sandbox = new Sandbox(async (die) => {
@@ -58,7 +58,7 @@ export function open(
     edit: (index: number, source: string) =>
       workspace.setCells(state().cells.with(index, { ...state().cells[index], source })),
     /** Another workspace with what this one would save, as after a reload. */
-    reload(setting: Setting = {}) {
+    reload(setting: TestSetup = {}) {
       const saved = formatRecording(state().cells, outputsToSave(state()))
       const sources = state().cells.map(({ source }) => source)
       return open(sources, {

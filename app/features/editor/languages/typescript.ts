@@ -1,11 +1,11 @@
-import type { Rule } from "../highlight.ts"
+import type { HighlightRule } from "../highlight.ts"
 import type { Language } from "./language.ts"
 
 const KEYWORDS = `as async await break case catch class const continue default delete do else enum export extends
   finally for function if import in instanceof interface let new of return satisfies switch this throw try type typeof
   var void while yield`
 
-const CODE: Rule[] = [
+const CODE: HighlightRule[] = [
   [/\s+/y, "plain"],
   [/\/\/.*/y, "comment"],
   [/\/\*/y, "comment", "comment"],

@@ -3,7 +3,7 @@ import { Bar } from "../../../ui/bar.tsx"
 import { formatPercent } from "../../../ui/format.ts"
 import { Icon } from "../../../ui/icon.tsx"
 import type { Odds } from "./odds.ts"
-import { isLong, Spelled } from "./spelled.tsx"
+import { isLong, TokenText } from "./token-text.tsx"
 
 interface CandidatesProps {
   odds: Odds[]
@@ -44,7 +44,7 @@ export function Candidates({ odds, actionFor, noteFor }: CandidatesProps): React
           >
             <tr>
               <th scope="row" data-long={isLong(candidate.text)} title={`Token ${candidate.id}`}>
-                <Spelled text={candidate.text} />
+                <TokenText text={candidate.text} />
                 {fate === "ends" && (
                   <small title="It does not go on with the grammar, which may end here"> ends it</small>
                 )}

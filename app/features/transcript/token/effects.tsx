@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type CSSProperties, type ReactNode } from "react"
 import { answerAt, effectsOn, PART_SIZES, partsOf } from "../../../../engine/run/index.ts"
-import type { Answer, CellRun, PartSize, PromptPart, Span } from "../../../../engine/run/index.ts"
+import type { AnswerInContext, CellRun, PartSize, PromptPart, Span } from "../../../../engine/run/index.ts"
 import { Button, IconButton } from "../../../ui/button.tsx"
 import { clip, formatCount } from "../../../ui/format.ts"
 import type { Entry } from "../timeline.ts"
@@ -20,7 +20,7 @@ interface EffectsProps {
 
 /** The prompt before a span, each part shaded by what leaving it out does to the span's probability. */
 export function Effects({ run, entry: { node, segment }, span, onClose }: EffectsProps): ReactNode {
-  const [answer, setAnswer] = useState<Answer>({ turns: [], text: "" })
+  const [answer, setAnswer] = useState<AnswerInContext>({ turns: [], text: "" })
   const [by, setBy] = useState<PartSize>("sentence")
   const parts = useMemo(() => partsOf(answer.turns, by), [answer, by])
   /** Of the last parts, since those are measured first. */
@@ -95,7 +95,13 @@ interface MeasuredPart extends PromptPart {
   effect?: number
 }
 
-function ShadedPrompt({ answer: { turns, text }, parts }: { answer: Answer; parts: MeasuredPart[] }): ReactNode {
+function ShadedPrompt({
+  answer: { turns, text },
+  parts,
+}: {
+  answer: AnswerInContext
+  parts: MeasuredPart[]
+}): ReactNode {
   const sizes = parts.map(({ effect = 0 }) => Math.abs(effect)).filter(Number.isFinite)
   const scale = sizes.reduce((largest, size) => Math.max(largest, size), LEAST_SCALE)
   const rows = turns.map(() => ({ pieces: [] as ReactNode[], end: 0 }))

@@ -11,7 +11,7 @@ import type { Entry } from "../timeline.ts"
 import { useScoring } from "../use-scoring.tsx"
 import { BranchButton } from "./branch-button.tsx"
 import { doubtsAbout } from "./remarks.ts"
-import { isLong, Spelled } from "./spelled.tsx"
+import { isLong, TokenText } from "./token-text.tsx"
 
 const SHOWN_AT_FIRST = 12
 /** More options than this are scored only at a request. */
@@ -53,7 +53,7 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
     <section className="inspector-section" aria-label="Options">
       {best !== undefined && best !== chosen && !choice.whole && (
         <p role="status">
-          As a whole, <Spelled text={best} /> is the likeliest. <code>{"select(…, { whole: true })"}</code> goes by
+          As a whole, <TokenText text={best} /> is the likeliest. <code>{"select(…, { whole: true })"}</code> goes by
           that.
         </p>
       )}
@@ -76,7 +76,7 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
           <tbody key={option} data-chosen={option === chosen || undefined}>
             <tr>
               <th scope="row" data-long={isLong(option)}>
-                {option === "" ? <small>nothing</small> : <Spelled text={option} length={200} />}
+                {option === "" ? <small>nothing</small> : <TokenText text={option} length={200} />}
                 {option === chosen && <Icon name="check" size={13} />}
                 {option === chosen && <span className="visually-hidden"> (chosen)</span>}
               </th>

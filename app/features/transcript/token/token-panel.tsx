@@ -14,7 +14,7 @@ import { Candidates } from "./candidates.tsx"
 import { Explanation } from "./explanation.tsx"
 import { oddsOf, sampledAt, type Odds } from "./odds.ts"
 import { remarksOn, selectAt, spansOf, whyItEnded } from "./remarks.ts"
-import { Spelled } from "./spelled.tsx"
+import { TokenText } from "./token-text.tsx"
 
 const Options = lazy(async () => ({ default: (await import("./options.tsx")).Options }))
 const Effects = lazy(async () => ({ default: (await import("./effects.tsx")).Effects }))
@@ -126,7 +126,7 @@ export function TokenPanel({
 export function TokenTitle({ entry: { token, dropped } }: { entry: Entry }): ReactNode {
   return (
     <>
-      <Spelled text={spellingOf(token)} />{" "}
+      <TokenText text={spellingOf(token)} />{" "}
       <span className="muted">
         {dropped ? "generated and removed" : originOf(token)}
         {token.logProb !== undefined && `, ${formatPercent(Math.exp(token.logProb))}`}

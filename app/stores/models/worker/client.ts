@@ -1,10 +1,10 @@
 import { Caller, forwarding, type CallsOf } from "../../../../engine/workspace/index.ts"
-import { WORKER_CALLS, type FromWorker, type Progress } from "./protocol.ts"
+import { WORKER_CALLS, type FromWorker, type LoadingProgress } from "./protocol.ts"
 
 interface WorkerOptions {
   /** Ends the worker. Calls under way fail with the signal's reason. */
   signal: AbortSignal
-  onProgress: (progress: Progress) => void
+  onProgress: (progress: LoadingProgress) => void
   onOverflow: () => void
   /** The worker died or its model broke. The owner answers by aborting `signal`. */
   onBroken: (message: string) => void

@@ -7,10 +7,10 @@ import {
   type MachineReport,
 } from "../../../../engine/models/index.ts"
 import type { LoadPlan } from "../selection.ts"
-import type { Loaded, Progress } from "./protocol.ts"
+import type { Loaded, LoadingProgress } from "./protocol.ts"
 
 interface Listeners {
-  onProgress: (progress: Progress) => void
+  onProgress: (progress: LoadingProgress) => void
   onBroken: (error: unknown) => void
 }
 

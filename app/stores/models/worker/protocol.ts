@@ -22,14 +22,14 @@ export type FromWorker =
   | Reply
   /** The worker holds a lock of this name for as long as it lives. */
   | { type: "alive"; lock: string }
-  | { type: "progress"; progress: Progress }
+  | { type: "progress"; progress: LoadingProgress }
   /** The model overflowed in 16 bits, and has a 32-bit build. */
   | { type: "overflow" }
   /** The model can run no more, and the worker should be replaced. */
   | { type: "broken"; message: string }
 
 /** In bytes. `total` is 0 while it is unknown. */
-export interface Progress {
+export interface LoadingProgress {
   phase: "download" | "prepare"
   loaded: number
   total: number

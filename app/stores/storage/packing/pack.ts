@@ -14,7 +14,7 @@ export function pack(json: string, related: string): Uint8Array<ArrayBuffer> | u
   if (text.length > MAX_PACKED_BYTES) return undefined
   const packed = [text.length, checksum(text)].flatMap((value) => [value >>> 16, value >>> 8, value])
   const predictor = primed(related)
-  const range = new Range((byte) => packed.push(byte))
+  const range = new CodingRange((byte) => packed.push(byte))
   const write: BitCoder = (probability, bit) => range.narrow(range.split(probability), bit)
   for (const byte of text) predictor.code(byte, write)
   // The reader pads with zeros, so this is a number within the range.
@@ -30,7 +30,7 @@ export function unpack(packed: Uint8Array, related: string): string {
   while (next < HEADER_BYTES + 4) readByte()
 
   const predictor = primed(related)
-  const range = new Range(readByte)
+  const range = new CodingRange(readByte)
   const readBit: BitCoder = (probability) => {
     const middle = range.split(probability)
     return range.narrow(middle, Number(code <= middle))
@@ -42,7 +42,7 @@ export function unpack(packed: Uint8Array, related: string): string {
 }
 
 /** The 32-bit numbers that stand for the bits so far. A leading byte that they all share is settled, and leaves. */
-class Range {
+class CodingRange {
   low = 0
   high = 0xffffffff
   readonly #onSettled: (byte: number) => void

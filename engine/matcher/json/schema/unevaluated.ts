@@ -17,7 +17,7 @@ const EVERYTHING = Symbol("everything")
 /** What one schema object evaluates by its own keywords. */
 type Evaluated<Part> = Part | typeof EVERYTHING
 
-interface Branch<Part> {
+interface SchemaBranch<Part> {
   conditions: Schema[]
   evaluated: Evaluated<Part>[]
 }
@@ -63,7 +63,7 @@ function choice<Part>(
   constrainRest: (evaluated: Part[], schema: Schema) => Schema,
 ): Schema {
   const { path } = root
-  const nothing: Branch<Part> = { conditions: [], evaluated: [] }
+  const nothing: SchemaBranch<Part> = { conditions: [], evaluated: [] }
   const entered = new Set([root])
   const cases = casesIn(root).map(({ conditions, evaluated }) => {
     const rest = evaluated.includes(EVERYTHING) ? ANYTHING : constrainRest(evaluated as Part[], root.schema(keyword)!)
@@ -71,7 +71,7 @@ function choice<Part>(
   })
   return combine("any", path, cases)
 
-  function casesOf(schema: Schema): Branch<Part>[] {
+  function casesOf(schema: Schema): SchemaBranch<Part>[] {
     const keywords = keywordsOf.get(schema)
     if (!keywords || entered.has(keywords)) return [nothing]
     if (keywords.node.has(keyword)) return [{ conditions: [], evaluated: [EVERYTHING] }]
@@ -81,7 +81,7 @@ function choice<Part>(
     return found
   }
 
-  function casesIn(keywords: Keywords): Branch<Part>[] {
+  function casesIn(keywords: Keywords): SchemaBranch<Part>[] {
     const { node } = keywords
     const references = REFERENCES.filter((name) => node.has(name)).map((name) =>
       keywords.follow(name, keywords.text(name)!),
@@ -97,13 +97,13 @@ function choice<Part>(
   }
 
   /** None of the ways holds, or all the schemas of one do. */
-  function perhaps(ways: Schema[][]): Branch<Part>[] {
+  function perhaps(ways: Schema[][]): SchemaBranch<Part>[] {
     const found = ways.flatMap((conditions) => product([[{ conditions, evaluated: [] }], ...conditions.map(casesOf)]))
     return [nothing, ...found.filter(({ evaluated }) => evaluated.length > 0)]
   }
 
-  function product(choices: Branch<Part>[][]): Branch<Part>[] {
-    const join = (a: Branch<Part>, b: Branch<Part>): Branch<Part> => {
+  function product(choices: SchemaBranch<Part>[][]): SchemaBranch<Part>[] {
+    const join = (a: SchemaBranch<Part>, b: SchemaBranch<Part>): SchemaBranch<Part> => {
       spend(20 + a.evaluated.length + b.evaluated.length, path)
       return { conditions: [...a.conditions, ...b.conditions], evaluated: [...a.evaluated, ...b.evaluated] }
     }

@@ -1,5 +1,5 @@
 import type { MatchState } from "../../match-state.ts"
-import { type Spelling, unspell } from "../../word-trie.ts"
+import { type ByteString, unspell } from "../../word-trie.ts"
 import { parseJson } from "../parse.ts"
 import type { Schema } from "../schema/schema.ts"
 import { type ArrayCursor, type ArrayPlan, type ItemStep, keyOf } from "../values/array-plan.ts"
@@ -77,7 +77,7 @@ export class ArrayStates {
     )
   }
 
-  private adding(item: Spelling, taken: Taken | null): Taken {
+  private adding(item: ByteString, taken: Taken | null): Taken {
     const used = new Deferred(() => {
       const added = equalValues(parseJson(unspell(item)), END, this.builder.spacing)
       return taken ? either([taken.used.state, added]) : added

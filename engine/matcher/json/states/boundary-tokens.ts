@@ -1,7 +1,7 @@
 // The few hundred tokens that can start inside a string, number or run of whitespace, and go on past its end.
 import type { MatchState } from "../../match-state.ts"
-import { buildTrie, type Spellings, type TokenTrie } from "../../token-trie.ts"
-import type { Spelling } from "../../word-trie.ts"
+import { buildTrie, type PackedTokenBytes, type TokenTrie } from "../../token-trie.ts"
+import type { ByteString } from "../../word-trie.ts"
 
 /** The most whitespace between two tokens: a line break and the indentation of a deep document. */
 export const MAX_GAP = 64
@@ -34,10 +34,10 @@ export interface StringEnd {
 
 export class BoundaryTokens {
   readonly tries: Record<LexemeKind, TokenTrie>
-  private readonly texts = new Map<number, Spelling>()
+  private readonly texts = new Map<number, ByteString>()
   private readonly closers = new Map<string, ClosingTokens>()
 
-  constructor(spellings: Spellings) {
+  constructor(spellings: PackedTokenBytes) {
     const { bytes, starts } = spellings
     for (let id = 0; id + 1 < starts.length; id++) {
       if (mayCross(bytes, starts[id], starts[id + 1])) {
@@ -74,7 +74,7 @@ class ClosingTokens {
 
   constructor(
     private readonly ids: Int32Array,
-    texts: Map<number, Spelling>,
+    texts: Map<number, ByteString>,
     isFlexible: boolean,
   ) {
     const heads = Array.from(ids, (id) => STRING_END.exec(texts.get(id)!)![0])
@@ -111,7 +111,7 @@ class Pieces {
   private readonly masks: Uint32Array[]
   private readonly owners = new Float64Array(SLOTS).fill(-1)
 
-  constructor(texts: Spelling[]) {
+  constructor(texts: ByteString[]) {
     const numbers = new Map([["", 0]])
     for (const text of texts) if (!numbers.has(text)) numbers.set(text, numbers.size)
     const starts = [0]
@@ -137,7 +137,7 @@ class Pieces {
 }
 
 /** A tail that is allowed just where this one is, if whitespace is flexible. None may follow the document's end. */
-function withLeastWhitespace(tail: Spelling): Spelling {
+function withLeastWhitespace(tail: ByteString): ByteString {
   return tail.replace(/"[^]*|[ \t\n\r]+/g, (run, at: number) => {
     if (run.startsWith('"') || run.length > MAX_GAP) return run
     const isLast = at + run.length === tail.length

@@ -5,7 +5,7 @@ import { spend } from "../../budget.ts"
 import { addBytes, type ByteSet, hasByte, listBytes } from "../../byte-set.ts"
 import { MatchState, type PlainText, type Shortcut } from "../../match-state.ts"
 import { shortestMatch } from "../../shortest.ts"
-import type { Spelling } from "../../word-trie.ts"
+import type { ByteString } from "../../word-trie.ts"
 import { nested } from "../budget.ts"
 import { chain, END, isGap } from "./combinators.ts"
 import type { LexemeKind } from "./boundary-tokens.ts"
@@ -23,7 +23,7 @@ interface Hints {
 }
 
 interface DistinctContext extends Hints {
-  after: (spelling: Spelling) => MatchState
+  after: (spelling: ByteString) => MatchState
   /** What `canDiffer` has found, by the ids of a value's state and of the used values'. */
   known?: Map<string, boolean>
 }
@@ -50,7 +50,7 @@ class Distinct extends JsonState {
   constructor(
     private readonly value: MatchState,
     private readonly used: MatchState | null,
-    private readonly text: Spelling,
+    private readonly text: ByteString,
     private readonly context: DistinctContext,
   ) {
     super()
@@ -132,7 +132,7 @@ class Unused extends MatchState {
     private readonly value: MatchState,
     private readonly used: MatchState | null,
     /** The shortest matches of the value's states, used or not. */
-    private readonly endings: Map<MatchState, Spelling | undefined>,
+    private readonly endings: Map<MatchState, ByteString | undefined>,
   ) {
     super()
     this.accepts = value.accepts && !used?.accepts
@@ -159,7 +159,7 @@ class Unused extends MatchState {
     return used?.accepts ? undefined : [[text, END]]
   }
 
-  private ending(): Spelling | undefined {
+  private ending(): ByteString | undefined {
     const { value, endings } = this
     if (!endings.has(value)) endings.set(value, shortestMatch(value))
     return endings.get(value)

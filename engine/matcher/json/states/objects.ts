@@ -1,6 +1,6 @@
 import type { MatchState } from "../../match-state.ts"
 import { isEmpty, type Term } from "../../regex/index.ts"
-import { type Spelling, unspell, WordTrie } from "../../word-trie.ts"
+import { type ByteString, unspell, WordTrie } from "../../word-trie.ts"
 import { isEndless } from "../schema/language.ts"
 import type { NamedKey, ObjectCursor, ObjectPlan } from "../values/object-plan.ts"
 import type { Builder } from "./builder.ts"
@@ -19,10 +19,10 @@ interface KeySets {
 }
 
 /** A plan's named keys as they are written. */
-export class SpelledKeys {
-  readonly keys = new Map<Spelling, NamedKey>()
+export class EncodedKeys {
+  readonly keys = new Map<ByteString, NamedKey>()
   readonly start: KeySets
-  private readonly spellings: Map<string, Spelling>
+  private readonly spellings: Map<string, ByteString>
   private readonly declared = new Map<string, WordTrie | null>()
 
   constructor(readonly plan: ObjectPlan) {
@@ -55,7 +55,7 @@ export class ObjectStates {
   private readonly rests = new Map<string, MatchState>()
 
   constructor(
-    private readonly spelled: SpelledKeys,
+    private readonly spelled: EncodedKeys,
     after: MatchState,
     private readonly builder: Builder,
   ) {
@@ -111,7 +111,7 @@ export class ObjectStates {
   }
 
   private namedKey(keys: WordTrie | null, cursor: ObjectCursor, sets: KeySets): MatchState | null {
-    const afterName = (key: Spelling): MatchState => {
+    const afterName = (key: ByteString): MatchState => {
       const named = this.spelled.keys.get(key)!
       const { schema, cursor: next } = this.plan.afterNamed(cursor, named)
       if (named.index !== undefined) return this.builder.value(schema, this.afterDeclared(next, sets))
@@ -125,7 +125,7 @@ export class ObjectStates {
   private extraKey(language: Term, cursor: ObjectCursor, sets: KeySets): MatchState | null {
     const { plan, path } = this
     if (isEmpty(language)) return null
-    const afterName = (key: Spelling): MatchState => {
+    const afterName = (key: ByteString): MatchState => {
       const next = (): KeySets => ({ ...sets, used: sets.used.with(key) })
       const steps = plan.afterExtra(cursor, JSON.parse(unspell(key)) as string)
       return either(steps.map((step) => this.builder.value(step.schema, this.rest(step.cursor, next))))

@@ -1,6 +1,6 @@
 import type { KeyOrder } from "../../../grammar/nodes.ts"
 import type { MatchState } from "../../match-state.ts"
-import { type Spelling, WordTrie } from "../../word-trie.ts"
+import { type ByteString, WordTrie } from "../../word-trie.ts"
 import type { ArrayShape, NumberShape, ObjectShape, Schema, ValueShape, StringShape } from "../schema/schema.ts"
 import { ArrayPlan } from "../values/array-plan.ts"
 import type { Satisfiability } from "../values/satisfiability.ts"
@@ -10,7 +10,7 @@ import type { Builder } from "./builder.ts"
 import { Subvalue, chain, either, END, Punctuation } from "./combinators.ts"
 import { distinct } from "./distinct.ts"
 import { numberLexeme, spellingsOf } from "./numbers.ts"
-import { ObjectStates, SpelledKeys } from "./objects.ts"
+import { ObjectStates, EncodedKeys } from "./objects.ts"
 import { stringInside } from "./strings.ts"
 import type { Spacing } from "./whitespace.ts"
 import { quoted, words } from "./words.ts"
@@ -56,7 +56,7 @@ export class ValueBuilder implements Builder {
 
   private recipesOf(schema: Schema): Recipe[] {
     // All listed values share one trie, however many branches they came from.
-    const listed: Spelling[][] = []
+    const listed: ByteString[][] = []
     const recipes: Recipe[] = []
     for (const shape of this.satisfiability.shapesOf(schema)) {
       const made = this.recipeOrList(shape, shape.path ?? schema.path)
@@ -68,7 +68,7 @@ export class ValueBuilder implements Builder {
     return [...recipes, (after) => words(spellings, () => after, schema.path)]
   }
 
-  private recipeOrList(shape: ValueShape, path: string): Recipe | Spelling[] {
+  private recipeOrList(shape: ValueShape, path: string): Recipe | ByteString[] {
     switch (shape.type) {
       case "number":
         return (
@@ -110,13 +110,13 @@ export class ValueBuilder implements Builder {
   }
 
   private object(shape: ObjectShape, path: string): Recipe {
-    let keys: SpelledKeys | undefined
+    let keys: EncodedKeys | undefined
     return (after) =>
       new Punctuation(
         "{",
         () =>
           new ObjectStates(
-            (keys ??= new SpelledKeys(new ObjectPlan(shape, this.satisfiability, this.keyOrder))),
+            (keys ??= new EncodedKeys(new ObjectPlan(shape, this.satisfiability, this.keyOrder))),
             after,
             this,
           ).inside(),

@@ -1,18 +1,18 @@
 import type { ByteSet } from "../../byte-set.ts"
 import { MatchState, type Shortcut } from "../../match-state.ts"
 import type { TokenTrie } from "../../token-trie.ts"
-import { spell, type Spelling, WordTrie } from "../../word-trie.ts"
+import { toByteString, type ByteString, WordTrie } from "../../word-trie.ts"
 import { either } from "./combinators.ts"
 
 /** The one spelling of a key or of a listed string: that of `JSON.stringify`. */
-export function quoted(text: string): Spelling {
-  return /^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : spell(JSON.stringify(text))
+export function quoted(text: string): ByteString {
+  return /^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : toByteString(JSON.stringify(text))
 }
 
 /** One of some spellings, none empty, then whatever `exit` gives for it. */
 export function words(
-  spellings: readonly Spelling[] | WordTrie,
-  exit: (spelling: Spelling) => MatchState,
+  spellings: readonly ByteString[] | WordTrie,
+  exit: (spelling: ByteString) => MatchState,
   path?: string,
 ): MatchState {
   return new Words(spellings instanceof WordTrie ? spellings : new WordTrie(spellings), exit, path)
@@ -26,7 +26,7 @@ class Words extends MatchState {
 
   constructor(
     private readonly trie: WordTrie,
-    private readonly exit: (spelling: Spelling) => MatchState,
+    private readonly exit: (spelling: ByteString) => MatchState,
     private readonly place: string | undefined,
   ) {
     super()

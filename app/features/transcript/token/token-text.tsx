@@ -4,9 +4,9 @@ import { clip } from "../../../ui/format.ts"
 import { visible } from "../spelling.ts"
 
 /** A token's text, with nothing in it unseen. */
-export function Spelled({ text, length = 48 }: { text: string; length?: number }): ReactNode {
+export function TokenText({ text, length = 48 }: { text: string; length?: number }): ReactNode {
   return (
-    <code className="inspector-spelled">
+    <code className="inspector-token-text">
       {clip(visible(text), length)
         .split(/([␣↵⇥]+)/)
         .map((part, index) => (index % 2 === 0 ? part : <span key={index}>{part}</span>))}
