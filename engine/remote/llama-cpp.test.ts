@@ -47,7 +47,7 @@ test("it scores options as the CPU back end does, however unlikely they are", as
       expect(error, option).toBeLessThan(0.1 + 0.02 * -logProb)
     }
     const lm = await ask(model).add`${select(options.toReversed(), { name: "where", whole: true })}.`
-    expect([lm.get("where"), lm.info("where").logProb]).toEqual(["Norway", expect.closeTo(theirs[0].logProb, 1)])
+    expect([lm.get("where"), lm.info("where").logProb]).toEqual([ours[0].option, expect.closeTo(theirs[0].logProb, 1)])
   }
 })
 

@@ -4,6 +4,7 @@ import { fetchEvents, fetchJson, type ApiAccess } from "./api-client.ts"
 import { tokensIn, type LogprobEntry } from "./logprobs.ts"
 import { narrowedTools, toMessage } from "./messages.ts"
 import { openaiApi, type ExtraFields } from "./openai.ts"
+import { hasStatus } from "./server-error.ts"
 import type { CompletionRequest, Server, TokenScorer } from "./server.ts"
 
 interface LlamaCppChunk {
@@ -25,6 +26,8 @@ type Prompt = (string | number)[]
 
 /** How many of the likeliest tokens a request for one token's score reports beside it. */
 const SCORED_TOKENS = 200
+/** The same, in turn, for a token that cannot be forced. */
+const LONGER_LISTS = [2000, 50_000]
 /** More than any two logits differ by. */
 const FORCING_BIAS = 1000
 
@@ -123,17 +126,26 @@ function llamaCppScorer(access: ApiAccess, model: string): TokenScorer {
       return sequences
     },
     async force(prompt, id, signal) {
-      const body = {
-        model,
-        prompt,
-        n_predict: 1,
-        n_probs: SCORED_TOKENS,
-        temperature: 0,
-        logit_bias: [[id, FORCING_BIAS]],
+      async function ask(fields: object): Promise<[number, number][]> {
+        const body = { model, prompt, n_predict: 1, temperature: 0, ...fields }
+        const reply = await fetchJson<{ completion_probabilities?: ScoredToken[] }>(
+          access,
+          "../completion",
+          body,
+          signal,
+        )
+        const scored = reply.completion_probabilities?.flatMap((token) => [token, ...(token.top_logprobs ?? [])]) ?? []
+        return scored.map((token) => [token.id, token.logprob ?? -Infinity])
       }
-      const reply = await fetchJson<{ completion_probabilities?: ScoredToken[] }>(access, "../completion", body, signal)
-      const scored = reply.completion_probabilities?.flatMap((token) => [token, ...(token.top_logprobs ?? [])]) ?? []
-      return scored.map((token) => [token.id, token.logprob ?? -Infinity])
+      // Made to write part of a character, the server reports nothing, or fails. It does list one beside a whole one.
+      let scores = await ask({ n_probs: SCORED_TOKENS, logit_bias: [[id, FORCING_BIAS]] }).catch((error: unknown) =>
+        hasStatus(error, 500) ? [] : Promise.reject(error),
+      )
+      for (const count of LONGER_LISTS) {
+        if (scores.some(([reported]) => reported === id)) break
+        scores = await ask({ n_probs: count, grammar: 'root ::= "a"' })
+      }
+      return scores
     },
   }
 }
