@@ -74,6 +74,7 @@ test("a reload keeps the finished rows, the run goes on, and a link carries the 
     ),
   )
   await expect(reportOf(page)).toContainText("30 of 80")
+  await expect(page.getByLabel("Go on?")).toBeVisible()
   await expect(page.getByText("Saved", { exact: true })).toBeVisible()
   await page.reload()
   await expect(reportOf(page)).toContainText("30 of 80")

@@ -7,6 +7,8 @@ const SOURCE = resolve(import.meta.dirname, "../../app/shell/offline/service-wor
 
 /** Above this are the editor, the file reader, the model runtimes and their workers. */
 const HEAVY_BYTES = 1_000_000
+/** However large it is, no cell runs without it. */
+const SANDBOX = /^assets\/frame-/
 
 /** Writes the service worker, with the list of the files that it keeps. */
 export function offline(): Plugin {
@@ -20,7 +22,8 @@ export function offline(): Plugin {
       for (const path of filesIn(dir)) {
         const content = readFileSync(join(dir, path))
         hash.update(path).update(content)
-        const isHeavy = path.startsWith("assets/") && content.length > HEAVY_BYTES && !page.includes(path)
+        const isNeeded = page.includes(path) || SANDBOX.test(path)
+        const isHeavy = path.startsWith("assets/") && content.length > HEAVY_BYTES && !isNeeded
         build[isHeavy ? "heavy" : "light"].push(path === "index.html" ? "" : path)
       }
       const { code } = await transformWithOxc(readFileSync(SOURCE, "utf8"), SOURCE)
