@@ -22,7 +22,7 @@ interface ScoredToken {
 }
 
 /** Text, in which the server reads special tokens, and ids. */
-type Prompt = (string | number)[]
+type MixedPrompt = (string | number)[]
 
 /** How many of the likeliest tokens a request for one token's score reports beside it. */
 const SCORED_TOKENS = 200
@@ -160,14 +160,14 @@ async function promptsFor(
   turns: CompletionRequest["turns"],
   endings: string[],
   signal?: AbortSignal,
-): Promise<Prompt[]> {
-  const encode = async (content: string): Promise<Prompt> => {
+): Promise<MixedPrompt[]> {
+  const encode = async (content: string): Promise<MixedPrompt> => {
     // In a string the server would read special tokens, whose names all have brackets.
     if (!/[<[]/.test(content)) return [content]
     const body = { model, content, parse_special: false }
     return (await fetchJson<{ tokens: number[] }>(access, "../tokenize", body, signal)).tokens
   }
-  const start: Prompt[] = [[""]]
+  const start: MixedPrompt[] = [[""]]
   const { role, content } = turns.at(-1)!
   if (role !== null) {
     const messages = turns.slice(0, -1).map((turn, index) => {
@@ -181,14 +181,14 @@ async function promptsFor(
       start.push(index % 2 ? await encode(toMessage(turns[Number(piece)]).content) : [piece])
     }
   }
-  const prompts: Prompt[] = []
+  const prompts: MixedPrompt[] = []
   for (const ending of endings) prompts.push(joinStrings([...start.flat(), ...(await encode(content + ending))]))
   return prompts
 }
 
 /** Neighbouring strings are tokenized as one. */
-function joinStrings(parts: Prompt): Prompt {
-  const joined: Prompt = []
+function joinStrings(parts: MixedPrompt): MixedPrompt {
+  const joined: MixedPrompt = []
   for (const part of parts) {
     const last = joined.at(-1)
     if (typeof part === "string" && typeof last === "string") joined[joined.length - 1] = last + part
