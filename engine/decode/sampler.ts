@@ -4,8 +4,8 @@ import { isAllowed } from "../matcher/matcher.ts"
 import type { Backend, LogitsOptions } from "../models/backend.ts"
 import type { Tokenizer } from "../models/tokenizer.ts"
 import type { AppendStats, Candidate, Token } from "../program/trace.ts"
+import { holdLogits, readLogits, readLogProbs } from "./read-logits.ts"
 import { displayBytes } from "./symbols.ts"
-import { FetchedLogits } from "./held-logits.ts"
 import { changesLogits, penalize, type History } from "./penalties.ts"
 import { pick, score, type Scores } from "./sample.ts"
 import { pickOption, scoreSequences } from "./score-sequences.ts"
@@ -204,56 +204,6 @@ export function figuresOf(
     logMass: rounded(scores.logMass, 6),
     entropy: rounded(scores.entropy, 4),
   }
-}
-
-/** The scores for the token after `context`, for which there must be room. */
-export async function readLogits(
-  backend: Backend,
-  context: readonly number[],
-  options: LogitsOptions,
-): Promise<Float32Array> {
-  checkRoom(backend, context.length + 1)
-  const logits = await backend.logits(context.slice(), options)
-  throwIfAborted(options.signal)
-  const { size } = backend.tokenizer
-  if (logits.length >= size) return logits
-  // Some tokenizers list added tokens that their model never learnt.
-  const padded = new Float32Array(size).fill(-Infinity)
-  padded.set(logits)
-  return padded
-}
-
-async function holdLogits(
-  backend: Backend,
-  context: readonly number[],
-  options: LogitsOptions,
-): Promise<FetchedLogits> {
-  checkRoom(backend, context.length + 1)
-  const held = await backend.holdLogits!(context.slice(), options)
-  throwIfAborted(options.signal)
-  return new FetchedLogits(held, backend.tokenizer.size)
-}
-
-/** The log probabilities of the `wanted` tokens after `context`. */
-export async function readLogProbs(
-  backend: Backend,
-  context: readonly number[],
-  wanted: number[],
-  options: LogitsOptions,
-): Promise<number[]> {
-  if (backend.holdLogits) return (await holdLogits(backend, context, options)).logProbs(wanted)
-  const logits = await readLogits(backend, context, options)
-  const { logTotal } = score(logits, backend.tokenizer.size, null)
-  return wanted.map((id) => logits[id] - logTotal)
-}
-
-export function checkRoom({ contextLength }: Backend, tokens: number): void {
-  if (tokens <= contextLength) return
-  const [needed, held] = [tokens, contextLength].map((count) => count.toLocaleString("en"))
-  throw new EspalierError(
-    "context-full",
-    `The context is full: this needs at least ${needed} tokens, and it holds ${held}.`,
-  )
 }
 
 /** A number in [0, 1) that depends on nothing else, so a fork or a rerun draws what a cold run draws. */

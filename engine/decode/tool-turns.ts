@@ -11,8 +11,8 @@ import { asFunction, callable, INPUT_KEY, MAX_CALLS, takesObject } from "../prog
 import type { ToolChoice, ToolDefinition } from "../program/tool-use.ts"
 import { emptyAppend, type Appended, type Span, type Token, type TokenEdit } from "../program/trace.ts"
 import { escapeRegex } from "../text.ts"
+import { checkRoom } from "./read-logits.ts"
 import { TraceRecorder } from "./recorder.ts"
-import { checkRoom } from "./sampler.ts"
 import { TokenBuffer } from "./token-buffer.ts"
 import { openTurn } from "./turns.ts"
 
