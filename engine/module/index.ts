@@ -8,7 +8,7 @@ import { hostFor, type HostCode, type Target } from "./hosts.ts"
 export type { Target }
 
 /** The types that a cell can name without importing them. */
-const TYPES = ["Grammar", "PendingState", "State"]
+const TYPES = ["Grammar", "PendingState", "Quote", "State"]
 
 /** `fileName` is for the instructions at its top. Throws, naming the cell, if one does not compile. */
 export function notebookModule(notebook: Notebook, target: Target, fileName: string): string {
@@ -20,7 +20,7 @@ export function notebookModule(notebook: Notebook, target: Target, fileName: str
 
   const isOwn = (type: string): boolean =>
     new RegExp(`\\b(type|interface|class) ${type}\\b`).test(code) || new RegExp(`\\b${type}\\b`).test(imports.join())
-  const types = TYPES.filter((type) => new RegExp(`[:<|,] ?${type}\\b`).test(code) && !isOwn(type))
+  const types = TYPES.filter((type) => new RegExp(`([:<|,&=]|=>|\\b(as|satisfies)\\b) ?${type}\\b`).test(code) && !isOwn(type))
   const library = [...Object.keys(LIBRARY).filter((name) => name !== "z" && needed.has(name)), "start"].sort()
   const inputs = new Map(cells.flatMap((cell) => [...cell.inputs]))
   const fields = Array.from(inputs, ([name, { type, isOptional }]) =>

@@ -102,3 +102,12 @@ test("every example becomes a module that compiles", () => {
     }
   }
 })
+
+test.each([
+  ["Quote", 'model.get<Quote>("quote")'],
+  ["State", "model as State"],
+  ["Grammar", "type Maker = () => Grammar"],
+  ["PendingState", "type Reply = PendingState"],
+])("imports the type %s, which a cell can name without that", (type, cell) => {
+  expect(notebookModule(notebookOf([cell]), "node", "a.ts")).toContain(`start, type ${type} } from "espalier"`)
+})
