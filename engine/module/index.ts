@@ -20,7 +20,9 @@ export function notebookModule(notebook: Notebook, target: Target, fileName: str
 
   const isOwn = (type: string): boolean =>
     new RegExp(`\\b(type|interface|class) ${type}\\b`).test(code) || new RegExp(`\\b${type}\\b`).test(imports.join())
-  const types = TYPES.filter((type) => new RegExp(`([:<|,&=]|=>|\\b(as|satisfies)\\b) ?${type}\\b`).test(code) && !isOwn(type))
+  const types = TYPES.filter(
+    (type) => new RegExp(`([:<|,&=]|=>|\\b(as|satisfies)\\b) ?${type}\\b`).test(code) && !isOwn(type),
+  )
   const library = [...Object.keys(LIBRARY).filter((name) => name !== "z" && needed.has(name)), "start"].sort()
   const inputs = new Map(cells.flatMap((cell) => [...cell.inputs]))
   const fields = Array.from(inputs, ([name, { type, isOptional }]) =>
