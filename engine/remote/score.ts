@@ -22,7 +22,7 @@ export function scorerOf(server: Server, turns: Context["turns"], feature: strin
 
 /** The caller holds a place in the queue. */
 export async function scoreOnServer(
-  { scorer, contextLength, queue, budget }: Scoring,
+  { scorer, contextLength, queue, budget }: ServerScoring,
   turns: Context["turns"],
   { options, suffix, briefly }: Pick<ScoreRequest, "options" | "suffix" | "briefly">,
   signal?: AbortSignal,
@@ -47,7 +47,7 @@ export async function scoreOnServer(
   return scoreSequences(prompt, sequences, nextTokens, { closed: suffix !== "", briefly })
 }
 
-interface Scoring {
+interface ServerScoring {
   scorer: TokenScorer
   contextLength: number
   queue: RequestQueue

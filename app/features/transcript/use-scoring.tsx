@@ -6,7 +6,7 @@ import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { otherModel, type Obstacle } from "./other-model.ts"
 
-export interface Scoring {
+export interface ScoringTask {
   /** Takes the place of any work under way. `model` is that of the append, where it is not the notebook's own. */
   start: (model: string | undefined, work: (score: OptionScorer) => Promise<void>) => void
   stop: () => void
@@ -16,7 +16,7 @@ export interface Scoring {
 }
 
 /** Asks the model that made a run about the run's text. The work stops when the component goes. */
-export function useScoring(run: CellRun): Scoring {
+export function useScoring(run: CellRun): ScoringTask {
   const [status, setStatus] = useState<{ isRunning?: true; obstacle?: Obstacle; retry?: () => void }>({})
   const current = useRef<AbortController>(undefined)
   useEffect(() => () => current.current?.abort(), [])
@@ -26,7 +26,7 @@ export function useScoring(run: CellRun): Scoring {
     setStatus({})
   }
 
-  const start: Scoring["start"] = (model, work) => {
+  const start: ScoringTask["start"] = (model, work) => {
     current.current?.abort()
     const { signal } = (current.current = new AbortController())
     async function attempt(): Promise<Obstacle | undefined> {
