@@ -76,7 +76,7 @@ function runRepeatedly(page: Page, cell: number | "all", stops: (number | null)[
   )
 }
 
-test("Stop at 200 random moments changes no later result", async ({ page }) => {
+test("Stop at 200 random moments changes no later result", { tag: "@slow" }, async ({ page }) => {
   test.setTimeout(600_000)
   const result = await runProgram(page)
   let seed = 1
@@ -103,24 +103,28 @@ test("Stop at 200 random moments changes no later result", async ({ page }) => {
   await expect(valueAt(page, 2)).toHaveText(result)
 })
 
-test("memory is level after 500 runs, in the page, the sandbox and the model worker", async ({ page, browser }) => {
-  test.setTimeout(600_000)
-  await runProgram(page)
-  const rerun = (times: number) => runRepeatedly(page, 0, Array(times).fill(null))
-  await rerun(100)
-  await expectPhase(page, "saved")
-  const before = await heapsOf(browser)
-  const ends = await rerun(400)
-  await expectPhase(page, "saved")
-  const after = await heapsOf(browser)
+test(
+  "memory is level after 500 runs, in the page, the sandbox and the model worker",
+  { tag: "@slow" },
+  async ({ page, browser }) => {
+    test.setTimeout(600_000)
+    await runProgram(page)
+    const rerun = (times: number) => runRepeatedly(page, 0, Array(times).fill(null))
+    await rerun(100)
+    await expectPhase(page, "saved")
+    const before = await heapsOf(browser)
+    const ends = await rerun(400)
+    await expectPhase(page, "saved")
+    const after = await heapsOf(browser)
 
-  expect(new Set(ends.map(({ statuses }) => statuses))).toEqual(new Set(["done,stale,stale"]))
-  expect(after.size).toBe(3)
-  for (const [target, bytes] of after) {
-    // The matcher's tables fill and empty again, by about 3 MB.
-    expect(bytes - before.get(target)!, target).toBeLessThan(target.includes("model-worker") ? 3_500_000 : 1_000_000)
-  }
-})
+    expect(new Set(ends.map(({ statuses }) => statuses))).toEqual(new Set(["done,stale,stale"]))
+    expect(after.size).toBe(3)
+    for (const [target, bytes] of after) {
+      // The matcher's tables fill and empty again, by about 3 MB.
+      expect(bytes - before.get(target)!, target).toBeLessThan(target.includes("model-worker") ? 3_500_000 : 1_000_000)
+    }
+  },
+)
 
 test("a cell that wrecks its sandbox fails plainly, and the cells around it go on", async ({ page }) => {
   test.setTimeout(600_000)

@@ -64,22 +64,26 @@ test.describe("with its service worker", () => {
     await expect(outputAt(page, 0)).toHaveText("420")
   })
 
-  test("a model that has been used works offline, and so does the editor", async ({ page, host, realModel }) => {
-    await open(page, host, 'await model.add`The capital of France is ${select(["Rome", "Paris"], { name: "city" })}`')
-    await runAll(page)
-    await allowDownload(page)
-    await expect(cellAt(page, 0)).toHaveAttribute("data-status", "done", { timeout: MODEL_TIMEOUT })
-    await untilKept(page, "working")
-    await host.close()
-    await page.context().setOffline(true)
-    const requests = realModel.requests.length
+  test(
+    "a model that has been used works offline, and so does the editor",
+    { tag: "@slow" },
+    async ({ page, host, realModel }) => {
+      await open(page, host, 'await model.add`The capital of France is ${select(["Rome", "Paris"], { name: "city" })}`')
+      await runAll(page)
+      await allowDownload(page)
+      await expect(cellAt(page, 0)).toHaveAttribute("data-status", "done", { timeout: MODEL_TIMEOUT })
+      await untilKept(page, "working")
+      await host.close()
+      await page.context().setOffline(true)
+      const requests = realModel.requests.length
 
-    await page.reload()
-    await replaceSource(page, 0, 'await model.add`The capital of Italy is ${select(["Paris", "Rome"])}`')
-    await runAll(page)
-    await expect(outputAt(page, 0)).toContainText("Italy is Rome", { timeout: MODEL_TIMEOUT })
-    expect(realModel.requests).toHaveLength(requests)
-  })
+      await page.reload()
+      await replaceSource(page, 0, 'await model.add`The capital of Italy is ${select(["Paris", "Rome"])}`')
+      await runAll(page)
+      await expect(outputAt(page, 0)).toContainText("Italy is Rome", { timeout: MODEL_TIMEOUT })
+      expect(realModel.requests).toHaveLength(requests)
+    },
+  )
 
   test("a new version leaves an open tab working, and offers it a reload", async ({ page, context, host }) => {
     await open(page, host, "6 * 7")

@@ -262,7 +262,7 @@ lm.get("city")`,
 
   await output.locator(".token[data-overruled]").click()
   await expect(output.getByRole("status")).toHaveText(
-    "␣Paris leaves the grammar at character 2.Expected ␣London or ␣Rome, by select city.",
+    "␣Paris leaves the grammar at character 2.Expected ␣Rome or ␣London, by select city.",
   )
   await output
     .getByRole("button", { name: new RegExp(`^Branch with ${other[0]}`) })

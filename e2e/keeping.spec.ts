@@ -54,7 +54,7 @@ test("a notebook is saved as it is typed, with its outputs and stale marks", asy
   await expect(outputAt(next, 1).locator(".output-value")).toHaveText("106")
 })
 
-test("typing that never pauses is saved within a second", async ({ page, context }) => {
+test("typing that never pauses is saved within a second", async ({ page }) => {
   await page.clock.install()
   await create(page, "Start")
   await page.clock.pauseAt(Date.now() + 3_600_000)
@@ -62,13 +62,15 @@ test("typing that never pauses is saved within a second", async ({ page, context
     await titleOf(page).press(letter)
     await page.clock.runFor(100)
   }
-  // The first tab's clock now stands still, as if it had been killed.
-  const other = await context.newPage()
-  await expect(async () => {
-    await other.goto("about:blank")
-    await other.goto(page.url())
-    await expect(titleOf(other)).toHaveValue(/^Startabc/, { timeout: 5000 })
-  }).toPass()
+  // The tab's clock now stands still, as if it had been killed.
+  const storedTitle = async () => {
+    const opening = indexedDB.open("espalier-notebooks")
+    await new Promise((resolve) => (opening.onsuccess = resolve))
+    const reading = opening.result.transaction("records").objectStore("records").getAll()
+    await new Promise((resolve) => (reading.onsuccess = resolve))
+    return reading.result.find((record) => record.notebook).notebook.title
+  }
+  await expect.poll(() => page.evaluate(storedTitle)).toMatch(/^Startabc/)
 })
 
 test("the list makes, renames, duplicates, searches, deletes and undoes", async ({ page }) => {

@@ -108,7 +108,7 @@ test("on a static host the page asks Wikipedia itself", async ({ page, wiki }) =
   }
 })
 
-test("both example agents run to an answer on a real model", async ({ page, realModel: _ }) => {
+test("both example agents run to an answer on a real model", { tag: "@slow" }, async ({ page, realModel: _ }) => {
   const [chatbot, agent] = ["search-chatbot", "react-agent"].map((name) =>
     readFileSync(`public/examples/${name}.ts`, "utf8"),
   )

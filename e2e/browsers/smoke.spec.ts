@@ -49,12 +49,14 @@ for (const name of Object.keys(BROWSERS)) {
       await expectText('[aria-label="Token inspector"]', /generated.*masked/s)
       writeFileSync(info.outputPath("inspector.png"), await driver.takeScreenshot(), "base64")
 
-      await rewriteAndRun('await model.user("What is the capital of Italy?").assistant("It is ", gen({ stop: "." }))')
+      await rewriteAndRun(
+        'await model.user("What is the capital of Italy?").assistant("The capital of Italy is ", gen({ stop: "." }))',
+      )
       await click("dialog [data-autofocus]")
-      await expectText(`${CELL}[data-status=done] .cell-result`, /It is Rome/, MODEL_TIMEOUT)
+      await expectText(`${CELL}[data-status=done] .cell-result`, /Italy is Rome/, MODEL_TIMEOUT)
       await find("[data-testid=save-status][data-phase=saved]")
       await driver.navigate().refresh()
-      await expectText(`${CELL} .cell-result`, /It is Rome/)
+      await expectText(`${CELL} .cell-result`, /Italy is Rome/)
 
       await rewriteAndRun("await model.add(regex(/(a)\\1/))")
       await expectText(`${CELL} .output-error`, /backreference.*Line 1/s)

@@ -133,7 +133,7 @@ export class Scheduler {
       : { record: before, reuse: before?.kept && { model: before.kept.nodes } }
     const result = await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)
     if (result?.calledOff && shown === result.run.id) runs.withdraw(cellId, earlier)
-    else if (result) show(result.run)
+    else if (result && !result.calledOff) show(result.run)
     if (result?.calledOff) this.#host.onNotice?.(result.calledOff)
     if (result?.run.status === "failed") runs.update({ queued: [] })
     else if (shown === before?.id && !signal.aborted) dequeue()

@@ -42,6 +42,13 @@ async function start(wanted: number): Promise<Runtime> {
   // A page that is not cross-origin isolated has no shared memory.
   const threads = typeof SharedArrayBuffer === "undefined" ? 1 : wanted
   env.wasm.numThreads = threads
+  // Left alone, each thread loads the chunk that ONNX Runtime was bundled into, and with it the code of the app.
+  if (threads > 1 && !("process" in globalThis)) {
+    env.wasm.wasmPaths = {
+      mjs: new URL("onnxruntime-web/ort-wasm-simd-threaded.mjs", import.meta.url).href,
+      wasm: new URL("onnxruntime-web/ort-wasm-simd-threaded.wasm", import.meta.url).href,
+    }
+  }
   // All sessions share one stack, so runs that overlapped would overwrite each other's arguments.
   const runs = new PQueue({ concurrency: 1 })
   return {

@@ -11,6 +11,7 @@ const templateFor = (name) => templatesFor(name)[0][1]
 /** The 256 bytes, and a special token for each marker of the template. */
 function vocabularyFor(template) {
   const markers = new Set(["<s>", ...(JSON.stringify(template).match(/<(?!<|SYS|\/SYS)[^<>]+>|\[\/?[A-Z_]+\]/g) ?? [])])
+  if (markers.has("<think>")) markers.add("</think>")
   const added_tokens = [...markers].map((content, index) => ({ id: START_ID + index, content, special: true }))
   return { ...JSON.parse(Buffer.from(tinyModel().files["tokenizer.json"]).toString()), added_tokens }
 }
