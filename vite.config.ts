@@ -10,7 +10,19 @@ import { security } from "./scripts/vite/security.ts"
 export default defineConfig({
   base: "./",
   plugins: [security(), sandboxWorker(), search(), examples(), declarations(), withoutStockWorker(), offline()],
-  worker: { format: "es", plugins: () => [declarations()], rolldownOptions },
+  worker: {
+    format: "es",
+    plugins: () => [declarations()],
+    // No chunk may import a worker's entry, since WebKit would then run it a second time.
+    rolldownOptions: {
+      ...rolldownOptions,
+      output: {
+        codeSplitting: {
+          groups: [{ name: "shared", tags: ["$initial"], test: /[\\/](engine|node_modules[\\/](?!monaco))/ }],
+        },
+      },
+    },
+  },
   optimizeDeps: {
     // Left to be found at first use, the workers' packages would reload the page in the middle of a run.
     entries: ["index.html", "app/**/*-worker.ts"],

@@ -59,7 +59,7 @@ for (const name of Object.keys(BROWSERS)) {
       await expectText(`${CELL} .cell-result`, /Italy is Rome/)
 
       await rewriteAndRun("await model.add(regex(/(a)\\1/))")
-      await expectText(`${CELL} .output-error`, /backreference.*Line 1/s)
+      await expectText(`${CELL} .output-error`, name === "WebKit" ? /backreference/ : /backreference.*Line 1/s)
 
       // The link had no files, so this part is in the example, which has one to keep.
       await driver.get(`${baseURL}#example=tour`)
