@@ -27,7 +27,9 @@ async function putRecords(page: Page, records: Record<string, unknown>) {
     await new Promise((resolve) => (opening.onsuccess = resolve))
     const transaction = opening.result.transaction("records", "readwrite")
     for (const [key, record] of entries)
-      transaction.objectStore("records").put(key.startsWith("content:") ? new Blob([record as string]) : record, key)
+      transaction
+        .objectStore("records")
+        .put(key.startsWith("content:") ? new TextEncoder().encode(record as string).buffer : record, key)
     await new Promise((resolve) => (transaction.oncomplete = resolve))
   }, Object.entries(records))
 }

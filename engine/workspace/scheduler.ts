@@ -10,7 +10,7 @@ import type { WorkspaceHost } from "./host.ts"
 import type { CellJob, CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
 import type { Session } from "./session.ts"
-import { basesNow } from "./stale.ts"
+import { basisNow } from "./stale.ts"
 import { replayableRun, unrunAbove } from "./state.ts"
 
 /** A record to run again, and what is to change. With neither, it is a fresh run of the cell as it is now. */
@@ -166,7 +166,7 @@ export class Scheduler {
         cellKey: isOwn ? host.evaluations?.keyOf(cell) : undefined,
         seed: rerun.seed ?? this.#seedFor(cell),
         inputs: { ...state.inputs, ...rerun.inputs },
-        basis: [...basesNow(state)].find(([each]) => each === cell)?.[1],
+        basis: basisNow(state, cell),
         fields: isOwn ? fieldsAfter(state.runs[cellId], state.inputs) : [],
         ask: host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
         onUpdate: rerun.onUpdate && ((update) => rerun.onUpdate!(withKept(update))),

@@ -13,8 +13,21 @@ export function* basesNow({ cells, runs }: CellsAndRuns): Generator<[cell: Cell,
   for (const cell of cells) {
     if (!isRunnable(cell)) continue
     yield [cell, cell.kind === "code" ? above : hash(`${above} ${cell.name ?? ""}`)]
-    if (hasCode(cell)) above = (Math.imul(above, 0x9e3779b1) + hash(runs[cell.id]?.id ?? "unrun")) % 2 ** 32
+    if (hasCode(cell)) above = (Math.imul(above, 0x9e3779b1) + hashOf(runs[cell.id])) % 2 ** 32
   }
+}
+
+export function basisNow(state: CellsAndRuns, cell: Cell): number | undefined {
+  for (const [each, basis] of basesNow(state)) if (each === cell) return basis
+  return undefined
+}
+
+const HASHES = new WeakMap<CellRun, number>()
+
+/** Each change asks for that of every run, and most runs are the ones that it had before. */
+function hashOf(run: CellRun | undefined): number {
+  if (!run) return 1
+  return HASHES.get(run) ?? HASHES.set(run, hash(run.id)).get(run)!
 }
 
 export function findStale(state: CellsAndRuns & Pick<WorkspaceState, "inputs" | "files">): Record<string, true> {

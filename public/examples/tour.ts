@@ -2,7 +2,7 @@
 // title: A tour of Espalier
 
 // %% [markdown]
-// Write a prompt, find out whether it is right, and make it right. What you see is a recording, so there is nothing to download until you press Run all.
+// Write a prompt, find out whether it is right, and make it right. What you see is a recording, so there is nothing to download until you run something.
 //
 // A program mixes text that you give with text that the model generates under a grammar. Here `select` allows two words and nothing else. Click the green one to see what else it might have been.
 
@@ -17,7 +17,7 @@ await plain(model, { text: input("review", "The hose split on the first day.") }
 // %% [markdown]
 // ## Try it on a table
 //
-// Every answer is valid, which is not the same as right. These reviews have known labels; a language model wrote and labelled them. Click a wrong answer to see its tokens, then click the token and ask **Why this answer?**
+// Every answer is valid, which is not the same as right. These reviews have known labels; a language model wrote and labelled them. Click a wrong answer and run its row, then click the token and ask **Why this answer?**
 
 // %%
 const rows = await file("reviews.csv").rows<{ text: string; label: string }>()

@@ -23,30 +23,34 @@ export function readFiles(id: string): Promise<{ files: Attachment[]; problem?: 
     const contents = await Promise.all(
       list.files.map(({ hash }) => promisifyRequest<unknown>(all.get(contentKey(hash)))),
     )
-    const found = list.files.map((file, at) => ({ ...file, content: contents[at] }))
-    const files = found.filter((file): file is Attachment => file.content instanceof Blob)
-    const lost = found.filter(({ content }) => !(content instanceof Blob)).map(({ name }) => name)
+    const files = list.files.flatMap((file, at) => {
+      const bytes = contents[at]
+      return bytes instanceof ArrayBuffer ? { ...file, content: new Blob([bytes]) } : []
+    })
+    const lost = list.files.filter((_, at) => !(contents[at] instanceof ArrayBuffer)).map(({ name }) => name)
     return { files, problem: lost.length > 0 ? `The browser has lost ${lost.join(", ")}.` : undefined }
   })
 }
 
 /** All of them are written, or none. */
-export function writeFiles(id: string, files: Attachment[]): Promise<void> {
-  return store("readwrite", async (all) => {
+export async function writeFiles(id: string, files: Attachment[]): Promise<void> {
+  // In a private window, WebKit's database takes no Blob.
+  const contents = new Map<IDBValidKey, ArrayBuffer>()
+  for (const { hash, content } of files) contents.set(contentKey(hash), await content.arrayBuffer())
+  await store("readwrite", async (all) => {
     const finished = completion(all.transaction)
     if (files.length === 0) all.delete(filesKey(id))
     else all.put({ version: VERSION, files: files.map(({ name, hash }) => ({ name, hash })) }, filesKey(id))
-    await Promise.all([finished, updateContents(all, files)])
+    await Promise.all([finished, updateContents(all, contents)])
   })
 }
 
 /** Adds those that are new, and deletes those that no list has. */
-async function updateContents(all: IDBObjectStore, files: Attachment[]): Promise<void> {
+async function updateContents(all: IDBObjectStore, added: Map<IDBValidKey, ArrayBuffer>): Promise<void> {
   const [lists, keys] = await Promise.all([
     promisifyRequest<unknown[]>(all.getAll(startingWith(filesKey("")))),
     promisifyRequest(all.getAllKeys(startingWith(contentKey("")))),
   ])
-  const added = new Map<IDBValidKey, Blob>(files.map(({ hash, content }) => [contentKey(hash), content]))
   for (const key of keys) added.delete(key)
   for (const [key, content] of added) all.put(content, key)
   // A list that cannot be read may have any of them.
