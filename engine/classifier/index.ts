@@ -1,7 +1,7 @@
 import * as v from "valibot"
 import { messageOf } from "../errors.ts"
 import { select } from "../grammar/index.ts"
-import { check, checkSettings, fail, TEXT, type OptionRule } from "../grammar/options.ts"
+import { check, checkSettings, fail, TEXT, FUNCTION, type OptionRule } from "../grammar/options.ts"
 import { wilson } from "../math.ts"
 import { State, type PendingState } from "../program/index.ts"
 import { count, number, parse, text } from "../schema.ts"
@@ -75,7 +75,7 @@ const RULES: Record<keyof ClassifierOptions, OptionRule> = {
   labels: LIST,
   examples: LIST,
   budget: ["a number of rows, 20 or more", (value) => typeof value === "number" && value >= 20],
-  onProgress: ["a function", (value) => typeof value === "function"],
+  onProgress: FUNCTION,
 }
 
 async function fitTo(model: State, options: ClassifierOptions): Promise<FittedClassifier> {

@@ -1,6 +1,6 @@
 // Runs every variant on every row, on each model in turn, and keeps only the outcomes.
 import { EspalierError, throwIfAborted } from "../errors.ts"
-import { checkSettings, fail, FLAG, type OptionRule } from "../grammar/options.ts"
+import { checkSettings, fail, FLAG, FUNCTION, type OptionRule } from "../grammar/options.ts"
 import { hash } from "../ids.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import { PendingState, State, type Host } from "../program/index.ts"
@@ -60,7 +60,6 @@ const MAX_FIELDS = 30
 const MAX_VALUE_LENGTH = 4000
 const MAX_SHOWN_LENGTH = 20_000_000
 
-const FUNCTION: OptionRule = ["a function", (value) => typeof value === "function"]
 const RULES: Record<keyof EvaluateOptions<unknown>, OptionRule> = {
   rows: ['an array, such as await file("rows.csv").rows()', Array.isArray],
   variants: [

@@ -1,7 +1,7 @@
 // The grammars that are made of others.
 import { Grammar, type Part } from "./grammar.ts"
 import { UNNAMED_RULE, type GrammarNode, type SpanOptions } from "./nodes.ts"
-import { ANY, check, checkOptions, COUNT, fail, FLAG, oneOf } from "./options.ts"
+import { ANY, check, checkOptions, COUNT, fail, FLAG, oneOf, FUNCTION } from "./options.ts"
 import { isPlainObject, isTemplate, toNode, toSequence } from "./parts.ts"
 
 export interface SelectOptions extends SpanOptions {
@@ -105,7 +105,7 @@ let openRules = 0
  * @example recursive((sum) => select([regex(/\d+/), sequence("(", sum, " + ", sum, ")")]))
  */
 export function recursive(define: (self: Grammar) => Part, options: SpanOptions = {}): Grammar {
-  check(define, ["a function", (value) => typeof value === "function"], "The first argument of recursive()")
+  check(define, FUNCTION, "The first argument of recursive()")
   const rule = openRules++
   try {
     const body = toNode(define(new Grammar({ kind: "ref", rule })))

@@ -7,6 +7,7 @@ export type OptionRule = readonly [expected: string, holds: (value: unknown) => 
 export type OptionRules = Record<string, OptionRule>
 
 export const TEXT: OptionRule = ["a string", (value) => typeof value === "string"]
+export const FUNCTION: OptionRule = ["a function", (value) => typeof value === "function"]
 export const FLAG: OptionRule = ["true or false", (value) => typeof value === "boolean"]
 export const COUNT: OptionRule = [
   "a whole number, 0 or more",

@@ -1,7 +1,7 @@
 import { prettifyError, safeParse, type $ZodType } from "zod/v4/core"
 import { EspalierError, throwIfAborted } from "../errors.ts"
 import { toSequence, type Part } from "../grammar/index.ts"
-import { check, checkSettings, FLAG, TEXT, type OptionRule } from "../grammar/options.ts"
+import { check, checkSettings, FLAG, TEXT, FUNCTION, type OptionRule } from "../grammar/options.ts"
 import { explain, type Effect, type ExplainOptions } from "./attribution.ts"
 import { best, type BestOptions } from "./best.ts"
 import { copyPlain } from "./copy-plain.ts"
@@ -197,7 +197,7 @@ abstract class Chainable {
     work: (lm: State, report: (share: number) => void) => Result | PromiseLike<Result>,
   ): Promise<Result> {
     check(label, TEXT, "The label of scratch()")
-    check(work, ["a function", (value) => typeof value === "function"], "The second argument of scratch()")
+    check(work, FUNCTION, "The second argument of scratch()")
     const opened = extend(linkOf(await settle(this)), {
       kind: "open",
       label,

@@ -48,8 +48,10 @@ export class Session {
       this.#held.delete(id)
       this.#executor.forget(id)
     }
-    const inUse = new Set([...this.#held.values()].flatMap((run) => outputsOf(run, "index")).map(({ key }) => key))
-    for (const key of this.#indexes.keys()) if (!inUse.has(key)) this.#indexes.delete(key)
+    if (this.#indexes.size > 0) {
+      const inUse = new Set([...this.#held.values()].flatMap((run) => outputsOf(run, "index")).map(({ key }) => key))
+      for (const key of this.#indexes.keys()) if (!inUse.has(key)) this.#indexes.delete(key)
+    }
     // A replay that takes the executor down is not tried again, but those before it have to be.
     while (!signal.aborted) {
       const { state } = this.#runs

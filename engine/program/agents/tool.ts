@@ -2,7 +2,7 @@ import { type $ZodType, parseAsync } from "zod/v4/core"
 import { EspalierError, messageOf } from "../../errors.ts"
 import { parseExact, stringifyExact } from "../../grammar/exact-json.ts"
 import { Grammar, json } from "../../grammar/index.ts"
-import { ANY, check, checkSettings, fail, TEXT, type OptionRule } from "../../grammar/options.ts"
+import { ANY, check, checkSettings, fail, TEXT, FUNCTION } from "../../grammar/options.ts"
 import { isPlainObject } from "../../grammar/parts.ts"
 import { toJsonText, withoutBigInts } from "../json-text.ts"
 import { TOOL_NAME } from "../messages.ts"
@@ -33,7 +33,6 @@ export interface ToolOutcome {
   ms: number
 }
 
-const FUNCTION: OptionRule = ["a function", (value) => typeof value === "function"]
 const NO_ARGUMENTS = { type: "object", properties: {}, additionalProperties: false }
 
 /**
