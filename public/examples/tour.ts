@@ -7,10 +7,10 @@
 // A program mixes text that you give with text that the model generates under a grammar. Here `select` allows two words and nothing else. Click the green one to see what else it might have been.
 
 // %%
-const labels = ["positive", "negative"]
+const label = select(["positive", "negative"], { name: "label" })
 
 const plain = (lm: State, row: { text: string }) =>
-  lm.user`Is this review positive or negative?\n${row.text}`.assistant(select(labels, { name: "label" }))
+  lm.user`Is this review positive or negative?\n${row.text}`.assistant(label)
 
 await plain(model, { text: input("review", "The hose split on the first day.") })
 
@@ -32,7 +32,7 @@ await evaluate(model, { rows, variants: { plain }, expected })
 
 // %%
 const led = (lm: State, row: { text: string }) =>
-  lm.user`Judge this review: ${row.text}`.assistant`{"verdict": "${select(labels, { name: "label" })}"}`
+  lm.user`Judge this review: ${row.text}`.assistant`{"verdict": "${label}"}`
 
 await evaluate(model, { rows, variants: { plain, led }, expected })
 
