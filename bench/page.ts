@@ -1,4 +1,4 @@
-// What the built app weighs, and what 200 cells cost it. Run `npm run build` first. See docs/benchmarks.md.
+// What the built app weighs, and what many cells cost it. Run `npm run build` first. See docs/benchmarks.md.
 import type { Page } from "@playwright/test"
 import { cellAt, editCell, linkTo } from "../e2e/support/notebook.ts"
 import { recordedTourLink } from "../e2e/support/recorded-tour.ts"
@@ -21,6 +21,12 @@ const [few, many] = [await timeCells(10), await timeCells(200)]
 console.table({
   "To open (ms)": compare(few.open, many.open),
   "For a keystroke (ms)": compare(few.key, many.key),
+})
+
+const [short, long] = [await timeChain(50), await timeChain(500)]
+console.table({
+  "To run all (ms)": compare(short.fresh, long.fresh, [50, 500]),
+  "To run all again (ms)": compare(short.again, long.again, [50, 500]),
 })
 
 await browser.close()
@@ -60,6 +66,38 @@ async function timeCells(count: number): Promise<{ open: number; key: number }> 
   return best
 }
 
+/** The best of a few rounds, from the click on Run all until the page is idle, with the sandbox already started. */
+async function timeChain(count: number): Promise<{ fresh: number; again: number }> {
+  const cells = Array.from({ length: count }, (_, at) => `// %%\nconst v${at} = ${at && `v${at - 1} + 1`}\nv${at}`)
+  const best = { fresh: Infinity, again: Infinity }
+  for (let round = 0; round < ROUNDS; round++) {
+    const page = await freshPage()
+    await page.goto(new URL(linkTo(cells.join("\n")), host.url).href)
+    await timeClick(page, ".cell-run")
+    best.fresh = Math.min(best.fresh, await timeClick(page, ".header-run"))
+    best.again = Math.min(best.again, await timeClick(page, ".header-run"))
+    await cellAt(page, count - 1)
+      .locator(".output-value", { hasText: String(count - 1) })
+      .waitFor()
+    await page.close()
+  }
+  return best
+}
+
+async function timeClick(page: Page, selector: string): Promise<number> {
+  await page.locator(selector).first().waitFor()
+  return page.evaluate(async (selector) => {
+    const control = document.querySelector(".header-run")!
+    const started = performance.now()
+    document.querySelector<HTMLElement>(selector)!.click()
+    await new Promise<void>((resolve) => {
+      const observer = new MutationObserver(() => control.textContent === "Run all" && resolve())
+      observer.observe(control, { subtree: true, childList: true, characterData: true })
+    })
+    return performance.now() - started
+  }, selector)
+}
+
 async function clockOf(page: Page): Promise<() => Promise<number>> {
   const session = await page.context().newCDPSession(page)
   await session.send("Performance.enable", { timeDomain: "threadTicks" })
@@ -81,6 +119,10 @@ function freshPage(): Promise<Page> {
   return browser.newPage({ serviceWorkers: "block" })
 }
 
-function compare(few: number, many: number): Record<string, string> {
-  return { "10 cells": few.toFixed(1), "200 cells": many.toFixed(1), ratio: (many / few).toFixed(2) }
+function compare(few: number, many: number, sizes = [10, 200]): Record<string, string> {
+  return {
+    [`${sizes[0]} cells`]: few.toFixed(1),
+    [`${sizes[1]} cells`]: many.toFixed(1),
+    ratio: (many / few).toFixed(2),
+  }
 }

@@ -42,7 +42,7 @@ export function Header(): ReactNode {
 
 function RunControls({ disabled }: { disabled: boolean }): ReactNode {
   const busy = useWorkspace((runs) => runs.busy)
-  const anyStale = useWorkspace((runs) => Object.keys(runs.stale).length > 0)
+  const anyStale = useWorkspace(({ cells }) => cells.some((cell) => cell.isStale))
   return (
     <>
       {anyStale && !busy && <CommandButton command={command("run-stale")} className="wide-only" />}

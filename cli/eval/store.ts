@@ -13,7 +13,7 @@ export function diskEvaluations(
   const store = fileStore(warn)
   return {
     loadStore: () => Promise.resolve(store),
-    keyOf: (cell) => JSON.stringify([resolve(path), model, cells.indexOf(cell)]),
+    keyOf: ({ id }) => JSON.stringify([resolve(path), model, cells.findIndex((cell) => cell.id === id)]),
   }
 }
 

@@ -1,3 +1,4 @@
+import fc from "fast-check"
 import { describe, expect, test } from "vitest"
 import { EspalierError } from "../errors.ts"
 import { echoRunner } from "../program/testing/echo-runner.ts"
@@ -104,6 +105,31 @@ describe("scope", () => {
     expect(again.value).toBe("a")
     expect((await run(second, top, again)).value).toBe("aa")
     expect((await run("lm.text", top)).value).toBe("")
+  })
+
+  test("a scope that has grown by a cell gives what one that is built afresh does", async () => {
+    const name = fc.constantFrom("a", "b", "c")
+    const source = fc.oneof(
+      fc.tuple(fc.constantFrom("let", "const"), name, fc.nat(9)).map(([kind, left, n]) => `${kind} ${left} = ${n}`),
+      fc.tuple(name, name).map(([left, right]) => `${left} = ${right} + 1`),
+      name.map((each) => `function bump() { return ++${each} }`),
+      name.map((each) => `throw 1; let ${each}`),
+      fc.constantFrom("bump()", "[a, b, c].join()"),
+    )
+    await fc.assert(
+      fc.asyncProperty(fc.array(source, { minLength: 6, maxLength: 10 }), async (sources) => {
+        const outcomes = async (isAfresh: boolean) => {
+          const [run, above] = [session(), []]
+          for (const each of ["let a = 0, b = 0", ...sources]) {
+            if (isAfresh) await run("")
+            above.push(await run(each, ...above))
+          }
+          return above.map(({ value, failure }) => failure?.output.message ?? value)
+        }
+        expect(await outcomes(false)).toEqual(await outcomes(true))
+      }),
+      { numRuns: 30 },
+    )
   })
 
   test("a name of a cell that failed or has not run hides the one above, and says why", async () => {

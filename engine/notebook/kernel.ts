@@ -22,7 +22,7 @@ import { asInputError, fieldFor, inputValue, templateFieldFor, templateValue } f
 import { FileModules, type ImportModule } from "./modules.ts"
 import type { CellCode } from "./notebook.ts"
 import { entriesOf, describeError, type Reporting } from "./reporter.ts"
-import { box, type Definitions, definitionsOf, missing, openScope, type Scope } from "./scope.ts"
+import { box, type Definitions, definitionsOf, missing, ScopeChain, type Scope } from "./scope.ts"
 import { Turn, type KernelHost, type KernelJob } from "./turn.ts"
 
 export interface KernelOptions extends Reporting {
@@ -51,6 +51,8 @@ export class Kernel {
   readonly #importModule: ImportModule
   readonly #held = new Map<string, HeldRun>()
   readonly #reportedBy = new WeakMap<TraceNode, string>()
+  /** The last run's scope, and the cells that it is made of. */
+  #scope: { chain: ScopeChain; above: KernelJob["above"] } | undefined
   #turn: Turn | undefined
   #execution: CellExecution | undefined
 
@@ -67,8 +69,7 @@ export class Kernel {
   async run(job: KernelJob, host: KernelHost): Promise<"done" | "failed"> {
     const { runId, cell } = job
     const turn = (this.#turn = new Turn(job, host, { ...this.#options, reportedBy: this.#reportedBy }))
-    const above = job.above.map((each) => (typeof each === "string" ? this.#held.get(each)!.definitions : notRun(each)))
-    const scope = openScope([this.#api, ...above])
+    const scope = this.#scopeBelow(job.above)
     let execution: CellExecution | undefined
     let outcome: Pick<HeldRun, "value" | "error">
     try {
@@ -114,6 +115,7 @@ export class Kernel {
 
   close(): void {
     this.#held.clear()
+    this.#scope = undefined
   }
 
   /** Whether an error's stack names one of this kernel's cells. */
@@ -139,6 +141,16 @@ export class Kernel {
   /** A rejection that was reported has been handled after all. */
   reportHandled(promise: unknown): void {
     this.#turn?.uncaught.delete(promise)
+  }
+
+  #scopeBelow(above: KernelJob["above"]): Scope {
+    const last = this.#scope?.above.every((each, at) => each === above[at]) ? this.#scope : undefined
+    const chain = last?.chain ?? new ScopeChain(this.#api)
+    for (const each of above.slice(last?.above.length)) {
+      chain.push(typeof each === "string" ? this.#held.get(each)!.definitions : notRun(each))
+    }
+    this.#scope = { chain, above }
+    return chain.open()
   }
 
   #throwerOf(error: unknown): string | undefined {

@@ -27,8 +27,8 @@ export interface Reporting {
 
 export interface ReporterOptions extends Reporting {
   runId: string
-  /** The runs whose states the listener has, beside this one's. */
-  above: string[]
+  /** Among them, the ids of the runs whose states the listener has, beside this one's. */
+  above: unknown[]
   /** The run that last reported each node. It is shared by all of a kernel's runs. */
   reportedBy: WeakMap<TraceNode, string>
   emit: (event: CellEvent) => void

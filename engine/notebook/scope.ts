@@ -26,41 +26,83 @@ export interface Scope {
   close(bindings: Map<string, Binding>): Definitions
 }
 
-/**
- * Winds every variable back to where the cells above left it, so that a rerun of `lm = await lm.add(…)` never appends
- * twice, even through a function from above. Objects are not copied: what a cell pushes onto an array stays there.
- */
-export function openScope(above: Definitions[]): Scope {
-  const visible = new Map<string, Binding>()
-  /** The names that have a value, each with the last that was given to it here. */
-  const current = new Map<string, unknown>()
-  function assign(name: string, value: unknown): void {
-    const binding = visible.get(name)
-    if (!binding || binding.isMissing) visible.set(name, box(value))
-    else binding.set(value)
-    current.set(name, value)
+/** The names of one cell, over those of the cells above. It remembers what it has looked up there. */
+class Layer {
+  readonly bindings: Map<string, Binding | undefined>
+  readonly #parent: Layer | undefined
+
+  constructor(bindings: Definitions["bindings"], parent?: Layer) {
+    this.bindings = new Map(bindings)
+    this.#parent = parent
   }
-  for (const { bindings, values } of above) {
-    for (const [name, binding] of bindings) {
-      visible.set(name, binding)
-      if (binding.isMissing) current.delete(name)
+
+  find(name: string): Binding | undefined {
+    if (!this.bindings.has(name)) {
+      let layer = this.#parent
+      while (layer && !layer.bindings.has(name)) layer = layer.#parent
+      this.bindings.set(name, layer?.bindings.get(name))
     }
-    for (const [name, value] of values) assign(name, value)
+    return this.bindings.get(name)
+  }
+}
+
+/** A binding, with the value that the cells above left in it. */
+interface Variable {
+  name: string
+  binding: Binding
+  value: unknown
+}
+
+/** What the cells above have defined. It grows a cell at a time, so a notebook that runs downwards builds it once. */
+export class ScopeChain {
+  #top = new Layer(new Map())
+  /** The hidden ones too, since a function from above may still read them. */
+  readonly #variables = new Map<Binding, Variable>()
+
+  constructor(builtIn: Definitions) {
+    this.push(builtIn)
   }
 
-  const names = new Proxy<Record<string, unknown>>(Object.create(null), {
-    has: (_, name) => visible.has(name as string),
-    get: (_, name) => visible.get(name as string)?.get(),
-    set(_, name: string, value) {
-      assign(name, value)
-      return true
-    },
-  })
+  push({ bindings, values }: Definitions): void {
+    const top = (this.#top = new Layer(bindings, this.#top))
+    for (const [name, value] of values) {
+      const found = top.find(name)
+      const binding = found && !found.isMissing ? found : box(value)
+      top.bindings.set(name, binding)
+      this.#variables.set(binding, { name, binding, value })
+    }
+  }
 
-  const before = new Map(current)
+  /**
+   * Winds every variable back to where the cells above left it, so that a rerun of `lm = await lm.add(…)` never appends
+   * twice, even through a function from above. Objects are not copied: what a cell pushes onto an array stays there.
+   */
+  open(): Scope {
+    const variables = [...this.#variables.values()]
+    for (const { binding, value } of variables) binding.set(value)
+    return scopeOver(this.#top, variables)
+  }
+}
+
+function scopeOver(above: Layer, variables: Variable[]): Scope {
+  /** The names that had no value until this cell assigned one. */
+  const filled = new Map<string, Binding>()
+  const find = (name: string): Binding | undefined => filled.get(name) ?? above.find(name)
+  const visible = (some: Variable[]): [string, Binding][] =>
+    some.filter(({ name, binding }) => find(name) === binding).map(({ name, binding }) => [name, binding])
+
   return {
-    names,
-    values: () => valuesOf(visible),
+    names: new Proxy<Record<string, unknown>>(Object.create(null), {
+      has: (_, name: string) => find(name) !== undefined,
+      get: (_, name: string) => find(name)?.get(),
+      set(_, name: string, value) {
+        const binding = find(name)
+        if (binding && !binding.isMissing) binding.set(value)
+        else filled.set(name, box(value))
+        return true
+      },
+    }),
+    values: () => valuesOf(visible(variables)),
     close(declared) {
       const bindings = new Map(
         [...declared].map(([name, binding]) => [
@@ -68,13 +110,11 @@ export function openScope(above: Definitions[]): Scope {
           binding.isMissing || hasValue(binding) ? binding : missing(name, "did not finish"),
         ]),
       )
-      const values = valuesOf(bindings)
-      // A function from above may have assigned a variable of its own cell, which only reading it shows.
-      for (const name of current.keys()) {
-        const value = visible.get(name)!.get()
-        if (!declared.has(name) && !(before.has(name) && Object.is(before.get(name), value))) values.set(name, value)
-      }
-      return { bindings, values }
+      // A function from above may have assigned a variable of its own cell, which only reading it shows. The list is
+      // emptied, since the cell's own functions keep this scope alive.
+      const changed = variables.splice(0).filter(({ binding, value }) => !Object.is(binding.get(), value))
+      const assigned = [...visible(changed), ...filled].filter(([name]) => !declared.has(name))
+      return { bindings, values: valuesOf([...bindings, ...assigned]) }
     },
   }
 }
@@ -105,6 +145,6 @@ function hasValue(binding: Binding): boolean {
   }
 }
 
-function valuesOf(bindings: Map<string, Binding>): Map<string, unknown> {
-  return new Map([...bindings].filter(([, binding]) => hasValue(binding)).map(([name, { get }]) => [name, get()]))
+function valuesOf(bindings: [string, Binding][]): Map<string, unknown> {
+  return new Map(bindings.filter(([, binding]) => hasValue(binding)).map(([name, { get }]) => [name, get()]))
 }

@@ -54,9 +54,13 @@ export class Turn {
   readonly #fields = new Set<string>()
 
   constructor(job: KernelJob, host: KernelHost, options: Omit<ReporterOptions, "runId" | "above" | "emit">) {
-    const above = job.above.filter((each) => typeof each === "string")
     this.job = job
-    this.reporter = new Reporter({ ...options, runId: job.runId, above, emit: (event) => host.onEvent(event) })
+    this.reporter = new Reporter({
+      ...options,
+      runId: job.runId,
+      above: job.above,
+      emit: (event) => host.onEvent(event),
+    })
     this.#seeds = new Seeds(job.seed)
     this.#host = host
     this.#untraced = options.untraced ?? false

@@ -30,7 +30,7 @@ test("fitting a classifier shows progress and then only its prompt, and a reload
   const score = async (...call) => (await new Promise((resolve) => setTimeout(resolve, 20)), runner.score(...call))
   const workspace = open([fitting, "classify.summary"], { runner: { ...runner, score } })
   const shown = []
-  workspace.store.subscribe(({ runs }) => runs[0]?.progress && shown.push([runs[0].progress, threadsOf(runs[0])]))
+  workspace.store.subscribe(({ cells: [{ run }] }) => run?.progress && shown.push([run.progress, threadsOf(run)]))
   const run = await workspace.run(0)
 
   expect(shown.flatMap(([, threads]) => threads)).toEqual([])
@@ -69,8 +69,8 @@ test("a branch goes to an option that no candidate begins, and can be kept", asy
   const [{ id: node, segment }] = run.nodes
   const { options, first: token } = choiceAt(segment, segment.spans[0].from)
   await workspace.trials.branch("0", run, { node, token, candidate: { option: options[2], insteadOf: options[0] } })
-  workspace.trials.keepBranch("0", workspace.state().branches[0][0].id)
+  workspace.trials.keepBranch("0", workspace.cell(0).branches[0].id)
   await workspace.runAll()
   expect(workspace.valueOf(1)).toBe("Oslo is the capital of Chad.")
-  expect(workspace.state().runs[0].kept.label).toBe("the Bahamas → Chad")
+  expect(workspace.cell(0).run.kept.label).toBe("the Bahamas → Chad")
 })

@@ -26,7 +26,7 @@ test("a cell indexes files, text and bytes, and its run keeps what a search foun
   })
   await page.run(0)
   expect(await valueOf(page, "1")).toBe("a.md,c.txt")
-  const { runs } = page.state()
+  const { runs } = page.saved()
   expect(outputsOf(runs[0], "index")).toMatchObject([{ summary: { sources: ["a.md", "b", "c.txt"], passageCount: 3 } }])
   expect(outputsOf(runs[1], "retrieval")[0].passages).toContainEqual(
     expect.objectContaining({ source: "a.md", start: 0, end: 28, text: "# Pears\n\nPrune them in July." }),
@@ -49,7 +49,7 @@ test("a replaced file marks its index stale, and the next run searches the new t
   const page = open([`${INDEX}; (await docs.search("prune"))[0].text`], { files, ...indexer() })
   await valueOf(page, "0")
   page.setFiles(await attach("Prune in March."))
-  expect(page.state().stale).toEqual({ 0: true })
+  expect(page.saved().stale).toEqual({ 0: true })
   expect(await valueOf(page, "0")).toBe("Prune in March.")
 })
 
@@ -68,7 +68,7 @@ test("a run keeps a thousand passages, and later searches still work", async () 
     { files, ...indexer() },
   )
   expect(await valueOf(page, "0")).toBe("1200")
-  expect(outputsOf(page.state().runs[0], "retrieval")).toHaveLength(334)
+  expect(outputsOf(page.cell(0).run, "retrieval")).toHaveLength(334)
 })
 
 test("a file that is not attached is named", async () => {

@@ -82,7 +82,7 @@ test("an answer is reused only where the prompt, the grammar and the model are t
   notebook.edit(0, `${ROWS}; rows[3].text = "new"; rows.reverse()`)
   expect(await asked()).toBe(1)
   notebook.edit(1, evaluation("", { more: "score: () => 0.5" }))
-  expect([await asked(), gridOf(notebook.state().runs[1]).columns[0].outcomes[0]?.score]).toEqual([0, 0.5])
+  expect([await asked(), gridOf(notebook.cell(1).run).columns[0].outcomes[0]?.score]).toEqual([0, 0.5])
   for (const source of [
     evaluation("So "),
     evaluation("", { span: "topK: 5" }),
@@ -178,7 +178,7 @@ test("a row is traced on demand as it was scored, though the cell has been edite
   const token = ownTokensOf(base).find(({ draw }) => draw === 0)!
   const candidate = token.candidates!.find(({ id, allowed }) => allowed && id !== token.id)!
   await notebook.trials.branch("1", base, { node: base.nodes.at(-1)!.id, token, candidate })
-  const [{ run, ending }] = notebook.state().branches[1]!
+  const [{ run, ending }] = notebook.cell(1).branches!
   expect([ending, capturesOf(run!)[0].text]).toEqual(["reached", candidate.text])
   expect(run!.only!.outcome!.score).toBe(Number(candidate.text === "bad"))
 })
@@ -209,7 +209,7 @@ test("a recording leaves the server's address out of a row's error", async () =>
   const loadModel = async () => ({ ...model, runner: () => ({ ...model.runner(), append }) })
   const notebook = open([ROWS, evaluation("")], { ...setting, loadModel })
   await notebook.run(0, 1)
-  const recording = formatRecording(notebook.state().cells, notebook.state())
+  const recording = formatRecording(notebook.state().cells, notebook.saved())
   expect([recording.includes("10.0.0.7"), recording.includes("No answer from (an address).")]).toEqual([false, true])
 })
 

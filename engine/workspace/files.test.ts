@@ -26,7 +26,7 @@ test("a file's readers, and the cells below them, are stale for as long as it di
     attach("b", ""),
   ])
   const workspace = open(["1", ...CELLS])
-  const staleWith = (...files) => (workspace.setFiles(files), Object.keys(workspace.state().stale).join())
+  const staleWith = (...files) => (workspace.setFiles(files), Object.keys(workspace.saved().stale).join())
   await workspace.run(0, 1)
   expect(staleWith(first)).toBe("1")
   await workspace.run(1, 2)
@@ -36,7 +36,7 @@ test("a file's readers, and the cells below them, are stale for as long as it di
 test("after a reload the rows come back from the file, but never from one that has changed", async () => {
   const workspace = open(CELLS, { files: [await attach("a.csv", "id\nsecret")] })
   await workspace.run(0)
-  expect(JSON.stringify(workspace.state().runs)).not.toContain("secret")
+  expect(JSON.stringify(workspace.saved().runs)).not.toContain("secret")
 
   const same = workspace.reload()
   await same.run(1)
@@ -48,11 +48,11 @@ test("after a reload the rows come back from the file, but never from one that h
 test("a recording that came without its file is stale only once another is attached", async () => {
   const workspace = open(CELLS, { files: [await attach("a.csv", "id\n1")] })
   await workspace.run(0, 1)
-  const sent = formatRecording(workspace.state().cells, workspace.state())
+  const sent = formatRecording(workspace.state().cells, workspace.saved())
   const shared = open(CELLS, { outputs: (cells) => fromRecording(JSON.parse(sent), cells) })
-  expect(shared.state().stale).toEqual({})
+  expect(shared.saved().stale).toEqual({})
   shared.setFiles([await attach("a.csv", "id\n2")])
-  expect(shared.state().stale).toEqual({ 0: true, 1: true })
+  expect(shared.saved().stale).toEqual({ 0: true, 1: true })
 })
 
 test("the files that code names are found without running it", () => {

@@ -36,7 +36,7 @@ export interface WorkspaceHost {
   /** A cell may search this often. */
   maxSearches?: number
   /** Hears of each output of a cell's own run, as it is made or completed. */
-  onOutput?: (output: OutputBody, cell: Cell) => void
+  onOutput?: (output: OutputBody) => void
   /** Hears how far a cell's long work has come, and `undefined` once that has ended. */
   onProgress?: (progress: Progress | undefined) => void
   /** Logs and searches go to `onOutput` alone, so that a long batch holds none. */

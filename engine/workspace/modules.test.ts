@@ -31,14 +31,14 @@ test("cells import attached files, which run once, and hand the names down", asy
   )
   await book.run(0, 1, 2)
   expect([0, 1, 2].map(book.valueOf)).toEqual(["1", "2", "3,late,true,true,true"])
-  expect([0, 1].map((index) => outputsOf(book.state().runs[index], "log").length)).toEqual([1, 0])
+  expect([0, 1].map((index) => outputsOf(book.cell(index).run, "log").length)).toEqual([1, 0])
 })
 
 test("a change to a file that is imported in turn makes the cell stale, and its next run has it", async () => {
   const book = open(['import { late } from "./helpers.ts"\nlate'], { files: await attach(FILES) })
   await book.run(0)
   book.setFiles(await attach({ ...FILES, "data/more.ts": 'export const late = "new"' }))
-  expect(book.state().stale).toEqual({ 0: true })
+  expect(book.saved().stale).toEqual({ 0: true })
   await book.run(0)
   expect(book.valueOf(0)).toBe("new")
 

@@ -6,6 +6,7 @@ import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
 import type { Runner } from "../program/runner.ts"
 import { outputsOf, type CellRun, type InputValue, type OutputOf } from "../run/record.ts"
 import type { WorkspaceHost } from "./host.ts"
+import { cellOf, outputsToSave } from "./state.ts"
 import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost
@@ -76,12 +77,12 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
     throwIfAborted(signal)
   } finally {
     signal?.removeEventListener("abort", stop)
-    onRuns?.(workspace.store.getState().runs)
+    onRuns?.(outputsToSave(workspace.store.getState()).runs)
   }
 
   let value: unknown
   for (const cell of withCode) {
-    const run = workspace.store.getState().runs[cell.id]
+    const run = cellOf(workspace.store.getState(), cell.id)!.run!
     const [output] = outputsOf(run, "error")
     if (output) throw new CellError(cell, cells.indexOf(cell), output, kernel.resultOf(run.id)?.error)
     value = kernel.resultOf(run.id)?.value

@@ -3,99 +3,117 @@ import { createStore } from "zustand/vanilla"
 import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
 import { outputsOf, type CellRun, type OutputOf, type Outputs } from "../run/record.ts"
-import { basesNow, findStale } from "./stale.ts"
-import type { WorkspaceState } from "./state.ts"
-
-const NO_RUNS = { runs: {}, previous: {}, replaced: undefined, branches: {}, samples: {} }
+import { basesNow, markStale } from "./stale.ts"
+import { cellOf, type WorkspaceCell, type WorkspaceState } from "./state.ts"
 
 export class RunStore {
   readonly store = createStore<WorkspaceState>(() => ({
-    ...NO_RUNS,
     cells: [],
+    places: new Map(),
     files: [],
-    stale: {},
-    queued: [],
     busy: false,
     inputs: {},
   }))
+  /** A cell that is put back has its runs again. */
+  readonly #removed = new Map<string, WorkspaceCell>()
 
   get state(): WorkspaceState {
     return this.store.getState()
   }
 
-  /** The stale marks keep their identity unless they differ. */
-  update(change: Partial<WorkspaceState>): void {
-    const stale =
-      (change.cells ?? change.runs ?? change.inputs ?? change.files) && findStale({ ...this.state, ...change })
-    const isSame = !stale || Object.keys(stale).join() === Object.keys(this.state.stale).join()
-    this.store.setState(isSame ? change : { ...change, stale })
+  cell(cellId: string): WorkspaceCell | undefined {
+    return cellOf(this.state, cellId) ?? this.#removed.get(cellId)
   }
 
-  /** Makes a run the cell's own: it is shown, and the cells below see its variables. */
-  show(cellId: string, run: CellRun): void {
-    const { runs, previous, branches } = this.state
-    const before: CellRun | undefined = runs[cellId]
-    const change: Partial<WorkspaceState> = { runs: { ...runs, [cellId]: run } }
-    if (before?.id !== run.id) {
-      if (before && isWorthComparing(before)) change.previous = { ...previous, [cellId]: before }
-      if (branches[cellId]) change.branches = { ...branches, [cellId]: undefined }
-      if (run.status === "running") change.replaced = before
-    } else if (run.status !== "running") change.replaced = undefined
-    this.update(change)
+  /** Nothing has changed in the cells above `from`. */
+  update(change: Partial<WorkspaceState>, from = 0): void {
+    this.store.setState({ ...change, cells: markStale({ ...this.state, ...change }, from) })
   }
 
-  /** Takes back the run of a cell, which shows what it did in the `earlier` state. */
-  withdraw(cellId: string, earlier: WorkspaceState): void {
-    const restored = (field: "runs" | "previous"): Record<string, CellRun> => {
-      const { [cellId]: _, ...others } = this.state[field]
-      return earlier[field][cellId] ? { ...others, [cellId]: earlier[field][cellId] } : others
+  updateCell(cellId: string, change: Partial<WorkspaceCell>): void {
+    const { cells, places } = this.state
+    const [place, removed] = [places.get(cellId), this.#removed.get(cellId)]
+    if (place !== undefined) this.update({ cells: cells.with(place, { ...cells[place], ...change }) }, place)
+    else if (removed) this.#removed.set(cellId, { ...removed, ...change })
+  }
+
+  setQueued(isQueued: boolean, where: (cell: WorkspaceCell) => boolean): void {
+    this.store.setState({ cells: this.state.cells.map((cell) => (where(cell) ? { ...cell, isQueued } : cell)) })
+  }
+
+  setCells(edited: Cell[]): void {
+    const places = placesOf(edited)
+    const cells = edited.map(({ id, kind, source, name }) => {
+      const known = this.cell(id)
+      this.#removed.delete(id)
+      const isSame = known?.kind === kind && known.source === source && known.name === name
+      return isSame ? known : { ...known, id, kind, source, name }
+    })
+    for (const cell of this.state.cells) {
+      if (!places.has(cell.id)) this.#removed.set(cell.id, { ...cell, isQueued: false })
     }
-    this.update({ runs: restored("runs"), previous: restored("previous"), replaced: undefined })
+    this.update({ cells, places })
+  }
+
+  /** Makes a run the cell's own. */
+  show(cellId: string, run: CellRun, also?: Partial<WorkspaceCell>): void {
+    const { run: before, previous, replaced } = this.cell(cellId) ?? {}
+    const isNew = before?.id !== run.id
+    this.updateCell(cellId, {
+      run,
+      replaced: run.status !== "running" ? undefined : isNew ? before : replaced,
+      ...(isNew && { branches: undefined, previous: before && isWorthComparing(before) ? before : previous, ...also }),
+    })
   }
 
   /** Changes a run, if it is still shown. */
   amend(runId: string, change: Partial<CellRun>): void {
-    const [cellId, run] = this.#find(runId) ?? []
-    if (cellId && run) this.update({ runs: { ...this.state.runs, [cellId]: { ...run, ...change } } })
+    const cell = this.showing(runId)
+    if (cell) this.updateCell(cell.id, { run: { ...cell.run!, ...change } })
   }
 
   addError(runId: string, error: OutputOf<"error">): void {
-    const [, run] = this.#find(runId) ?? []
+    const run = this.showing(runId)?.run
     if (run?.status !== "done") return
     this.amend(runId, { status: "failed", outputs: [...run.outputs, { ...error, after: run.nodes.length }] })
   }
 
+  showing(runId: string): WorkspaceCell | undefined {
+    return this.state.cells.find(({ run }) => run?.id === runId)
+  }
+
   /** Shows these runs and no others. */
   load(cells: Cell[], outputs: Outputs, files: Attachment[]): void {
-    this.update({
-      ...NO_RUNS,
-      cells,
-      files,
-      runs: withBases(cells, outputs),
-      inputs: outputs.inputs ?? typedIn(outputs),
-    })
+    this.#removed.clear()
+    const bare = cells.map(({ id, kind, source, name }) => ({ id, kind, source, name }))
+    const inputs = outputs.inputs ?? typedIn(outputs)
+    this.update({ cells: withRuns(bare, outputs), places: placesOf(cells), files, inputs })
   }
 
   /** Shows runs that were saved elsewhere, but for a cell that is running here. */
   follow(outputs: Outputs): void {
-    const running = Object.entries(this.state.runs).filter(([, run]) => run.status === "running")
-    const runs = { ...withBases(this.state.cells, outputs), ...Object.fromEntries(running) }
-    this.update({ runs, inputs: outputs.inputs ?? {} })
+    const { cells } = this.state
+    const followed = withRuns(cells, outputs).map((cell, at) =>
+      cells[at].run?.status === "running" ? cells[at] : cell,
+    )
+    this.update({ cells: followed, inputs: outputs.inputs ?? {} })
   }
 
   /** Another model has other token ids, so the runs of the old one are stale. Under the same name, they are of no use. */
   setModel(model: string): void {
-    const { runs, model: before } = this.state
-    const outdated = (run: CellRun): CellRun => {
-      if (before === undefined || run.model === undefined || (run.model === model && before !== model)) return run
-      return { ...run, basis: undefined, replayable: run.replayable && before !== model }
+    const { cells, model: before } = this.state
+    function outdated(cell: WorkspaceCell): WorkspaceCell {
+      const { run } = cell
+      if (before === undefined || run?.model === undefined || (run.model === model && before !== model)) return cell
+      return { ...cell, run: { ...run, basis: undefined, replayable: run.replayable && before !== model } }
     }
-    this.update({ model, runs: Object.fromEntries(Object.entries(runs).map(([id, run]) => [id, outdated(run)])) })
+    for (const [id, cell] of this.#removed) this.#removed.set(id, outdated(cell))
+    this.update({ model, cells: cells.map(outdated) })
   }
+}
 
-  #find(runId: string): [cellId: string, run: CellRun] | undefined {
-    return Object.entries(this.state.runs).find(([, run]) => run.id === runId)
-  }
+function placesOf(cells: Cell[]): Map<string, number> {
+  return new Map(cells.map(({ id }, place) => [id, place]))
 }
 
 /** What must have been typed for these runs, where that was not saved with them. */
@@ -105,12 +123,14 @@ function typedIn({ runs }: Outputs): WorkspaceState["inputs"] {
   return Object.fromEntries(typed.map(({ name, value }) => [name, value!]))
 }
 
-function withBases(cells: Cell[], { runs, stale = {} }: Outputs): Record<string, CellRun> {
-  const based = { ...runs }
-  for (const [{ id }, basis] of basesNow({ cells, runs })) {
-    if (runs[id]) based[id] = { ...runs[id], basis: stale[id] ? undefined : basis }
+/** A stored run is fresh unless it was saved as stale. */
+function withRuns(cells: WorkspaceCell[], { runs, stale = {} }: Outputs): WorkspaceCell[] {
+  const shown = cells.map((cell): WorkspaceCell => ({ ...cell, run: runs[cell.id] }))
+  for (const [place, basis] of basesNow(shown)) {
+    const cell = shown[place]
+    cell.run &&= { ...cell.run, basis: stale[cell.id] ? undefined : basis }
   }
-  return based
+  return shown
 }
 
 /** A run with a typo, or one that was stopped by mistake, must not push the last good one out. A chat ends by Stop. */

@@ -1,7 +1,7 @@
 // Cells run one at a time, in the order in which they were asked for.
 import { EspalierError, messageOf } from "../errors.ts"
 import { createId, hash } from "../ids.ts"
-import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
+import { hasCode, isRunnable } from "../notebook/notebook.ts"
 import { randomSeed } from "../program/seeds.ts"
 import { carryKept } from "../run/kept.ts"
 import { fieldValue, inputsUsedBy, outputsOf, type CellRun, type InputValue } from "../run/record.ts"
@@ -11,7 +11,7 @@ import type { CellJob, CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
 import type { Session } from "./session.ts"
 import { basisNow } from "./stale.ts"
-import { replayableRun, unrunAbove } from "./state.ts"
+import { cellOf, cellsAbove, replayableRun, unrunAbove, type WorkspaceCell } from "./state.ts"
 
 /** A record to run again, and what is to change. With neither, it is a fresh run of the cell as it is now. */
 export interface Rerun extends Partial<
@@ -41,18 +41,18 @@ export class Scheduler {
 
   /** Queues the cells that are not queued yet. One that fails or is stopped empties the queue. */
   async runCells(cellIds: string[]): Promise<void> {
-    const { cells, queued } = this.#runs.state
-    const wanted = new Set(cells.flatMap((cell) => (isRunnable(cell) && !queued.includes(cell.id) ? cell.id : [])))
-    const added = cellIds.filter((id) => wanted.delete(id))
-    this.#runs.update({ queued: [...queued, ...added] })
-    await Promise.all(added.map((id) => this.#inTurn((signal) => this.#runQueued(id, signal))))
+    const { state } = this.#runs
+    const canWait = (cell?: WorkspaceCell): boolean => cell !== undefined && isRunnable(cell) && !cell.isQueued
+    const added = new Set(cellIds.filter((id) => canWait(cellOf(state, id))))
+    this.#runs.setQueued(true, ({ id }) => added.has(id))
+    await Promise.all([...added].map((id) => this.#inTurn((signal) => this.#runQueued(id, signal))))
   }
 
   /** Runs from the first cell that is stale, did not finish, or has no variables to give. */
   runStale(): Promise<void> {
     const { state } = this.#runs
     const first = state.cells.findIndex(
-      (cell) => hasCode(cell) && (state.stale[cell.id] || replayableRun(state, cell)?.status !== "done"),
+      (cell) => hasCode(cell) && (cell.isStale || replayableRun(state, cell)?.status !== "done"),
     )
     return this.runCells(first < 0 ? [] : state.cells.slice(first).map(({ id }) => id))
   }
@@ -73,21 +73,20 @@ export class Scheduler {
 
   /** Goes on with a run that was saved unfinished: replays it, and then runs on. */
   async resume(runId: string, answer?: string): Promise<void> {
-    const { state } = this.#runs
-    const cellId = Object.keys(state.runs).find((id) => state.runs[id].id === runId && state.runs[id].unfinished)
-    if (cellId === undefined || state.queued.includes(cellId)) return
-    const saved = state.runs[cellId]
+    const cell = this.#runs.showing(runId)
+    const saved = cell?.run
+    if (!cell || !saved?.unfinished || cell.isQueued) return
     const open = saved.outputs.findIndex((output) => output.type === "ask" && output.answer === undefined)
     const record = { ...saved, outputs: saved.outputs.map((each, at) => (at === open ? { ...each, answer } : each)) }
-    const above = this.runCells(unrunAbove(state, cellId))
-    this.#runs.update({ queued: [...this.#runs.state.queued, cellId] })
-    await Promise.all([above, this.#inTurn((signal) => this.#runQueued(cellId, signal, record))])
+    const above = this.runCells(unrunAbove(this.#runs.state, cell.id).map(({ id }) => id))
+    this.#runs.updateCell(cell.id, { isQueued: true })
+    await Promise.all([above, this.#inTurn((signal) => this.#runQueued(cell.id, signal, record))])
   }
 
   stop(): void {
     this.#stopper.abort()
     this.#stopper = new AbortController()
-    this.#runs.update({ queued: [] })
+    this.#emptyQueue()
   }
 
   /** Stops, and forgets every variable. */
@@ -96,17 +95,19 @@ export class Scheduler {
     this.#session?.close()
   }
 
+  #emptyQueue(): void {
+    this.#runs.setQueued(false, ({ isQueued = false }) => isQueued)
+  }
+
   async #runQueued(cellId: string, signal: AbortSignal, unfinished?: CellRun): Promise<void> {
     const runs = this.#runs
-    if (signal.aborted || !runs.state.queued.includes(cellId)) return
-    const dequeue = (): void => runs.update({ queued: runs.state.queued.filter((id) => id !== cellId) })
-    const earlier = runs.state
-    const before: CellRun | undefined = earlier.runs[cellId]
+    const { run: before, previous, isQueued } = runs.cell(cellId) ?? {}
+    if (signal.aborted || !isQueued) return
     let shown = before?.id
 
     function show(run: CellRun): void {
       // Once the cell's run has been cleared or replaced, this one is no longer wanted.
-      if (runs.state.runs[cellId]?.id !== shown) return
+      if (runs.cell(cellId)?.run?.id !== shown) return
       // A chat that goes on must not be replaced by less of itself.
       if (
         unfinished &&
@@ -115,12 +116,8 @@ export class Scheduler {
         run.nodes.length < unfinished.nodes.length
       )
         return
-      if (shown !== run.id) {
-        dequeue()
-        if (runs.state.samples[cellId]) runs.update({ samples: { ...runs.state.samples, [cellId]: undefined } })
-      }
       shown = run.id
-      runs.show(cellId, run)
+      runs.show(cellId, run, { isQueued: false, samples: undefined })
     }
 
     const rerun: Rerun = unfinished
@@ -132,11 +129,12 @@ export class Scheduler {
         }
       : { record: before, reuse: before?.kept && { model: before.kept.nodes } }
     const result = await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)
-    if (result?.calledOff && shown === result.run.id) runs.withdraw(cellId, earlier)
+    if (result?.calledOff && shown === result.run.id)
+      runs.updateCell(cellId, { run: before, previous, replaced: undefined })
     else if (result && !result.calledOff) show(result.run)
     if (result?.calledOff) this.#host.onNotice?.(result.calledOff)
-    if (result?.run.status === "failed") runs.update({ queued: [] })
-    else if (shown === before?.id && !signal.aborted) dequeue()
+    if (result?.run.status === "failed") this.#emptyQueue()
+    else if (shown === before?.id && !signal.aborted) runs.updateCell(cellId, { isQueued: false })
   }
 
   async #perform(
@@ -145,13 +143,12 @@ export class Scheduler {
     isOwn = false,
   ): Promise<RerunResult | undefined> {
     const [host, runs, { record, reuse, signal }] = [this.#host, this.#runs, rerun]
-    const findCell = (): Cell | undefined => runs.state.cells.find((each) => each.id === cellId && isRunnable(each))
     const loaded = await this.#load()
-    if (findCell()) await loaded?.session.restoreAbove(findCell()!, signal)
-    const cell = findCell()
-    if (!loaded || !cell || signal.aborted) return undefined
-
+    const above = await loaded?.session.restoreAbove(cellId, signal)
     const { state } = runs
+    const cell = cellOf(state, cellId)
+    if (!loaded || !above || !cell || !isRunnable(cell) || signal.aborted) return undefined
+
     const madeBy = reuse?.model === true ? record?.model : record?.kept?.model
     const isReusable = madeBy === undefined || madeBy === state.model
     const replay = record && reuse && new loaded.Replay(record, isReusable ? reuse : { answers: reuse.answers })
@@ -162,15 +159,16 @@ export class Scheduler {
       {
         ...rerun,
         id,
+        above,
         replay,
         cellKey: isOwn ? host.evaluations?.keyOf(cell) : undefined,
-        seed: rerun.seed ?? this.#seedFor(cell),
+        seed: rerun.seed ?? this.#seedFor(cellId),
         inputs: { ...state.inputs, ...rerun.inputs },
-        basis: basisNow(state, cell),
-        fields: isOwn ? fieldsAfter(state.runs[cellId], state.inputs) : [],
+        basis: basisNow(state, cellId),
+        fields: isOwn ? fieldsAfter(cell.run, state.inputs) : [],
         ask: host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
         onUpdate: rerun.onUpdate && ((update) => rerun.onUpdate!(withKept(update))),
-        onOutput: isOwn ? (output) => host.onOutput?.(output, cell) : undefined,
+        onOutput: isOwn ? host.onOutput : undefined,
       },
     )
     const isOutdated = run.model !== undefined && run.model !== runs.state.model && state.model !== runs.state.model
@@ -191,11 +189,11 @@ export class Scheduler {
   }
 
   /** From the host's seed, each cell gets one of its own, so that two alike do not draw alike. */
-  #seedFor(cell: Cell): number {
+  #seedFor(cellId: string): number {
     const { seed } = this.#host
     if (seed === undefined) return randomSeed()
-    const index = this.#runs.state.cells.filter(hasCode).indexOf(cell)
-    return index <= 0 ? seed : hash(`${seed} ${index}`) % 1_000_000
+    const index = cellsAbove(this.#runs.state, cellId).length
+    return index === 0 ? seed : hash(`${seed} ${index}`) % 1_000_000
   }
 
   #waitForAnswer(runId: string, signal: AbortSignal): Promise<string> {
@@ -211,10 +209,10 @@ export class Scheduler {
 
   #inTurn<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const { signal } = this.#stopper
-    if (++this.#turns === 1) this.#runs.update({ busy: true })
+    if (++this.#turns === 1) this.#runs.store.setState({ busy: true })
     const turn = this.#lastTurn
       .then(() => work(signal))
-      .finally(() => --this.#turns === 0 && this.#runs.update({ busy: false }))
+      .finally(() => --this.#turns === 0 && this.#runs.store.setState({ busy: false }))
     this.#lastTurn = turn.catch(() => undefined)
     return turn
   }

@@ -1,12 +1,12 @@
 // The variables of a notebook's runs. Where the executor lacks them, as after a reload, they come back by replay.
 import type { IndexJob } from "../documents/document.ts"
-import type { Cell } from "../notebook/notebook.ts"
+import type { CellCode } from "../notebook/notebook.ts"
 import { inputsUsedBy, outputsOf, type CellRun } from "../run/record.ts"
 import { Replay } from "../run/replay.ts"
 import type { Executor, WorkspaceHost } from "./host.ts"
 import { runCell, type CellJob, type CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
-import { cellsAbove, replayableRun } from "./state.ts"
+import { cellsAbove, replayableRun, type WorkspaceCell } from "./state.ts"
 
 export { Replay }
 
@@ -14,8 +14,10 @@ export class Session {
   readonly #host: WorkspaceHost
   readonly #executor: Executor
   readonly #runs: RunStore
-  /** Each run as the executor knows it: a replay gives its states new ids. */
+  /** By cell id, each run as the executor knows it: a replay gives its states new ids. */
   readonly #held = new Map<string, CellRun>()
+  /** The executor keeps it only if it has become its cell's own by the next run. */
+  #latest: { cellId: string; run: CellRun } | undefined
   readonly #indexes = new Map<string, IndexJob>()
 
   constructor(host: WorkspaceHost, executor: Executor, runs: RunStore) {
@@ -25,54 +27,42 @@ export class Session {
     executor.onLateError = (runId, error) => runs.addError(runId, error)
   }
 
-  /** Runs a cell from the variables of the runs above it. */
-  async run(cell: Cell, job: Omit<CellJob, "cell" | "above" | "indexes">): Promise<CellResult> {
+  /** Runs a cell from the variables that `restoreAbove` has just made ready. */
+  async run(cell: WorkspaceCell, job: Omit<CellJob, "cell" | "indexes">): Promise<CellResult> {
     const { files, model: modelName } = this.#runs.state
-    const result = await runCell(this.#host, this.#executor, {
-      ...job,
-      cell,
-      files,
-      modelName,
-      indexes: this.#indexes,
-      above: this.#above(cell),
-    })
-    this.#held.set(job.id, result.run)
+    const whole = { ...job, cell: codeOf(cell), files, modelName, indexes: this.#indexes }
+    const result = await runCell(this.#host, this.#executor, whole)
+    this.#latest = { cellId: cell.id, run: result.run }
     return result
   }
 
-  /** Gives the executor the variables of the runs above a cell, and takes away those of runs that are not shown. */
-  async restoreAbove(cell: Cell, signal: AbortSignal): Promise<void> {
-    const shown = new Set(Object.values(this.#runs.state.runs).map((run) => run.replayable && run.id))
-    for (const id of this.#held.keys()) {
-      if (shown.has(id)) continue
-      this.#held.delete(id)
-      this.#executor.forget(id)
+  /** Gives the executor the variables of the runs above a cell, as far as they can be had. */
+  async restoreAbove(cellId: string, signal: AbortSignal): Promise<CellJob["above"]> {
+    this.#dropUnshown()
+    const { state } = this.#runs
+    const above: CellJob["above"] = []
+    for (const cell of cellsAbove(state, cellId)) {
+      const run = signal.aborted ? undefined : replayableRun(state, cell)
+      if (run && !this.#executor.holds(run.id)) {
+        await this.#restore(cell, run, above, signal)
+        // A replay that takes the executor down is not tried again, but those before it have to be.
+        return this.restoreAbove(cellId, signal)
+      }
+      above.push(run ? this.#held.get(cell.id)! : codeOf(cell))
     }
-    if (this.#indexes.size > 0) {
-      const inUse = new Set([...this.#held.values()].flatMap((run) => outputsOf(run, "index")).map(({ key }) => key))
-      for (const key of this.#indexes.keys()) if (!inUse.has(key)) this.#indexes.delete(key)
-    }
-    // A replay that takes the executor down is not tried again, but those before it have to be.
-    while (!signal.aborted) {
-      const { state } = this.#runs
-      const next = cellsAbove(state, cell.id).find((each) => {
-        const run = replayableRun(state, each)
-        return run && !this.#executor.holds(run.id)
-      })
-      if (!next) return
-      await this.#restore(next, state.runs[next.id], signal)
-    }
+    return above
   }
 
   close(): void {
     this.#held.clear()
+    this.#latest = undefined
     this.#indexes.clear()
     this.#executor.close()
   }
 
-  async #restore(cell: Cell, run: CellRun, signal: AbortSignal): Promise<void> {
+  async #restore(cell: WorkspaceCell, run: CellRun, above: CellJob["above"], signal: AbortSignal): Promise<void> {
     const replay = new Replay(run, { answers: true, model: true, loosely: true })
-    const job = { id: run.id, seed: run.seed, inputs: inputsUsedBy(run), replay, onlyReplay: true, signal }
+    const job = { id: run.id, seed: run.seed, inputs: inputsUsedBy(run), above, replay, onlyReplay: true, signal }
     const { run: again } = await this.run({ ...cell, source: run.source }, { ...job, ask: () => Promise.reject() })
     const hasFailed = !again.replayable || (run.status === "done" && again.status !== "done")
     if (hasFailed || signal.aborted) this.#executor.forget(run.id)
@@ -81,11 +71,21 @@ export class Session {
     else if (replay.hasDiverged) this.#runs.amend(run.id, { basis: undefined })
   }
 
-  #above({ id }: Cell): CellJob["above"] {
-    const { state } = this.#runs
-    return cellsAbove(state, id).map((cell) => {
-      const run = replayableRun(state, cell)
-      return run && this.#executor.holds(run.id) ? this.#held.get(run.id)! : cell
-    })
+  /** Leaves the executor one run for each cell, and the indexes that those use. */
+  #dropUnshown(): void {
+    if (!this.#latest) return
+    const { cellId, run } = this.#latest
+    this.#latest = undefined
+    const older = this.#held.get(cellId)
+    if (this.#runs.cell(cellId)?.run?.id === run.id) this.#held.set(cellId, run)
+    for (const { id } of [run, older ?? run]) if (id !== this.#held.get(cellId)?.id) this.#executor.forget(id)
+    if (this.#indexes.size === 0) return
+    const inUse = new Set([...this.#held.values()].flatMap((each) => outputsOf(each, "index")).map(({ key }) => key))
+    for (const key of this.#indexes.keys()) if (!inUse.has(key)) this.#indexes.delete(key)
   }
+}
+
+/** It crosses a port, where a cell's runs must not follow. */
+function codeOf({ kind, source, name }: CellCode): CellCode {
+  return { kind, source, name }
 }

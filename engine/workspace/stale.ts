@@ -1,46 +1,61 @@
 // A run is fresh while all that it was made from stands: its source, inputs and files, the model, the runs above.
 import { findFile } from "../files/attachment.ts"
 import { hash } from "../ids.ts"
-import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
+import { hasCode, isRunnable } from "../notebook/notebook.ts"
 import { fieldValue, type CellRun } from "../run/record.ts"
-import type { WorkspaceState } from "./state.ts"
+import type { WorkspaceCell, WorkspaceState } from "./state.ts"
 
-type CellsAndRuns = Pick<WorkspaceState, "cells" | "runs">
-
-/** Each runnable cell with the basis that a run of it would have now: a hash of its kind, its name and the runs above. */
-export function* basesNow({ cells, runs }: CellsAndRuns): Generator<[cell: Cell, basis: number]> {
-  let above = 0
-  for (const cell of cells) {
+/**
+ * The places of the runnable cells from the last fresh run above `from`, each with the basis that a run of it would have
+ * now: a hash of its kind, its name and the runs above. A fresh run has that already, so the work starts there.
+ */
+export function* basesNow(cells: WorkspaceCell[], from = 0): Generator<[place: number, basis: number]> {
+  let start = from - 1
+  while (start >= 0 && !isFresh(cells[start])) start--
+  let above = start < 0 ? 0 : basisBelow(cells[start].run!.basis!, cells[start])
+  for (let place = start + 1; place < cells.length; place++) {
+    const cell = cells[place]
     if (!isRunnable(cell)) continue
-    yield [cell, cell.kind === "code" ? above : hash(`${above} ${cell.name ?? ""}`)]
-    if (hasCode(cell)) above = (Math.imul(above, 0x9e3779b1) + hashOf(runs[cell.id])) % 2 ** 32
+    const basis = cell.kind === "code" ? above : hash(`${above} ${cell.name ?? ""}`)
+    yield [place, basis]
+    if (hasCode(cell)) above = basisBelow(basis, cell)
   }
 }
 
-export function basisNow(state: CellsAndRuns, cell: Cell): number | undefined {
-  for (const [each, basis] of basesNow(state)) if (each === cell) return basis
+export function basisNow({ cells, places }: WorkspaceState, cellId: string): number | undefined {
+  const wanted = places.get(cellId)
+  for (const [place, basis] of basesNow(cells, wanted)) if (place === wanted) return basis
   return undefined
 }
 
-const HASHES = new WeakMap<CellRun, number>()
-
-/** Each change asks for that of every run, and most runs are the ones that it had before. */
-function hashOf(run: CellRun | undefined): number {
-  if (!run) return 1
-  return HASHES.get(run) ?? HASHES.set(run, hash(run.id)).get(run)!
+/** The cells with their stale marks up to date. Those above `from` must be so already. */
+export function markStale(state: Pick<WorkspaceState, "cells" | "inputs" | "files">, from = 0): WorkspaceCell[] {
+  const { cells, inputs, files } = state
+  const end = cells.findLastIndex(({ run }) => run) + 1
+  let firstStale = end
+  for (const [place, basis] of basesNow(cells, from)) {
+    if (place >= firstStale) break
+    const { run, source } = cells[place]
+    if (run && (run.source !== source || run.basis !== basis || hasOldInput(run, inputs) || hasOldFile(run, files))) {
+      firstStale = place
+    }
+  }
+  return cells.map((cell, place) => {
+    const isStale = place >= firstStale && hasEnded(cell)
+    return isStale === Boolean(cell.isStale) ? cell : { ...cell, isStale }
+  })
 }
 
-export function findStale(state: CellsAndRuns & Pick<WorkspaceState, "inputs" | "files">): Record<string, true> {
-  const stale: Record<string, true> = {}
-  let isBelowStale = false
-  for (const [cell, basis] of basesNow(state)) {
-    const run: CellRun | undefined = state.runs[cell.id]
-    if (!run) continue
-    isBelowStale ||= run.source !== cell.source || run.basis !== basis
-    isBelowStale ||= hasOldInput(run, state.inputs) || hasOldFile(run, state.files)
-    if (isBelowStale && run.status !== "running") stale[cell.id] = true
-  }
-  return stale
+function basisBelow(basis: number, { run }: WorkspaceCell): number {
+  return hash(`${basis} ${run?.id ?? ""}`)
+}
+
+function isFresh(cell: WorkspaceCell): boolean {
+  return hasEnded(cell) && !cell.isStale && hasCode(cell)
+}
+
+function hasEnded(cell: WorkspaceCell): boolean {
+  return cell.run !== undefined && cell.run.status !== "running" && isRunnable(cell)
 }
 
 /** A recording may come without its files, and is no older for that. */

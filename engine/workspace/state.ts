@@ -4,30 +4,37 @@ import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
 import type { Token } from "../program/trace.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
 
-/** Immutable. The records are by cell id, and a run that changes is replaced. */
+/** Immutable: a cell or a run that changes is replaced. */
 export interface WorkspaceState {
-  cells: Cell[]
+  cells: WorkspaceCell[]
+  /** Each cell's place in `cells`, by id. */
+  places: ReadonlyMap<string, number>
   /** The notebook's attached files, in order of name. */
   files: Attachment[]
   /** The name of the notebook's model, once that is known. */
   model?: string
-  runs: Record<string, CellRun>
-  /** The last run before each that came to an end, for comparing. */
-  previous: Record<string, CellRun>
-  /** The run that the one under way has replaced. */
-  replaced?: CellRun
-  /** Cells whose output may be out of date: they, a cell above, an input, a file or the model changed since they ran. */
-  stale: Record<string, true>
-  /** The cells that wait for their turn, in order. */
-  queued: string[]
   /** Whether anything runs or waits, branches and samples too: there is something to stop. */
   busy: boolean
   /** By name: what the person has put in the fields of `input`. */
   inputs: Record<string, InputValue>
-  /** No list is empty. They go with the run that they leave. */
-  branches: Record<string, Branch[] | undefined>
+}
+
+/** A cell, with all that has come of running it. */
+export interface WorkspaceCell extends Cell {
+  /** It is shown, and the cells below see its variables. */
+  run?: CellRun
+  /** The last run before that one that came to an end, for comparing. */
+  previous?: CellRun
+  /** The run that the one under way has replaced. */
+  replaced?: CellRun
+  /** It waits for its turn. */
+  isQueued?: boolean
+  /** Its output may be out of date: it, a cell above, an input, a file or the model has changed since it ran. */
+  isStale?: boolean
+  /** They go with the run that they leave. */
+  branches?: Branch[]
   /** They stay until the cell is run or sampled again. */
-  samples: Record<string, Samples | undefined>
+  samples?: Samples
 }
 
 /** A cell run again, with one token of an earlier run changed. */
@@ -51,35 +58,34 @@ export interface Samples {
   wanted?: number
 }
 
-export function cellsAbove({ cells }: WorkspaceState, cellId: string): Cell[] {
-  return cells
-    .slice(
-      0,
-      cells.findIndex(({ id }) => id === cellId),
-    )
-    .filter(hasCode)
+export function cellOf({ cells, places }: WorkspaceState, cellId: string): WorkspaceCell | undefined {
+  return cells[places.get(cellId) ?? -1]
+}
+
+export function cellsAbove({ cells, places }: WorkspaceState, cellId: string): WorkspaceCell[] {
+  return cells.slice(0, places.get(cellId) ?? 0).filter(hasCode)
 }
 
 /** The cell's run, if its variables can be had. A stranger's record is replayed only as the code that the cell shows. */
-export function replayableRun({ runs, model }: WorkspaceState, cell: Cell): CellRun | undefined {
-  const run: CellRun | undefined = runs[cell.id]
-  if (!run?.replayable || (run.recorded && run.source !== cell.source)) return undefined
+export function replayableRun({ model }: WorkspaceState, { run, source }: WorkspaceCell): CellRun | undefined {
+  if (!run?.replayable || (run.recorded && run.source !== source)) return undefined
   return run.model === undefined || run.model === model ? run : undefined
 }
 
 /** The cells above that have to run before their variables can be used, though they may show a recording. */
-export function unrunAbove(state: WorkspaceState, cellId: string): string[] {
-  return cellsAbove(state, cellId).flatMap((cell) => (replayableRun(state, cell) ? [] : cell.id))
+export function unrunAbove(state: WorkspaceState, cellId: string): WorkspaceCell[] {
+  return cellsAbove(state, cellId).filter((cell) => !replayableRun(state, cell))
 }
 
 /** What is to be saved or shared. A run under way counts once it has something to show. */
-export function outputsToSave({ cells, runs, replaced, stale, inputs }: WorkspaceState): Required<Outputs> {
-  const saved: Record<string, CellRun> = {}
-  for (const { id } of cells.filter(isRunnable)) {
-    const run = runs[id]?.status === "running" && isBlank(runs[id]) ? replaced : runs[id]
-    if (run) saved[id] = run
+export function outputsToSave({ cells, inputs }: WorkspaceState): Required<Outputs> {
+  const outputs: Required<Outputs> = { runs: {}, stale: {}, inputs }
+  for (const { id, run, replaced, isStale } of cells.filter(isRunnable)) {
+    const saved = run?.status === "running" && isBlank(run) ? replaced : run
+    if (saved) outputs.runs[id] = saved
+    if (isStale) outputs.stale[id] = true
   }
-  return { runs: saved, stale, inputs }
+  return outputs
 }
 
 /** Whether two snapshots would be saved alike. The tokens of an append under way are not saved. */

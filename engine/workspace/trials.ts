@@ -37,7 +37,7 @@ export class Trials {
     this.#editBranches(cellId, (all) => [...all, { id, base, replaced, change }])
 
     const result = await this.#whileWanted(
-      () => this.#runs.state.branches[cellId]?.some((each) => each.id === id),
+      () => this.#runs.cell(cellId)?.branches?.some((each) => each.id === id),
       (signal) =>
         this.#scheduler.runAside(cellId, {
           record: base,
@@ -64,7 +64,7 @@ export class Trials {
 
   /** Makes a branch the cell's own run, if it came to its token. The other branches go with the run that it replaces. */
   keepBranch(cellId: string, branchId: string): void {
-    const branch = this.#runs.state.branches[cellId]?.find(({ id }) => id === branchId)
+    const branch = this.#runs.cell(cellId)?.branches?.find(({ id }) => id === branchId)
     if (branch?.ending === "reached" && !branch.base.only) this.#runs.show(cellId, branch.run!)
   }
 
@@ -78,10 +78,9 @@ export class Trials {
     place: GridPlace,
     signal?: AbortSignal,
   ): Promise<CellRun | undefined> {
-    const { runs, cells } = this.#runs.state
-    const record = runs[cellId]
-    const { source, seed, recorded } = record
-    if (recorded && source !== cells.find(({ id }) => id === cellId)?.source) return undefined
+    const { run: record, source: shown } = this.#runs.cell(cellId) ?? {}
+    if (!record || (record.recorded && record.source !== shown)) return undefined
+    const { source, seed } = record
     const grids = outputsOf(record, "evaluation").map(({ grid }) => grid)
     const only = { source, grids: grids.slice(0, evaluation + 1), place }
     const rerun: Rerun = { record, reuse: { answers: true, model: true }, inputs: inputsUsedBy(record), seed, only }
@@ -90,14 +89,14 @@ export class Trials {
 
   /** Runs the cell as it is now, many times. Only the answers and searches of its own run are reused. */
   async sample(cellId: string, { count, temperature }: SampleOptions): Promise<void> {
-    const record = this.#runs.state.runs[cellId]
+    const record = this.#runs.cell(cellId)?.run
     const firstSeed = randomSeed()
     const reruns = Array.from({ length: count }, (_, index): Rerun => {
       return { record, reuse: { answers: true }, inputs: this.#runs.state.inputs, seed: firstSeed + index, temperature }
     })
     let samples: Samples = { runs: [], wanted: count }
-    const isCurrent = (): boolean => this.#runs.state.samples[cellId] === samples
-    const update = (next: Samples): void => this.#setSamples(cellId, (samples = next))
+    const isCurrent = (): boolean => this.#runs.cell(cellId)?.samples === samples
+    const update = (next: Samples): void => this.#runs.updateCell(cellId, { samples: (samples = next) })
     update(samples)
     await this.#whileWanted(isCurrent, (signal) =>
       this.runMany(cellId, reruns, signal, (run) => update({ ...samples, runs: [...samples.runs, run] })),
@@ -106,11 +105,11 @@ export class Trials {
   }
 
   stopSampling(cellId: string): void {
-    this.#setSamples(cellId, { runs: this.#runs.state.samples[cellId]?.runs ?? [] })
+    this.#runs.updateCell(cellId, { samples: { runs: this.#runs.cell(cellId)?.samples?.runs ?? [] } })
   }
 
   keepSample(cellId: string, run: CellRun): void {
-    const isFree = this.#runs.state.runs[cellId]?.status !== "running"
+    const isFree = this.#runs.cell(cellId)?.run?.status !== "running"
     if (run.status === "done" && isFree) this.#runs.show(cellId, withKept(run, `the sample with seed ${run.seed}`))
   }
 
@@ -137,12 +136,6 @@ export class Trials {
   }
 
   #editBranches(cellId: string, edit: (all: Branch[]) => Branch[]): void {
-    const { branches } = this.#runs.state
-    const edited = edit(branches[cellId] ?? [])
-    this.#runs.update({ branches: { ...branches, [cellId]: edited.length > 0 ? edited : undefined } })
-  }
-
-  #setSamples(cellId: string, samples: Samples): void {
-    this.#runs.update({ samples: { ...this.#runs.state.samples, [cellId]: samples } })
+    this.#runs.updateCell(cellId, { branches: edit(this.#runs.cell(cellId)?.branches ?? []) })
   }
 }

@@ -22,12 +22,12 @@ const RIPE = 'let lm = await model.user(input("fruit", "pear")).assistant(select
 
 /** Branches the first cell's last choice to the candidate with this text. */
 async function branch(workspace, text: string, cellId = "0") {
-  const run = workspace.state().runs[cellId]
+  const run = workspace.cell(cellId).run
   const { id: node, segment } = run.nodes.findLast(({ segment }) => segment.tokens?.some((each) => each.candidates))
   const token = segment.tokens.findLast((each) => each.candidates?.some((other) => other.text === text))
   const candidate = token.candidates.find((each) => each.text === text)
   await workspace.trials.branch(cellId, run, { node, token, candidate })
-  return workspace.state().branches[cellId].at(-1)
+  return workspace.cell(cellId).branches.at(-1)
 }
 
 async function keptYes(...below: string[]) {
@@ -48,7 +48,7 @@ describe("a kept choice", () => {
   test("is what the cells below see, after a reload too, with no model", async () => {
     const reloaded = (await keptYes("lm.get('ripe')")).reload(noModel)
     await reloaded.run(1)
-    expect([reloaded.valueOf(1), reloaded.state().stale]).toEqual(["Yes", {}])
+    expect([reloaded.valueOf(1), reloaded.saved().stale]).toEqual(["Yes", {}])
   })
 
   test("holds through reruns, a typo and another input, until it is dropped", async () => {
@@ -92,25 +92,25 @@ describe("a branch", () => {
   ])("that is %s cannot be kept", async (ending, sources) => {
     const workspace = open(sources, { runner: doubter() })
     await workspace.runAll()
-    const [cellId, { runs }] = [String(sources.length - 1), workspace.state()]
+    const [cellId, { runs }] = [String(sources.length - 1), workspace.saved()]
     const made = await branch(workspace, "Yes", cellId)
     workspace.trials.keepBranch(cellId, made.id)
-    expect([made.ending, workspace.state().runs]).toEqual([ending, runs])
+    expect([made.ending, workspace.saved().runs]).toEqual([ending, runs])
   })
 })
 
 describe("a chat", () => {
   const CHAT = "let lm = model\nfor (;;) lm = await lm.user(await ask('You')).assistant(gen())"
   const textOf = (workspace) =>
-    plainTextOf(workspace.state().runs[0])
+    plainTextOf(workspace.cell(0).run)
       .own.replace(/\s*\w+: /g, " ")
       .trim()
 
   async function say(workspace, line: string) {
-    await eventually(() => expect(isWaiting(workspace.state().runs[0])).toBe(true))
-    void workspace.answer(workspace.state().runs[0].id, line)
+    await eventually(() => expect(isWaiting(workspace.cell(0).run)).toBe(true))
+    void workspace.answer(workspace.cell(0).run.id, line)
     await eventually(() =>
-      expect([textOf(workspace).includes(line), isWaiting(workspace.state().runs[0])]).toEqual([true, true]),
+      expect([textOf(workspace).includes(line), isWaiting(workspace.cell(0).run)]).toEqual([true, true]),
     )
   }
 
@@ -135,12 +135,8 @@ describe("a chat", () => {
     await say(workspace, "one")
     const onNotice = vi.fn()
     const reloaded = workspace.reload({ loadModel: () => Promise.reject(new Declined("No.")), onNotice })
-    await reloaded.answer(reloaded.state().runs[0].id, "two")
-    expect([textOf(reloaded), isWaiting(reloaded.state().runs[0]), onNotice.mock.calls]).toEqual([
-      "one 1",
-      true,
-      [["No."]],
-    ])
+    await reloaded.answer(reloaded.cell(0).run.id, "two")
+    expect([textOf(reloaded), isWaiting(reloaded.cell(0).run), onNotice.mock.calls]).toEqual(["one 1", true, [["No."]]])
   })
 })
 
@@ -148,7 +144,7 @@ describe("samples", () => {
   const CITY = 'await model.add(input("city", "Oslo"), gen({ name: "a", maxTokens: 8 }))'
   const sample = async (workspace, count = 3, cellId = "0") => {
     await workspace.trials.sample(cellId, { count, temperature: 1 })
-    return workspace.state().samples[cellId].runs
+    return workspace.cell(cellId).samples.runs
   }
 
   test("are of the cell and its fields as they are now, with new seeds each time", async () => {
@@ -175,8 +171,8 @@ describe("samples", () => {
   test("go on through a Keep, which holds", async () => {
     const workspace = open([CITY], { runner: babbler() })
     const sampling = sample(workspace, 20)
-    await eventually(() => expect(workspace.state().samples[0].runs.length).toBeGreaterThan(0))
-    const [first] = workspace.state().samples[0].runs
+    await eventually(() => expect(workspace.cell(0).samples.runs.length).toBeGreaterThan(0))
+    const [first] = workspace.cell(0).samples.runs
     workspace.trials.keepSample("0", first)
     expect(await sampling).toHaveLength(20)
     expect(plainTextOf(await workspace.run(0))).toEqual(plainTextOf(first))
@@ -184,7 +180,10 @@ describe("samples", () => {
 
   test("end at once where a cell above has not run", async () => {
     const workspace = open([RIPE, "lm"])
-    expect([(await sample(workspace, 9, "1")).length, unrunAbove(workspace.state(), "1")]).toEqual([1, ["0"]])
+    expect([(await sample(workspace, 9, "1")).length, unrunAbove(workspace.state(), "1")]).toMatchObject([
+      1,
+      [{ id: "0" }],
+    ])
   })
 })
 
@@ -214,12 +213,12 @@ describe("what a cell does not await", () => {
     await workspace.runAll()
     workspace.kernels[0].reportUncaught(globalThis.lateError)
     await eventually(() =>
-      expect(workspace.state().runs[0]).toMatchObject({
+      expect(workspace.cell(0).run).toMatchObject({
         status: "failed",
         outputs: [{}, { message: "Late.", line: 1 }],
       }),
     )
-    expect(workspace.state().runs[1].status).toBe("done")
+    expect(workspace.cell(1).run.status).toBe("done")
   })
 
   test("is waited for, and a search that is refused says so", async () => {
@@ -282,10 +281,10 @@ describe("variables come back by replay", () => {
     await workspace.run(0)
     const reloaded = workspace.reload()
     globalThis.isBroken = true
-    expect([(await reloaded.run(1)).status, reloaded.state().stale[0]]).toEqual(["failed", true])
+    expect([(await reloaded.run(1)).status, reloaded.cell(0).isStale]).toEqual(["failed", true])
     globalThis.isBroken = false
     await reloaded.runStale()
-    expect([reloaded.valueOf(1), reloaded.state().stale]).toEqual(["1", {}])
+    expect([reloaded.valueOf(1), reloaded.saved().stale]).toEqual(["1", {}])
   })
 
   test("with the states as they were shown, though a prompt has the time in it", async () => {
@@ -293,14 +292,14 @@ describe("variables come back by replay", () => {
     const { nodes } = await workspace.run(0)
     const reloaded = workspace.reload(noModel)
     await reloaded.run(1)
-    expect([reloaded.valueOf(1), reloaded.state().stale[0]]).toEqual([nodes[0].segment.text, true])
+    expect([reloaded.valueOf(1), reloaded.cell(0).isStale]).toEqual([nodes[0].segment.text, true])
   })
 
   test("but never by code that a stranger's recording has and its cell does not show", async () => {
     const forged = open(["globalThis.wasRun = true; const a = 2"])
     await forged.runAll()
     globalThis.wasRun = false
-    const recording = toRecording(forged.state().cells, forged.state())
+    const recording = toRecording(forged.state().cells, forged.saved())
     const workspace = open(["const a = 1", "a"], { outputs: (cells) => fromRecording(recording, cells) })
     expect([(await workspace.run(1)).status, globalThis.wasRun]).toEqual(["failed", false])
   })
@@ -310,10 +309,12 @@ test("a run that is stopped before it reads its inputs keeps their fields", asyn
   const workspace = open(["input('city', 'Oslo')"])
   await workspace.run(0)
   workspace.setInput("city", "Rome")
-  workspace.store.subscribe(({ replaced }, before) => replaced && !before.replaced && workspace.stop())
+  workspace.store.subscribe(
+    ({ cells: [cell] }, before) => cell.replaced && !before.cells[0].replaced && workspace.stop(),
+  )
   workspace.edit(0, "await ask(); input('city', 'Oslo')")
   expect((await workspace.run(0)).status).toBe("stopped")
-  const { runs, inputs } = workspace.reload().state()
+  const { runs, inputs } = workspace.reload().saved()
   expect([outputsOf(runs[0], "input"), inputs]).toMatchObject([[{ name: "city", value: "Rome" }], { city: "Rome" }])
 })
 
@@ -327,7 +328,7 @@ test("a run is compared with the last good one, the prompt above included, and i
   workspace.edit(0, "const lm = await model.add('New')")
   workspace.edit(1, first.source)
   const last = await workspace.run(0, 1)
-  expect([workspace.state().previous[1], last].map((run) => plainTextOf(run).earlier)).toEqual(["Old", "New"])
+  expect([workspace.cell(1).previous, last].map((run) => plainTextOf(run).earlier)).toEqual(["Old", "New"])
   expect(rankingsOf(last)).toEqual([[{ option: "x", probability: 1, logProb: Math.log(0.5) }]])
 })
 

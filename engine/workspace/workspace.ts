@@ -51,9 +51,9 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
     trials: new Trials(scheduler, runs),
     open,
     setCells(cells) {
-      const running = Object.keys(runs.state.runs).find((id) => runs.state.runs[id].status === "running")
-      if (running && !cells.some((cell) => cell.id === running && isRunnable(cell))) scheduler.stop()
-      runs.update({ cells })
+      const running = runs.state.cells.find(({ run }) => run?.status === "running")
+      if (running && !cells.some((cell) => cell.id === running.id && isRunnable(cell))) scheduler.stop()
+      runs.setCells(cells)
     },
     setFiles: (files) => runs.update({ files }),
     setModel: (name) => runs.setModel(name),
@@ -63,9 +63,9 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
     },
     follow: (outputs) => runs.follow(outputs),
     adopt(cellId, run) {
-      if (runs.state.runs[cellId]?.status !== "running") runs.show(cellId, run)
+      if (runs.cell(cellId)?.run?.status !== "running") runs.show(cellId, run)
     },
-    dropKept: (cellId) => runs.amend(runs.state.runs[cellId].id, { kept: undefined, basis: undefined }),
+    dropKept: (cellId) => runs.amend(runs.cell(cellId)!.run!.id, { kept: undefined, basis: undefined }),
     async scorer(model, signal) {
       const runner = (await host.loadModel(model, signal)).runner()
       return (request) => untilAborted(runner.score(request, { signal }), signal)

@@ -1,5 +1,6 @@
 import type { Grid } from "../../../engine/evaluation/index.ts"
 import { formatTrace, messageOf, type CellRun } from "../../../engine/run/index.ts"
+import { outputsToSave } from "../../../engine/workspace/index.ts"
 import { nameOf } from "../../stores/notebook/contents.ts"
 import { useNotebook } from "../../stores/notebook/store.ts"
 import { workspace } from "../../stores/workspace/workspace.ts"
@@ -14,7 +15,7 @@ export function downloadTrace(run: CellRun): Promise<void> {
 export function downloadPage(cellId?: string): Promise<void> {
   const { notebook } = useNotebook.getState()
   const cells = notebook.cells.filter(({ id }) => cellId === undefined || id === cellId)
-  const { runs, stale } = workspace.store.getState()
+  const { runs, stale } = outputsToSave(workspace.store.getState())
   return exportAs("html", async () =>
     (await import("./standalone.tsx")).standalonePage({ title: nameOf(notebook), cells, runs, stale }),
   )

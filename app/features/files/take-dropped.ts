@@ -11,8 +11,8 @@ import { showFiles } from "./commands.ts"
 
 /** Opens the notebooks among them, unless the open one has or reads a file of that name, and then attaches the rest. */
 export async function takeDropped(dropped: File[]): Promise<void> {
-  const { cells, files, runs } = workspace.store.getState()
-  const sought = Object.values(runs).flatMap((run) => run.files ?? [])
+  const { cells, files } = workspace.store.getState()
+  const sought = cells.flatMap(({ run }) => run?.files ?? [])
   const named = [...filesNamedIn(cells), ...sought.map(({ name }) => name)]
   const isWanted = ({ name }: File): boolean => Boolean(findFile(files, name)) || named.includes(name)
   const opens = await Promise.all(dropped.map(async (file) => !isWanted(file) && (await isNotebookFile(file))))

@@ -1,7 +1,8 @@
 import "../output/output.css"
 import { lazy, useMemo, useState, type ReactNode } from "react"
 import { isWaiting, outputsOf, ownTokensOf, threadsOf, usesKept, type CellRun } from "../../../engine/run/index.ts"
-import { useWorkspace, workspace } from "../../stores/workspace/workspace.ts"
+import type { Branch } from "../../../engine/workspace/index.ts"
+import { workspace } from "../../stores/workspace/workspace.ts"
 import { Button } from "../../ui/button.tsx"
 import { Icon } from "../../ui/icon.tsx"
 import { Later } from "../../ui/later.tsx"
@@ -24,16 +25,16 @@ const DRAWERS = {
   changes: lazy(async () => ({ default: (await import("./changes.tsx")).Changes })),
 }
 
-/** All that a cell shows of its latest run. */
-export function CellOutput({ cellId }: { cellId: string }): ReactNode {
-  const run = useWorkspace((state) => state.runs[cellId])
-  return run && <Output cellId={cellId} run={run} />
+interface CellOutputProps {
+  cellId: string
+  run: CellRun
+  branches?: Branch[]
 }
 
-function Output({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
+/** All that a cell shows of its latest run. */
+export function CellOutput({ cellId, run, branches: allBranches }: CellOutputProps): ReactNode {
   const [chosen, setChosen] = useState(DEFAULT_VIEW)
   const [drawer, setDrawer] = useState<Drawer>()
-  const allBranches = useWorkspace((state) => state.branches[cellId])
   // Those of an evaluation's row stand beside that row.
   const branches = useMemo(() => {
     const own = allBranches?.filter(({ base }) => !base.only)

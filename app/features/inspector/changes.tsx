@@ -4,7 +4,7 @@ import { diffLines, diffWordsWithSpace, type Change } from "diff"
 import { useMemo, useState, type ReactNode } from "react"
 import { create } from "zustand"
 import { messageOf, outputsOf, plainTextOf, readTrace, type CellRun } from "../../../engine/run/index.ts"
-import { useWorkspace } from "../../stores/workspace/workspace.ts"
+import { useWorkspaceCell } from "../../stores/workspace/workspace.ts"
 import { readText } from "../../stores/workspace/reader.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button, IconButton } from "../../ui/button.tsx"
@@ -25,7 +25,7 @@ const useTraces = create<Record<string, { name: string; run: CellRun } | undefin
 
 /** The run against the one before it, or against a trace that was saved earlier. */
 export function Changes({ cellId, run, view }: { cellId: string; run: CellRun; view: View }): ReactNode {
-  const previous = useWorkspace((state): CellRun | undefined => state.previous[cellId])
+  const previous = useWorkspaceCell(cellId)?.previous
   const opened = useTraces((traces) => traces[cellId])
   const setOpened = (trace: typeof opened): void => useTraces.setState({ [cellId]: trace })
   const [problem, setProblem] = useState<string>()

@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState, type ReactNode } from "react"
 import type { GridPlace, Outcome } from "../../../engine/evaluation/index.ts"
 import { countsOf, type CellRun } from "../../../engine/run/index.ts"
-import { useWorkspace, workspace } from "../../stores/workspace/workspace.ts"
+import { cellOf } from "../../../engine/workspace/index.ts"
+import { useWorkspaceCell, workspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
 import { Button } from "../../ui/button.tsx"
 import { RunView } from "../output/run-view.tsx"
@@ -49,7 +50,7 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
   }
 
   const traced = result?.traced
-  const isChanged = useWorkspace(({ cells }) => cells.find(({ id }) => id === cellId)?.source !== run.source)
+  const isChanged = useWorkspaceCell(cellId)?.source !== run.source
   if (isWaiting) return <p className="output-remark">Its tokens show when the run ends. Stop loses no finished row.</p>
   if (attempt > 0 && !result)
     return (
@@ -73,14 +74,14 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
 }
 
 function Traced({ cellId, run, scored, ...showing }: Showing & { cellId: string; scored: Outcome }): ReactNode {
-  const all = useWorkspace((state) => state.branches[cellId])
+  const all = useWorkspaceCell(cellId)?.branches
   const { place, outcome } = run.only!
   const branches = useMemo(() => all?.filter(({ base }) => base.only?.place === place) ?? [], [all, place])
   const differences = useMemo(() => new Set(branches.map(({ replaced }) => replaced)), [branches])
 
   useEffect(
     () => () => {
-      for (const { id, base } of workspace.store.getState().branches[cellId] ?? []) {
+      for (const { id, base } of cellOf(workspace.store.getState(), cellId)?.branches ?? []) {
         if (base.only?.place === place) workspace.trials.discardBranch(cellId, id)
       }
     },

@@ -1,13 +1,13 @@
 import type { ReactNode } from "react"
-import { unrunAbove } from "../../../engine/workspace/index.ts"
+import { cellOf, unrunAbove } from "../../../engine/workspace/index.ts"
 import { useWorkspace, workspace } from "../../stores/workspace/workspace.ts"
 import { Button } from "../../ui/button.tsx"
 
 /** Runs the cells above whose variables cannot be had, and says whether they all came to an end. */
 export async function runAbove(cellId: string): Promise<boolean> {
-  const cellIds = unrunAbove(workspace.store.getState(), cellId)
+  const cellIds = unrunAbove(workspace.store.getState(), cellId).map(({ id }) => id)
   await workspace.runCells(cellIds)
-  return cellIds.every((id) => workspace.store.getState().runs[id]?.status === "done")
+  return cellIds.every((id) => cellOf(workspace.store.getState(), id)?.run?.status === "done")
 }
 
 interface RunAboveProps {

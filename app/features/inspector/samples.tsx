@@ -2,7 +2,7 @@ import "../transcript/inspector.css"
 import "../output/drawers.css"
 import { useMemo, useState, type FormEvent, type ReactNode } from "react"
 import { countsOf, groupingsOf, groupRuns, outputsOf, type CellRun, type RunGroup } from "../../../engine/run/index.ts"
-import { useWorkspace, workspace } from "../../stores/workspace/workspace.ts"
+import { useWorkspaceCell, workspace } from "../../stores/workspace/workspace.ts"
 import { Bar } from "../../ui/bar.tsx"
 import { Button } from "../../ui/button.tsx"
 import { clip, formatCount, formatPercent } from "../../ui/format.ts"
@@ -23,7 +23,7 @@ interface SamplesProps {
 
 /** Runs the cell many times with different seeds, and counts the answers. */
 export function SamplesDrawer({ cellId, run, view }: SamplesProps): ReactNode {
-  const { runs: samples = NO_RUNS, wanted } = useWorkspace((state) => state.samples[cellId]) ?? {}
+  const { runs: samples = NO_RUNS, wanted } = useWorkspaceCell(cellId)?.samples ?? {}
   // The samples are of the cell as it is now, whose captures may not be those of its last run.
   const names = useMemo(
     () => [...new Set((samples.length > 0 ? samples : [run]).flatMap(groupingsOf).map(({ name }) => name))],

@@ -1,5 +1,5 @@
 import type { BranchPoint, CellRun } from "../../../engine/run/index.ts"
-import { unrunAbove } from "../../../engine/workspace/index.ts"
+import { cellOf, unrunAbove } from "../../../engine/workspace/index.ts"
 import { workspace } from "../../stores/workspace/workspace.ts"
 import { toast } from "../../ui/toast.tsx"
 import { otherModel, type Obstacle } from "../transcript/other-model.ts"
@@ -17,13 +17,12 @@ export async function startBranch(cellId: string, base: CellRun, point: BranchPo
 }
 
 function changedCode(cellId: string, { source, only }: CellRun): Obstacle | undefined {
-  const isSame = workspace.store.getState().cells.some((cell) => cell.id === cellId && cell.source === source)
+  const isSame = cellOf(workspace.store.getState(), cellId)?.source === source
   return isSame || only ? undefined : { message: "The cell has changed since this run. Run it again, then branch." }
 }
 
 function unrunCells(cellId: string): Obstacle | undefined {
-  const state = workspace.store.getState()
-  if (!unrunAbove(state, cellId).some((id) => state.runs[id]?.status === "done")) return undefined
+  if (!unrunAbove(workspace.store.getState(), cellId).some(({ run }) => run?.status === "done")) return undefined
   return {
     message: "This cell goes on from cells above, which have not run here yet.",
     remedy: { label: "Run them and branch", apply: () => runAbove(cellId) },

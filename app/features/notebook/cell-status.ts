@@ -1,20 +1,16 @@
-import type { Cell } from "../../../engine/notebook/index.ts"
 import type { OutputOf, RunStatus } from "../../../engine/run/index.ts"
-import type { WorkspaceState } from "../../../engine/workspace/index.ts"
+import type { WorkspaceCell } from "../../../engine/workspace/index.ts"
 
 export type CellStatus = RunStatus | "idle" | "queued" | "stale"
 
-export function statusOf({ runs, queued, stale }: WorkspaceState, { id, kind }: Cell): CellStatus {
+export function statusOf({ kind, run, isQueued, isStale }: WorkspaceCell): CellStatus {
   if (kind === "markdown") return "idle"
-  const status = id in runs ? runs[id].status : "idle"
-  if (status === "running") return status
-  if (queued.includes(id)) return "queued"
-  return stale[id] && status !== "idle" ? "stale" : status
+  if (run?.status === "running") return "running"
+  return isQueued ? "queued" : isStale ? "stale" : (run?.status ?? "idle")
 }
 
 /** The error with which the cell failed, for as long as its source is the one that ran. */
-export function failureOf({ runs }: WorkspaceState, { id, source }: Cell): OutputOf<"error"> | undefined {
-  const run = runs[id]
+export function failureOf({ run, source }: WorkspaceCell): OutputOf<"error"> | undefined {
   if (run?.status !== "failed" || run.source !== source) return undefined
   return run.outputs.findLast((output) => output.type === "error")
 }

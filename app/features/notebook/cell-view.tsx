@@ -1,7 +1,9 @@
 import { memo, useEffect, useState, type FocusEvent, type ReactNode } from "react"
 import type { Cell } from "../../../engine/notebook/index.ts"
+import type { OutputOf } from "../../../engine/run/index.ts"
+import type { WorkspaceCell } from "../../../engine/workspace/index.ts"
 import { selectCell, updateCell, useNotebook } from "../../stores/notebook/store.ts"
-import { useWorkspace } from "../../stores/workspace/workspace.ts"
+import { useWorkspaceCell } from "../../stores/workspace/workspace.ts"
 import { Boundary } from "../../ui/boundary.tsx"
 import { afterClick } from "../../ui/pointer.ts"
 import { CodeField } from "../editor/code-field.tsx"
@@ -20,7 +22,9 @@ interface CellProps {
 export const CellView = memo(function CellView({ cell, index }: CellProps): ReactNode {
   const selected = useNotebook((state) => state.selectedId === cell.id)
   const editing = useNotebook((state) => state.selectedId === cell.id && state.editing)
-  const status = useWorkspace((runs) => statusOf(runs, cell))
+  // The cell's one subscription to the workspace: each is asked at every change of any cell.
+  const withRuns: WorkspaceCell = useWorkspaceCell(cell.id) ?? cell
+  const status = statusOf(withRuns)
   const label = `${LANGUAGES[cell.kind].label} cell ${index + 1}`
 
   function onFocus({ target }: FocusEvent): void {
@@ -47,8 +51,8 @@ export const CellView = memo(function CellView({ cell, index }: CellProps): Reac
         <MarkdownBody cell={cell} label={label} editing={editing} />
       ) : (
         <>
-          <Source cell={cell} label={label} editing={editing} />
-          <Result cellId={cell.id} stale={status === "stale"} />
+          <Source cell={cell} label={label} editing={editing} failure={failureOf(withRuns)} />
+          <Result cellId={cell.id} run={withRuns.run} branches={withRuns.branches} stale={status === "stale"} />
         </>
       )}
     </div>
@@ -59,11 +63,11 @@ interface BodyProps {
   cell: Cell
   label: string
   editing: boolean
+  failure?: OutputOf<"error">
 }
 
-function Source({ cell, label, editing }: BodyProps): ReactNode {
+const Source = memo(function Source({ cell, label, editing, failure }: BodyProps): ReactNode {
   const readOnly = useNotebook((state) => state.readOnly)
-  const failure = useWorkspace((runs) => failureOf(runs, cell))
   return (
     <div className="cell-source cell-box">
       {cell.kind === "handlebars" && (
@@ -94,7 +98,7 @@ function Source({ cell, label, editing }: BodyProps): ReactNode {
       />
     </div>
   )
-}
+})
 
 /** What is left of typed text as a JavaScript name. */
 function asName(text: string): string | undefined {
@@ -115,9 +119,13 @@ function MarkdownBody({ cell, label, editing }: BodyProps): ReactNode {
   )
 }
 
-const Result = memo(function Result({ cellId, stale }: { cellId: string; stale: boolean }): ReactNode {
-  const runId = useWorkspace(({ runs }) => runs[cellId]?.id)
-  if (runId === undefined) return null
+interface ResultProps extends Pick<WorkspaceCell, "run" | "branches"> {
+  cellId: string
+  stale: boolean
+}
+
+const Result = memo(function Result({ cellId, run, branches, stale }: ResultProps): ReactNode {
+  if (!run) return null
   return (
     <div className="cell-result">
       {stale && (
@@ -129,8 +137,8 @@ const Result = memo(function Result({ cellId, stale }: { cellId: string; stale: 
           Stale
         </span>
       )}
-      <Boundary what="This output" resetKey={runId}>
-        <CellOutput cellId={cellId} />
+      <Boundary what="This output" resetKey={run.id}>
+        <CellOutput cellId={cellId} run={run} branches={branches} />
       </Boundary>
     </div>
   )

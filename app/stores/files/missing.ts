@@ -11,8 +11,8 @@ workspace.store.subscribe((now, before) => {
   if (now.files !== before.files || now.busy !== before.busy) useMissingFiles.setState(missingFrom(now), true)
 })
 
-function missingFrom({ cells, runs, files }: WorkspaceState): string[] {
-  const current = cells.filter(({ id, source }) => runs[id]?.source === source)
-  const read = current.flatMap(({ id }) => runs[id].files ?? []).flatMap(({ name, hash }) => (hash ? name : []))
+function missingFrom({ cells, files }: WorkspaceState): string[] {
+  const stamps = cells.flatMap(({ run, source }) => (run?.source === source && run.files) || [])
+  const read = stamps.flatMap(({ name, hash }) => (hash ? name : []))
   return [...new Set([...filesNamedIn(cells), ...read])].filter((name) => !findFile(files, name)).slice(0, MAX_FILES)
 }

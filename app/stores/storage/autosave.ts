@@ -47,7 +47,8 @@ export class Autosave {
   stored: StoredContents
   readonly #events: AutosaveEvents
   readonly #unsubscribe: (() => void)[]
-  #latest = currentContents()
+  /** What was open when it stopped following. */
+  #closedWith: OpenContents | undefined
   #writing = Promise.resolve()
   #timer: ReturnType<typeof setTimeout> | undefined
   #failed = false
@@ -55,7 +56,8 @@ export class Autosave {
 
   /** `stored` has the text that is open. */
   constructor(stored: StoredContents, events: AutosaveEvents) {
-    this.stored = { ...stored, notebook: this.#latest.notebook, stale: Object.keys(this.#latest.outputs.stale) }
+    const { notebook, outputs } = this.#latest
+    this.stored = { ...stored, notebook, stale: Object.keys(outputs.stale) }
     this.#events = events
     this.#unsubscribe = [useNotebook, workspace.store].map((store) => store.subscribe(() => this.#notice()))
     events.onState({ phase: this.#isBehind() ? "saving" : "saved" })
@@ -64,7 +66,8 @@ export class Autosave {
 
   /** The notebook, if the database lacks some of its text. */
   get unsaved(): OpenContents | undefined {
-    return this.stored.revision > 0 && this.stored.notebook === this.#latest.notebook ? undefined : this.#latest
+    const latest = this.#latest
+    return this.#hasText(latest) ? undefined : latest
   }
 
   get hasUnsavedFiles(): boolean {
@@ -81,23 +84,31 @@ export class Autosave {
   /** Stops following at once, and writes what is left. */
   async close(): Promise<void> {
     for (const unsubscribe of this.#unsubscribe) unsubscribe()
+    this.#closedWith = this.#latest
     await this.flush()
     clearTimeout(this.#timer)
     this.#ended = true
   }
 
+  get #latest(): OpenContents {
+    return this.#closedWith ?? currentContents()
+  }
+
   #notice(): void {
-    this.#latest = currentContents()
     if (this.#timer !== undefined || !this.#isBehind()) return
     if (!this.#failed) this.#events.onState({ phase: "saving" })
     this.#timer = setTimeout(() => void this.flush(), DELAY_MS)
   }
 
   #isBehind(): boolean {
-    const { outputs } = this.#latest
-    const hasSameMarks = shallow(this.stored.stale, Object.keys(outputs.stale))
-    const hasSameOutputs = hasSameMarks && areSameOutputs(this.stored.outputs, outputs)
-    return this.unsaved !== undefined || this.hasUnsavedFiles || !hasSameOutputs
+    const latest = this.#latest
+    const { stale, outputs, files } = this.stored
+    const hasOutputs = shallow(stale, Object.keys(latest.outputs.stale)) && areSameOutputs(outputs, latest.outputs)
+    return !this.#hasText(latest) || !areSameFiles(files, latest.files) || !hasOutputs
+  }
+
+  #hasText({ notebook }: OpenContents): boolean {
+    return this.stored.revision > 0 && this.stored.notebook === notebook
   }
 
   async #write(unchecked: boolean): Promise<void> {

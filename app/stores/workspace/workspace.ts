@@ -1,6 +1,6 @@
 // The page's workspace: cells run in the sandbox, on the model that the page has chosen.
 import { useStore } from "zustand"
-import { createWorkspace, type WorkspaceState } from "../../../engine/workspace/index.ts"
+import { cellOf, createWorkspace, type WorkspaceCell, type WorkspaceState } from "../../../engine/workspace/index.ts"
 import { toast } from "../../ui/toast.tsx"
 import { currentSelection, useModels } from "../models/store.ts"
 import { useNotebook } from "../notebook/store.ts"
@@ -27,6 +27,11 @@ export const workspace = createWorkspace({
 
 export function useWorkspace<Value>(select: (state: WorkspaceState) => Value): Value {
   return useStore(workspace.store, select)
+}
+
+/** Undefined for a moment, where the notebook has a cell that the workspace has yet to hear of. */
+export function useWorkspaceCell(cellId: string): WorkspaceCell | undefined {
+  return useWorkspace((state) => cellOf(state, cellId))
 }
 
 useNotebook.subscribe((now, before) => {

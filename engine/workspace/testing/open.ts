@@ -10,7 +10,7 @@ import { formatRecording, fromRecording } from "../../run/recording.ts"
 import type { WorkspaceHost } from "../host.ts"
 import { serveKernel } from "../sandbox-guest.ts"
 import { Sandbox } from "../sandbox.ts"
-import { outputsToSave } from "../state.ts"
+import { cellOf, outputsToSave } from "../state.ts"
 import { createWorkspace } from "../workspace.ts"
 
 export interface TestSetup extends Partial<WorkspaceHost> {
@@ -43,27 +43,31 @@ export function open(
   workspace.setModel("toy")
   workspace.open(cells, outputs?.(cells), files)
   const state = () => workspace.store.getState()
+  const cell = (id: string | number) => cellOf(state(), String(id))!
+  const saved = () => outputsToSave(state())
 
   return {
     ...workspace,
     state,
+    cell,
+    saved,
     kernels,
     sandbox,
     /** Runs the cells, and gives the run of the last. */
     async run(...indexes: number[]) {
       await workspace.runCells(indexes.map(String))
-      return state().runs[indexes.at(-1)!]
+      return cell(indexes.at(-1)!).run!
     },
-    valueOf: (index: number) => outputsOf(state().runs[index], "value")[0]?.text,
+    valueOf: (index: number) => outputsOf(cell(index).run, "value")[0]?.text,
     edit: (index: number, source: string) =>
       workspace.setCells(state().cells.with(index, { ...state().cells[index], source })),
     /** Another workspace with what this one would save, as after a reload. */
     reload(setting: TestSetup = {}) {
-      const saved = formatRecording(state().cells, outputsToSave(state()))
+      const recording = formatRecording(state().cells, saved())
       const sources = state().cells.map(({ source }) => source)
       return open(sources, {
         files: state().files,
-        outputs: (cells) => fromRecording(JSON.parse(saved), cells, { own: true }),
+        outputs: (cells) => fromRecording(JSON.parse(recording), cells, { own: true }),
         ...setting,
       })
     },
