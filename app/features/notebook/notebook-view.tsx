@@ -3,6 +3,7 @@ import { useEffect, type ReactNode } from "react"
 import type { CellKind } from "../../../engine/notebook/index.ts"
 import { MAX_TITLE_LENGTH, nameOf } from "../../stores/notebook/contents.ts"
 import { blankCell, insertCell, setTitle, useNotebook } from "../../stores/notebook/store.ts"
+import { useWorkspace } from "../../stores/workspace/workspace.ts"
 import { Button } from "../../ui/button.tsx"
 import { LANGUAGES } from "../editor/languages/index.ts"
 import { CellView } from "./cell-view.tsx"
@@ -10,12 +11,15 @@ import { CellView } from "./cell-view.tsx"
 export function NotebookView(): ReactNode {
   const cells = useNotebook((state) => state.notebook.cells)
   const readOnly = useNotebook((state) => state.readOnly)
+  const busy = useWorkspace((state) => state.busy)
   return (
     <>
       <Title />
-      {cells.map((cell, index) => (
-        <CellView key={cell.id} cell={cell} index={index} />
-      ))}
+      <div data-busy={busy || undefined}>
+        {cells.map((cell, index) => (
+          <CellView key={cell.id} cell={cell} index={index} />
+        ))}
+      </div>
       {!readOnly && (
         <div className="notebook-add">
           {Object.entries(LANGUAGES).map(([kind, { label }]) => (
