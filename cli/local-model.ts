@@ -55,6 +55,10 @@ export function localModels(
       const backend = await load(name, { ...options, onProgress: (event) => progress.show(event) })
       const fingerprint = JSON.stringify([stampOf(name) ?? [name, options.mirror], backend.contextLength])
       return { name, fingerprint, runner: () => localRunner(backend), dispose: () => backend.dispose() }
+    } catch (error) {
+      // The next use tries again, as a server's next request does.
+      if (!interrupted.signal.aborted) started.delete(name)
+      throw error
     } finally {
       process.off("SIGINT", interrupt)
       progress.clear()

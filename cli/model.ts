@@ -34,19 +34,27 @@ export interface Model {
 
 type ModelArguments = Arguments<keyof typeof MODEL_OPTIONS>
 
-/** The last that the command names. */
-export function chooseModel(args: ModelArguments, notebook: Notebook, terminal: Terminal): Model {
-  return chooseModels(args, notebook, terminal).at(-1)!
+/** Loads the models of a server, or else in this process, where they share the memory. */
+export function modelLoader(args: ModelArguments, terminal: Terminal): Model["loadModel"] {
+  const contextLength = args.integer("context", 1, 1 << 20)
+  return modelsInTurn((args.has("server") ? serverModels : localModels)(args, contextLength, terminal))
 }
 
-/** Each that the command names, or else the default. They share the memory, with those that cells load. */
-export function chooseModels(args: ModelArguments, notebook: Notebook, terminal: Terminal): Model[] {
-  const contextLength = args.integer("context", 1, 1 << 20)
+/** The last that the command names. */
+export function chooseModel(...given: Parameters<typeof chooseModels>): Model {
+  return chooseModels(...given).at(-1)!
+}
+
+/** Each that the command names, or else the default. */
+export function chooseModels(
+  args: ModelArguments,
+  notebook: Notebook,
+  terminal: Terminal,
+  load = modelLoader(args, terminal),
+): Model[] {
   const seed = args.integer("seed", 0, 2 ** 32 - 1)
-  const isServed = args.has("server")
-  const load = modelsInTurn((isServed ? serverModels : localModels)(args, contextLength, terminal))
   const suggestion = notebook.model
-  const fallback = isServed
+  const fallback = args.has("server")
     ? undefined
     : suggestion && (isHubName(suggestion) || isHubGguf(suggestion))
       ? suggestion

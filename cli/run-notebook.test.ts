@@ -33,6 +33,14 @@ test("it gives what run --json prints, and tries a model again that failed to lo
   expect(await runNotebook(path, options)).toEqual(JSON.parse(stdout))
 })
 
+test("a model that a cell loads is tried again too", async () => {
+  const model = scratchFolder()
+  const path = scratchFile(`(await (await loadModel(${JSON.stringify(model)})).add("pear")).text`)
+  await expect(runNotebook(path)).rejects.toThrow(CellError)
+  writeFolder(model, tinyModel().files)
+  expect(await runNotebook(path)).toBe("pear")
+})
+
 test("the model may be a back end or a state, and runs may overlap", async () => {
   const { path, files } = notebook()
   const backend = scripted(toyTokenizer(), () => "7")

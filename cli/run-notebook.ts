@@ -11,7 +11,7 @@ import type { WorkspaceHost } from "../engine/workspace/host.ts"
 import { runNotebook as runCells } from "../engine/workspace/run-notebook.ts"
 import { diskFiles } from "./files.ts"
 import { terminalIndexer } from "./indexer.ts"
-import { chooseModel, MODEL_OPTIONS, type Model } from "./model.ts"
+import { chooseModel, MODEL_OPTIONS, modelLoader } from "./model.ts"
 import { diskModules } from "./modules.ts"
 import { openNotebook } from "./notebook-file.ts"
 import { Arguments } from "./options.ts"
@@ -49,8 +49,8 @@ const RULES = {
   signal: ANY,
 } satisfies Record<keyof RunNotebookOptions, OptionRule>
 
-/** A model that is given by name loads once in a process. */
-const models = new Map<string, Model>()
+/** A model that is given by name stays loaded, until another needs its memory. */
+const loadNamed = modelLoader(new Arguments([], MODEL_OPTIONS), process)
 const loadIndexer = terminalIndexer(process)
 
 /**
@@ -84,22 +84,13 @@ function modelsFor(
   notebook: Notebook,
 ): Pick<WorkspaceHost, "loadModel"> & { modelName: string } {
   const commandLine = typeof given === "string" ? [`--model=${given}`] : []
-  const chosen = chooseModel(new Arguments(commandLine, MODEL_OPTIONS), notebook, process)
-  const named = models.get(chosen.name) ?? chosen
-  models.set(named.name, named)
+  const named = chooseModel(new Arguments(commandLine, MODEL_OPTIONS), notebook, process, loadNamed)
 
   const state = typeof given === "object" ? linkOf(given instanceof State ? given : start(given)) : undefined
   if (state?.node) fail("The model of runNotebook() must be an empty state, as from start() or startOnServer().")
   const own = state && { name: "", runner: () => state.environment.runner }
-  const loadModel: WorkspaceHost["loadModel"] = async (name, signal) => {
-    if (own && name === undefined) return own
-    try {
-      return await named.loadModel(name, signal)
-    } catch (error) {
-      // The next run tries again.
-      if (name === undefined) models.delete(named.name)
-      throw error
-    }
+  return {
+    loadModel: async (name, signal) => (own && name === undefined ? own : await named.loadModel(name, signal)),
+    modelName: (own ?? named).name,
   }
-  return { loadModel, modelName: (own ?? named).name }
 }

@@ -32,29 +32,33 @@ export function readFiles(id: string): Promise<{ files: Attachment[]; problem?: 
   })
 }
 
-/** All of them are written, or none. */
+/** All of them are written, or none. Only the contents that the database lacks are read. */
 export async function writeFiles(id: string, files: Attachment[]): Promise<void> {
-  // In a private window, WebKit's database takes no Blob.
-  const contents = new Map<IDBValidKey, ArrayBuffer>()
-  for (const { hash, content } of files) contents.set(contentKey(hash), await content.arrayBuffer())
-  await store("readwrite", async (all) => {
+  // In a private window, WebKit's database takes no Blob. A transaction cannot wait for one to be read.
+  const contents = new Map<string, ArrayBuffer>()
+  for (let lacking = await tryWrite(id, files, contents); lacking; lacking = await tryWrite(id, files, contents)) {
+    for (const { hash, content } of lacking) contents.set(contentKey(hash), await content.arrayBuffer())
+  }
+}
+
+/** Writes nothing if it needs more contents than it was given, and says whose. */
+function tryWrite(id: string, files: Attachment[], contents: Map<string, ArrayBuffer>): Promise<Attachment[] | void> {
+  return store("readwrite", async (all) => {
+    const stored = new Set(await promisifyRequest(all.getAllKeys(startingWith(contentKey("")))))
+    const lacking = files.filter(({ hash }) => !stored.has(contentKey(hash)) && !contents.has(contentKey(hash)))
+    if (lacking.length > 0) return lacking
     const finished = completion(all.transaction)
     if (files.length === 0) all.delete(filesKey(id))
     else all.put({ version: VERSION, files: files.map(({ name, hash }) => ({ name, hash })) }, filesKey(id))
-    await Promise.all([finished, updateContents(all, contents)])
+    for (const [key, content] of contents) all.put(content, key)
+    await Promise.all([finished, deleteUnused(all, stored)])
   })
 }
 
-/** Adds those that are new, and deletes those that no list has. */
-async function updateContents(all: IDBObjectStore, added: Map<IDBValidKey, ArrayBuffer>): Promise<void> {
-  const [lists, keys] = await Promise.all([
-    promisifyRequest<unknown[]>(all.getAll(startingWith(filesKey("")))),
-    promisifyRequest(all.getAllKeys(startingWith(contentKey("")))),
-  ])
-  for (const key of keys) added.delete(key)
-  for (const [key, content] of added) all.put(content, key)
+async function deleteUnused(all: IDBObjectStore, stored: Set<IDBValidKey>): Promise<void> {
+  const lists = await promisifyRequest<unknown[]>(all.getAll(startingWith(filesKey(""))))
   // A list that cannot be read may have any of them.
   if (!v.is(v.array(fileList), lists)) return
   const used = new Set<IDBValidKey>(lists.flatMap((list) => list.files.map(({ hash }) => contentKey(hash))))
-  for (const key of keys) if (!used.has(key)) all.delete(key)
+  for (const key of stored) if (!used.has(key)) all.delete(key)
 }

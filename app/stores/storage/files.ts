@@ -5,9 +5,9 @@ import { checkNotebookSize, formatNotebook, readNotebookFile } from "../../../en
 import { createId, messageOf } from "../../../engine/run/index.ts"
 import { chooseFiles, download } from "../../ui/files.ts"
 import { formatBytes, formatCount } from "../../ui/format.ts"
+import { ARCHIVE_FORMAT, formatArchive, type ArchiveContents, type Archived } from "../notebook/archive.ts"
 import type { Contents } from "../notebook/contents.ts"
-import { readText } from "../workspace/reader.ts"
-import { ARCHIVE_FORMAT, formatArchive, readArchive, type Archived } from "./archive.ts"
+import { readArchiveFile, readText } from "../workspace/reader.ts"
 import { addNotebook, explainFailure, listNotebooks, withContents, type Stored } from "./database.ts"
 import { addressOf, flush, keep, openDraft } from "./session.ts"
 
@@ -91,14 +91,14 @@ function endingOf({ name }: File): string | undefined {
   return ENDINGS.find((ending) => name.toLowerCase().endsWith(ending))
 }
 
-async function readFile(file: File): ReturnType<typeof readArchive> {
+async function readFile(file: File): Promise<ArchiveContents> {
   const ending = endingOf(file)
   if (!ending) {
     const opens = "Espalier opens .ts notebooks, .handlebars files and its own .json exports."
     throw new EspalierError("unsupported", `${opens} To read it in a cell, attach it under Files.`)
   }
   if (file.size > MAX_FILE_BYTES) throw new EspalierError("limit", `It is larger than ${formatBytes(MAX_FILE_BYTES)}.`)
-  if (ending === ".json") return readArchive(await readText(file))
+  if (ending === ".json") return readArchiveFile(file)
   checkNotebookSize(file.size)
   return { notebooks: [{ notebook: readNotebookFile(file.name, await readText(file)) }], problems: [] }
 }

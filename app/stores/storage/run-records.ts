@@ -19,8 +19,8 @@ import {
   type TraceNode,
 } from "../../../engine/run/index.ts"
 import { isSameRecord } from "../../../engine/workspace/index.ts"
+import { stringifyInSlices } from "../../ui/stringify-in-slices.ts"
 import { completion, outputsKey, partsOf, store } from "./keys.ts"
-import { stringifyInSlices } from "./stringify-in-slices.ts"
 
 const VERSION = 2
 /** In a batch, a token is at `[i].segment.tokens[j]`. */

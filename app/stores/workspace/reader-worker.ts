@@ -2,11 +2,17 @@
 import { readText, toUtf8 } from "../../../engine/files/index.ts"
 import { previewOf } from "../../../engine/notebook/index.ts"
 import { Responder, type CallMessage } from "../../../engine/workspace/index.ts"
+import { readArchive } from "../notebook/archive.ts"
 import type { ReaderCall } from "./reader.ts"
 
+const READERS: Record<ReaderCall["method"], (content: Blob, name?: string) => Promise<unknown>> = {
+  toUtf8,
+  preview: async (content, name = "") => previewOf(name, await readText(content, name)),
+  archive: async (content) => readArchive(await readText(content)),
+}
+
 const responder = new Responder<ReaderCall>(
-  async ({ method, request: { name, content } }) =>
-    method === "toUtf8" ? toUtf8(content, name) : previewOf(name, await readText(content, name)),
+  ({ method, request: { name, content } }) => READERS[method](content, name),
   (reply) => postMessage(reply),
 )
 

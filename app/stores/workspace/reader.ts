@@ -2,25 +2,23 @@
 import { EspalierError } from "../../../engine/index.ts"
 import type { Preview } from "../../../engine/notebook/index.ts"
 import { Caller, type Reply } from "../../../engine/workspace/index.ts"
+import type { ArchiveContents } from "../notebook/archive.ts"
 
 export interface ReaderCall {
-  method: "toUtf8" | "preview"
-  request: { name: string; content: Blob }
+  method: "toUtf8" | "preview" | "archive"
+  /** `name` is for its errors. */
+  request: { content: Blob; name?: string }
 }
 
 let caller: Caller<ReaderCall> | undefined
 
-/** `name` is for its errors. */
-export function toUtf8(content: Blob, name: string): Promise<Blob> {
-  return (caller ??= start()).call({ method: "toUtf8", request: { name, content } }) as Promise<Blob>
-}
+export const toUtf8 = (content: Blob, name?: string): Promise<Blob> => read("toUtf8", { content, name })
+export const readText = async (content: Blob): Promise<string> => (await toUtf8(content)).text()
+export const readPreview = (content: Blob, name: string): Promise<Preview> => read("preview", { content, name })
+export const readArchiveFile = (content: Blob): Promise<ArchiveContents> => read("archive", { content })
 
-export async function readText(content: Blob): Promise<string> {
-  return (await toUtf8(content, "This")).text()
-}
-
-export function readPreview(content: Blob, name: string): Promise<Preview> {
-  return (caller ??= start()).call({ method: "preview", request: { name, content } }) as Promise<Preview>
+function read<Result>(method: ReaderCall["method"], request: ReaderCall["request"]): Promise<Result> {
+  return (caller ??= start()).call({ method, request }) as Promise<Result>
 }
 
 function start(): Caller<ReaderCall> {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest"
 import { readText } from "../../../engine/files/index.ts"
 import { formatArchive, MAX_ARCHIVED, readArchive } from "./archive.ts"
 
-const sample = readFileSync(new URL("samples/export-v1.espalier.json", import.meta.url), "utf8")
+const sample = readFileSync(new URL("../storage/samples/export-v1.espalier.json", import.meta.url), "utf8")
 const titlesOf = async (text: string) => (await readArchive(text)).notebooks.map(({ notebook }) => notebook.title)
 const changed = (change: (archive: any) => void) => {
   const archive = JSON.parse(sample)
@@ -21,7 +21,7 @@ test("the sample of version 1 opens, and is written back with its runs marked as
 })
 
 test("the sample with files opens, and they are written back as they were", async () => {
-  const text = readFileSync(new URL("samples/export-with-files-v1.espalier.json", import.meta.url), "utf8")
+  const text = readFileSync(new URL("../storage/samples/export-with-files-v1.espalier.json", import.meta.url), "utf8")
   const { notebooks } = await readArchive(text)
   expect(await notebooks[0].files?.[0].content.text()).toBe("city;country\r\nTromsø;Norway\r\n")
   const written = await (await formatArchive(notebooks)).text()

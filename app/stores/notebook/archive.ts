@@ -5,8 +5,8 @@ import { EspalierError } from "../../../engine/index.ts"
 import { formatNotebook, parseNotebook } from "../../../engine/notebook/index.ts"
 import { fromRecording, messageOf, toRecording } from "../../../engine/run/index.ts"
 import { formatCount } from "../../ui/format.ts"
-import type { Contents } from "../notebook/contents.ts"
-import { jsonSlices } from "./stringify-in-slices.ts"
+import { jsonSlices } from "../../ui/stringify-in-slices.ts"
+import type { Contents } from "./contents.ts"
 
 const ARCHIVE_VERSION = 1
 export const MAX_ARCHIVED = 10_000
@@ -16,6 +16,11 @@ const SLICE_DEPTH = 5
 
 export interface Archived extends Contents {
   updatedAt?: number
+}
+
+export interface ArchiveContents {
+  notebooks: Archived[]
+  problems: string[]
 }
 
 const archive = v.object({ format: v.literal(ARCHIVE_FORMAT), version: v.number(), notebooks: v.optional(v.unknown()) })
@@ -41,7 +46,7 @@ export async function formatArchive(notebooks: Archived[]): Promise<Blob> {
 }
 
 /** A notebook that cannot be read is reported among `problems`, and the others are still returned. */
-export async function readArchive(text: string): Promise<{ notebooks: Archived[]; problems: string[] }> {
+export async function readArchive(text: string): Promise<ArchiveContents> {
   const notebooks: Archived[] = []
   const problems: string[] = []
   const decoded = new Map<string, Attachment>()
