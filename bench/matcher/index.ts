@@ -182,7 +182,7 @@ function compareJson([a, b]: Timing[][], schemas: number, targets: number[] = []
 /** Each file is compiled afresh, with cold caches, for each of the rounds. */
 async function compareFiles(folder: string, native: Timer): Promise<void> {
   const cases: Workload[] = []
-  for (const { texts, ...file } of grammarFiles(folder, { count: 6, length: 150 })) {
+  for (const { texts, ...file } of grammarFiles(folder, { count: 40, length: 150 })) {
     // llguidance's greedy lexer refuses some texts, and it takes no ignored text at the start.
     const taken: string[] = []
     for (const text of texts) if (text && (await native(file.task, [tokenizer.encode(text)]))) taken.push(text)
