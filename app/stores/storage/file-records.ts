@@ -7,6 +7,9 @@ import { completion, contentKey, filesKey, startingWith, store } from "./keys.ts
 
 const VERSION = 1
 
+/** A Blob goes in and out with no copy on the page's thread. In a private window, WebKit's database takes only bytes. */
+type Content = Blob | ArrayBuffer
+
 const fileList = v.object({
   version: v.literal(VERSION),
   files: v.array(v.object({ name: v.string(), hash: v.string() })),
@@ -23,42 +26,43 @@ export function readFiles(id: string): Promise<{ files: Attachment[]; problem?: 
     const contents = await Promise.all(
       list.files.map(({ hash }) => promisifyRequest<unknown>(all.get(contentKey(hash)))),
     )
-    const files = list.files.flatMap((file, at) => {
-      const bytes = contents[at]
-      return bytes instanceof ArrayBuffer ? { ...file, content: new Blob([bytes]) } : []
-    })
-    const lost = list.files.filter((_, at) => !(contents[at] instanceof ArrayBuffer)).map(({ name }) => name)
+    const isKept = (content: unknown): content is Content => content instanceof Blob || content instanceof ArrayBuffer
+    const files = list.files.flatMap((file, at) =>
+      isKept(contents[at]) ? { ...file, content: new Blob([contents[at]]) } : [],
+    )
+    const lost = list.files.filter((_, at) => !isKept(contents[at])).map(({ name }) => name)
     return { files, problem: lost.length > 0 ? `The browser has lost ${lost.join(", ")}.` : undefined }
   })
 }
 
-/** All of them are written, or none. Only the contents that the database lacks are read. */
+/** All of them are written, or none. */
 export async function writeFiles(id: string, files: Attachment[]): Promise<void> {
-  // In a private window, WebKit's database takes no Blob. A transaction cannot wait for one to be read.
-  const contents = new Map<string, ArrayBuffer>()
-  for (let lacking = await tryWrite(id, files, contents); lacking; lacking = await tryWrite(id, files, contents)) {
-    for (const { hash, content } of lacking) contents.set(contentKey(hash), await content.arrayBuffer())
+  const write = (contents: Content[]): Promise<void> =>
+    store("readwrite", async (all) => {
+      const finished = completion(all.transaction)
+      if (files.length === 0) all.delete(filesKey(id))
+      else all.put({ version: VERSION, files: files.map(({ name, hash }) => ({ name, hash })) }, filesKey(id))
+      const byKey = new Map(files.map(({ hash }, at) => [contentKey(hash), contents[at]]))
+      await Promise.all([finished, updateContents(all, byKey)])
+    })
+  try {
+    await write(files.map(({ content }) => content))
+  } catch (error) {
+    if ((error as DOMException | null)?.name === "QuotaExceededError") throw error
+    await write(await Promise.all(files.map(({ content }) => content.arrayBuffer())))
   }
 }
 
-/** Writes nothing if it needs more contents than it was given, and says whose. */
-function tryWrite(id: string, files: Attachment[], contents: Map<string, ArrayBuffer>): Promise<Attachment[] | void> {
-  return store("readwrite", async (all) => {
-    const stored = new Set(await promisifyRequest(all.getAllKeys(startingWith(contentKey("")))))
-    const lacking = files.filter(({ hash }) => !stored.has(contentKey(hash)) && !contents.has(contentKey(hash)))
-    if (lacking.length > 0) return lacking
-    const finished = completion(all.transaction)
-    if (files.length === 0) all.delete(filesKey(id))
-    else all.put({ version: VERSION, files: files.map(({ name, hash }) => ({ name, hash })) }, filesKey(id))
-    for (const [key, content] of contents) all.put(content, key)
-    await Promise.all([finished, deleteUnused(all, stored)])
-  })
-}
-
-async function deleteUnused(all: IDBObjectStore, stored: Set<IDBValidKey>): Promise<void> {
-  const lists = await promisifyRequest<unknown[]>(all.getAll(startingWith(filesKey(""))))
+/** Adds those that are new, and deletes those that no list has. */
+async function updateContents(all: IDBObjectStore, added: Map<IDBValidKey, Content>): Promise<void> {
+  const [lists, keys] = await Promise.all([
+    promisifyRequest<unknown[]>(all.getAll(startingWith(filesKey("")))),
+    promisifyRequest(all.getAllKeys(startingWith(contentKey("")))),
+  ])
+  for (const key of keys) added.delete(key)
+  for (const [key, content] of added) all.put(content, key)
   // A list that cannot be read may have any of them.
   if (!v.is(v.array(fileList), lists)) return
   const used = new Set<IDBValidKey>(lists.flatMap((list) => list.files.map(({ hash }) => contentKey(hash))))
-  for (const key of stored) if (!used.has(key)) all.delete(key)
+  for (const key of keys) if (!used.has(key)) all.delete(key)
 }
