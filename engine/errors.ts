@@ -29,13 +29,26 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new EspalierError("aborted", "Stopped.")
 }
 
+const abortListeners = new WeakMap<AbortSignal, Set<() => unknown>>()
+
+/**
+ * Gives a function that takes the listener off again. A signal gets one listener of its own, however many rows wait on
+ * it: Node takes more than ten for a leak, and warns.
+ */
+export function onAbort(signal: AbortSignal | undefined, listener: () => unknown): () => void {
+  if (!signal) return () => {}
+  const listeners = abortListeners.get(signal) ?? new Set()
+  if (!abortListeners.has(signal)) signal.addEventListener("abort", () => listeners.forEach((each) => each()))
+  abortListeners.set(signal, listeners.add(listener))
+  return () => listeners.delete(listener)
+}
+
 /** Waits for work that may not heed `signal`, and gives up on it `graceMs` after an abort. */
 export function untilAborted<Value>(work: Promise<Value>, signal?: AbortSignal, graceMs = 0): Promise<Value> {
   return new Promise((resolve, reject) => {
     const giveUp = (): unknown => setTimeout(reject, graceMs, new EspalierError("aborted", "Stopped."))
     if (signal?.aborted) giveUp()
-    signal?.addEventListener("abort", giveUp)
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", giveUp))
+    void work.then(resolve, reject).finally(onAbort(signal, giveUp))
   })
 }
 

@@ -1,5 +1,5 @@
 // Requests to other people's servers: model hubs, search providers and chat APIs. Each may be slow, cut or endless.
-import { throwIfAborted } from "../errors.ts"
+import { onAbort, throwIfAborted } from "../errors.ts"
 
 export type HttpFailure = "unreachable" | "cut" | "timeout" | "too-large"
 
@@ -32,7 +32,7 @@ export async function request(url: URL | string, init: RequestInit, options: Htt
 
   async function step<Result>(work: () => Promise<Result>, failure: HttpFailure): Promise<Result> {
     const timer = setTimeout(close, Math.min(silenceMs, deadline - Date.now(), LONGEST_TIMER_MS))
-    signal?.addEventListener("abort", close)
+    const stopListening = onAbort(signal, close)
     try {
       throwIfAborted(signal)
       return await work()
@@ -43,7 +43,7 @@ export async function request(url: URL | string, init: RequestInit, options: Htt
       throw options.explain(isLate ? "timeout" : failure, cause)
     } finally {
       clearTimeout(timer)
-      signal?.removeEventListener("abort", close)
+      stopListening()
     }
   }
 

@@ -1,6 +1,6 @@
 // Calls across a port: between the page and the sandbox, the page and the model worker, and a server's two threads.
 import * as v from "valibot"
-import { EspalierError, messageOf, throwIfAborted, untilAborted, type ErrorCode } from "../errors.ts"
+import { EspalierError, messageOf, onAbort, throwIfAborted, untilAborted, type ErrorCode } from "../errors.ts"
 import { AppendError, type CallTable, type Invocation, type RunOptions } from "../program/runner.ts"
 import { accumulate, type Appended, type TokenDelta } from "../program/trace.ts"
 import { parse } from "../schema.ts"
@@ -45,17 +45,16 @@ export class Caller<Call extends Invocation> {
   async call(call: Call, { signal, onTokens }: RunOptions = {}): Promise<unknown> {
     throwIfAborted(signal)
     const callId = ++this.#lastId
-    const cancel = (): void => this.#send({ type: "cancel", callId })
     const streamed: TokenDelta = { retract: 0, tokens: [] }
     const reply = new Promise((resolve, reject) => this.#open.set(callId, { resolve, reject, onTokens, streamed }))
-    signal?.addEventListener("abort", cancel)
+    const stopListening = onAbort(signal, () => this.#send({ type: "cancel", callId }))
     try {
       this.#send({ type: "call", callId, call })
       const value = await (this.#graceMs === undefined ? reply : untilAborted(reply, signal, this.#graceMs))
       return call.method === "append" ? { ...(value as Appended), tokens: streamed.tokens } : value
     } finally {
       this.#open.delete(callId)
-      signal?.removeEventListener("abort", cancel)
+      stopListening()
     }
   }
 

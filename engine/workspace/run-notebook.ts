@@ -1,5 +1,5 @@
 // A whole notebook, once, in this thread: a workspace with no one at its controls.
-import { EspalierError, throwIfAborted, untilAborted } from "../errors.ts"
+import { EspalierError, onAbort, throwIfAborted, untilAborted } from "../errors.ts"
 import { toUtf8 } from "../files/decode-text.ts"
 import { Kernel, type KernelOptions } from "../notebook/kernel.ts"
 import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
@@ -69,14 +69,13 @@ export async function runNotebook({ cells }: Notebook, host: NotebookHost): Prom
   workspace.open(cells, { runs: {}, inputs: inputs as Record<string, InputValue> })
 
   const withCode = cells.filter(hasCode)
-  const stop = (): void => workspace.stop()
-  signal?.addEventListener("abort", stop)
+  const stopListening = onAbort(signal, workspace.stop)
   try {
     // A cell may be waiting for something of its own, which no signal reaches.
     await untilAborted(workspace.runCells(withCode.map(({ id }) => id)), signal)
     throwIfAborted(signal)
   } finally {
-    signal?.removeEventListener("abort", stop)
+    stopListening()
     onRuns?.(outputsToSave(workspace.store.getState()).runs)
   }
 

@@ -1,6 +1,5 @@
 // Both ends are in this thread. The frame itself is tested in e2e/running.spec.ts.
-import { setMaxListeners } from "node:events"
-import { describe, expect, test } from "vitest"
+import { describe, expect, test, vi } from "vitest"
 import { EspalierError } from "../errors.ts"
 import { Kernel } from "../notebook/kernel.ts"
 import { AppendError, type Runner } from "../program/runner.ts"
@@ -43,12 +42,12 @@ test("a state that no run above has is sent whole", async () => {
   expect((await workspace.run(1)).inherited).toEqual(first.nodes.slice(0, 2))
 })
 
-test("many appends at once wait their turn", async () => {
-  setMaxListeners(MAX_OPEN_CALLS + 9)
+test("many appends at once wait their turn, and Node warns of no leak", async () => {
+  const warn = vi.spyOn(process, "emitWarning")
   const { status, nodes } = await open([
     `await Promise.all(Array.from({ length: 500 }, (_, i) => model.add(i))); 1`,
   ]).run(0)
-  expect([status, nodes.length]).toEqual(["done", 500])
+  expect([status, nodes.length, warn.mock.calls]).toEqual(["done", 500, []])
 })
 
 test("Stop keeps the tokens so far, and the sandbox", async () => {
