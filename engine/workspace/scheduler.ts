@@ -5,7 +5,7 @@ import { hasCode, isRunnable } from "../notebook/notebook.ts"
 import { randomSeed } from "../program/seeds.ts"
 import { carryKept } from "../run/kept.ts"
 import { fieldValue, inputsUsedBy, outputsOf, type CellRun, type InputValue } from "../run/record.ts"
-import type { Replay, Reuse } from "../run/replay.ts"
+import type { BranchPoint, Replay, Reuse } from "../run/replay.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { CellJob, CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
@@ -22,6 +22,12 @@ export interface Rerun extends Partial<
 }
 
 export type RerunResult = CellResult & { replay?: Replay }
+
+/** The record just as it was made: with its inputs and seed, and all that it was answered. */
+export function again(record: CellRun, branch?: BranchPoint): Rerun {
+  const { seed, only } = record
+  return { record, reuse: { answers: true, model: true, branch }, inputs: inputsUsedBy(record), seed, only }
+}
 
 export class Scheduler {
   readonly #host: WorkspaceHost
@@ -109,31 +115,20 @@ export class Scheduler {
       // Once the cell's run has been cleared or replaced, this one is no longer wanted.
       if (runs.cell(cellId)?.run?.id !== shown) return
       // A chat that goes on must not be replaced by less of itself.
-      if (
-        unfinished &&
-        run.status !== "done" &&
-        answerCount(run) < answerCount(unfinished) &&
-        run.nodes.length < unfinished.nodes.length
-      )
-        return
+      if (unfinished && isShortOf(run, unfinished)) return
       shown = run.id
       runs.show(cellId, run, { isQueued: false, samples: undefined })
     }
 
-    const rerun: Rerun = unfinished
-      ? {
-          record: unfinished,
-          reuse: { answers: true, model: true },
-          inputs: inputsUsedBy(unfinished),
-          seed: unfinished.seed,
-        }
+    const rerun = unfinished
+      ? again(unfinished)
       : { record: before, reuse: before?.kept && { model: before.kept.nodes } }
-    const result = await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)
-    if (result?.calledOff && shown === result.run.id)
-      runs.updateCell(cellId, { run: before, previous, replaced: undefined })
-    else if (result && !result.calledOff) show(result.run)
-    if (result?.calledOff) this.#host.onNotice?.(result.calledOff)
-    if (result?.run.status === "failed") this.#emptyQueue()
+    const { run, calledOff } = (await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)) ?? {}
+    if (calledOff) {
+      if (shown === run?.id) runs.updateCell(cellId, { run: before, previous, replaced: undefined })
+      this.#host.onNotice?.(calledOff)
+    } else if (run) show(run)
+    if (run?.status === "failed") this.#emptyQueue()
     else if (shown === before?.id && !signal.aborted) runs.updateCell(cellId, { isQueued: false })
   }
 
@@ -223,6 +218,7 @@ function fieldsAfter(run: CellRun | undefined, inputs: Record<string, InputValue
   return outputsOf(run, "input").map((field) => ({ ...field, value: fieldValue(field, inputs) }))
 }
 
-function answerCount(run: CellRun): number {
-  return outputsOf(run, "ask").filter(({ answer }) => answer !== undefined).length
+function isShortOf(run: CellRun, saved: CellRun): boolean {
+  const answers = (each: CellRun): number => outputsOf(each, "ask").filter(({ answer }) => answer !== undefined).length
+  return run.status !== "done" && answers(run) < answers(saved) && run.nodes.length < saved.nodes.length
 }

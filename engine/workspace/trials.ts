@@ -3,10 +3,10 @@ import { createId } from "../ids.ts"
 import { randomSeed } from "../program/seeds.ts"
 import type { GridPlace } from "../run/grid.ts"
 import { withKept } from "../run/kept.ts"
-import { inputsUsedBy, outputsOf, type CellRun } from "../run/record.ts"
+import { outputsOf, type CellRun } from "../run/record.ts"
 import type { BranchPoint } from "../run/replay.ts"
 import type { RunStore } from "./run-store.ts"
-import type { Rerun, Scheduler } from "./scheduler.ts"
+import { again, type Rerun, type Scheduler } from "./scheduler.ts"
 import type { Branch, Samples } from "./state.ts"
 
 export interface SampleOptions {
@@ -39,15 +39,7 @@ export class Trials {
     const result = await this.#whileWanted(
       () => this.#runs.cell(cellId)?.branches?.some((each) => each.id === id),
       (signal) =>
-        this.#scheduler.runAside(cellId, {
-          record: base,
-          reuse: { answers: true, model: true, branch: point },
-          inputs: inputsUsedBy(base),
-          seed: base.seed,
-          only: base.only,
-          signal,
-          onUpdate: (run) => update({ run }),
-        }),
+        this.#scheduler.runAside(cellId, { ...again(base, point), signal, onUpdate: (run) => update({ run }) }),
     )
     if (!result) return this.discardBranch(cellId, id)
     const { run, replay } = result
@@ -80,11 +72,9 @@ export class Trials {
   ): Promise<CellRun | undefined> {
     const { run: record, source: shown } = this.#runs.cell(cellId) ?? {}
     if (!record || (record.recorded && record.source !== shown)) return undefined
-    const { source, seed } = record
     const grids = outputsOf(record, "evaluation").map(({ grid }) => grid)
-    const only = { source, grids: grids.slice(0, evaluation + 1), place }
-    const rerun: Rerun = { record, reuse: { answers: true, model: true }, inputs: inputsUsedBy(record), seed, only }
-    return (await this.#scheduler.runAside(cellId, { ...rerun, signal }))?.run
+    const only = { source: record.source, grids: grids.slice(0, evaluation + 1), place }
+    return (await this.#scheduler.runAside(cellId, { ...again(record), only, signal }))?.run
   }
 
   /** Runs the cell as it is now, many times. Only the answers and searches of its own run are reused. */
