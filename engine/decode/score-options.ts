@@ -30,8 +30,13 @@ export async function scoreOptions(backend: Backend, request: ScoreRequest, sign
 /** The context of a program that wrote these turns. */
 async function contextOfTurns(backend: Backend, turns: Context["turns"]): Promise<Context> {
   let snapshot = EMPTY
-  for (const { role, content } of turns) {
-    const grammar: GrammarNode = { kind: "sequence", items: content ? [{ kind: "literal", text: content }] : [] }
+  for (const { role, content, controls = [] } of turns) {
+    const edges = [0, ...controls.flatMap(({ from, to }) => [from, to])]
+    const items = edges.flatMap((from, index): GrammarNode[] => {
+      const text = content.slice(from, edges[index + 1])
+      return index % 2 === 1 ? [{ kind: "special", token: text }] : text ? [{ kind: "literal", text }] : []
+    })
+    const grammar: GrammarNode = { kind: "sequence", items }
     const step = { grammar, ...(role && { role }) }
     const append = new LocalAppend(backend, { ...step, context: contextFor(snapshot, step) }, {})
     snapshot = fold(snapshot, await append.run())

@@ -2,7 +2,7 @@
 import { Template } from "@huggingface/jinja"
 import { Tokenizer as Reference } from "@huggingface/tokenizers"
 import { describe, expect, test } from "vitest"
-import { createTokenizer, gen, start, think } from "../index.ts"
+import { createTokenizer, gbnf, gen, select, start, think } from "../index.ts"
 import { tokenizerFiles } from "../models/testing/real-tokenizers.ts"
 import { scripted, textOfIds } from "../testing/scripted.ts"
 
@@ -120,6 +120,28 @@ describe("thoughts", () => {
     const lm = await asked("Well", "[/THINK]").assistant(think({ name: "t" }), "Ho")
     expect([answer(lm), lm.get("t")]).toEqual(["[THINK]Well[/THINK]Ho", "Well"])
     expect(answer(await asked().assistant("Ho"))).toBe("Ho")
+  })
+
+  test("a grammar that spells out its own thought gets no empty one before it", async () => {
+    const tokenizer = createTokenizer(...tokenizerFiles("qwen3"))
+    const lm = await start(scripted(tokenizer, ["Well", "</think>"]))
+      .user("Hi")
+      .assistant(gbnf('root ::= thought "Ho"\nthought ::= <think> !</think>* </think>'))
+    const ids = lm.tokens.map(({ id }) => id!)
+    expect(textOfIds(tokenizer, ids).split("assistant\n")[1]).toBe("<think>Well</think>Ho")
+  })
+
+  test("explain shows the model its thought as it was, less each part", async () => {
+    const tokenizer = createTokenizer(...tokenizerFiles("qwen3"))
+    const model = scripted(tokenizer, (text) => (text.endsWith("Well") ? "</think>" : ["Well", "yes", "\n"]))
+    const lm = await start(model)
+      .user("Hi")
+      .assistant(think(), select(["yes", "no"], { name: "a" }))
+    const [asked] = model.calls.splice(0).slice(-1)
+    const effects = await lm.explain("a")
+    expect(effects.map(({ text }) => text)).toEqual(["Hi", "Well"])
+    const without = (word: string) => asked.filter((id) => id !== tokenizer.encode(word)[0])
+    expect(model.calls.slice(0, 2)).toEqual([asked, without("Well")])
   })
 
   test("a turn that the model wrote keeps its empty thought and its trace", async () => {

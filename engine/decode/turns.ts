@@ -29,7 +29,9 @@ export function openTurn(
       const items = [...thinking.open.map(toNode), thought, ...thinking.close.map(toNode), ...rest]
       return { marker, grammar: { kind: "sequence", items } }
     }
-    marker = [...marker, ...thinking.off]
+    if (!startsWithControl(grammar, tokenizer.controlName(thinking.open[0] as number))) {
+      marker = [...marker, ...thinking.off]
+    }
   }
 
   // The prefix space waits for a turn's first text, as an empty turn has none.
@@ -85,6 +87,33 @@ function countEnding(ids: readonly number[], symbols: InputSymbol[], tokenizer: 
 
 function symbolsOfMarker(marker: Marker, tokenizer: Tokenizer): InputSymbol[] {
   return marker.flatMap((part) => (typeof part === "string" ? [...bytesOf(part)] : symbolsOf(part, tokenizer)))
+}
+
+/** Whether every text of a grammar starts with this token, as where a grammar file spells out its own thought. */
+function startsWithControl(grammar: GrammarNode, token: string | undefined): boolean {
+  const followed = new Map<GrammarNode, boolean>()
+  function starts(node: GrammarNode | undefined, rules?: Record<string, GrammarNode>): boolean {
+    switch (node?.kind) {
+      case "special":
+        return node.token === token
+      case "sequence":
+        return starts(node.items.at(0), rules)
+      case "select":
+        return node.options.every((option) => starts(option, rules))
+      case "repeat":
+        return node.min > 0 && starts(node.item, rules)
+      case "rules":
+        return starts(node.rules[node.start], node.rules)
+      case "ref": {
+        const body = rules?.[node.rule]
+        if (body && !followed.has(body)) followed.set(body, false).set(body, starts(body, rules))
+        return body !== undefined && followed.get(body)!
+      }
+      default:
+        return false
+    }
+  }
+  return starts(grammar)
 }
 
 /** A `think` comes first even if it does so inside a plain `sequence`. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { gen, select, start } from "../index.ts"
+import { gen, select, sequence, special, start } from "../index.ts"
 import { scripted, toyTokenizer } from "../testing/scripted.ts"
 
 const tokenizer = toyTokenizer([" yes", " no"])
@@ -48,6 +48,19 @@ test("a capture in a hidden block, and a block's own text, are explained where t
       ["So", 1],
     ])
   }
+})
+
+test("control tokens stay such, and their names in text stay text", async () => {
+  const model = backend()
+  const write = (first: string) => start(model).add(first, special("<|sep|>"), "So <|sep|>")
+  const lm = await write("Ripe pear. ").add(select([" yes"], { name: "a" }))
+  expect(factors(await lm.explain("a"))).toEqual([
+    ["Ripe pear.", 4],
+    ["So <|sep|>", 1],
+  ])
+  expect(model.calls).toContainEqual((await write("")).tokens.map(({ id }) => id))
+  const marked = await lm.add(sequence("a", special("<|sep|>"), { name: "b" }))
+  await expect(marked.explain("b")).rejects.toThrow("control token")
 })
 
 test("what cannot be explained says why", async () => {

@@ -1,11 +1,11 @@
 // What in a prompt led to a capture: each part is left out in turn, and the capture is scored again.
 import { EspalierError } from "../errors.ts"
 import { checkSettings, fail, oneOf } from "../grammar/options.ts"
-import { turnsOf, type Snapshot } from "./fold.ts"
+import { fold, tokensOf, turnsOf, type Snapshot } from "./fold.ts"
 import { ask, withProgress, type Link } from "./link.ts"
 import { NO_PART, PART_SIZES, partsOf, type PartSize, type PromptPart } from "./prompt-parts.ts"
 import type { Context, ScoreRequest, TurnPart } from "./runner.ts"
-import type { Appended } from "./trace.ts"
+import type { Appended, Token } from "./trace.ts"
 
 export interface ExplainOptions {
   /** What to leave out at a time. `"sentence"` by default. */
@@ -80,13 +80,39 @@ export function requestAfter(turns: Context["turns"], options: string[], without
 /** A stretch of the text of an append, which was made from `parent`. */
 export function answerIn(
   parent: Snapshot,
-  { role, text }: Appended,
+  segment: Appended,
   { from, to }: { from: number; to: number },
 ): AnswerInContext {
+  const { role, text } = segment
   const turns = plainTurnsOf(parent)
   if (role || turns.length === 0) turns.push({ role: role ?? null, content: "" })
   turns[turns.length - 1].content += text.slice(0, from)
-  return { turns, text: text.slice(from, to) }
+  return withControls({ turns, text: text.slice(from, to) }, tokensOf(fold(parent, segment)))
+}
+
+/** Marks the control tokens in the turns' text, such as those around a thought. Only `tokens` tell them from their names. */
+function withControls({ turns, text }: AnswerInContext, tokens: Token[]): AnswerInContext {
+  let offset = 0
+  const all = tokens.flatMap((token) => {
+    offset += token.text.length
+    return token.control && token.text ? { from: offset - token.text.length, to: offset } : []
+  })
+  const within = (start: number, { length }: string): typeof all =>
+    all
+      .filter(({ from }) => from >= start && from < start + length)
+      .map(({ from, to }) => ({ from: from - start, to: to - start }))
+
+  let start = 0
+  const marked = turns.map((turn) => {
+    const controls = within(start, turn.content)
+    start += turn.content.length
+    return controls.length > 0 ? { ...turn, controls } : turn
+  })
+  if (within(start, text).length === 0) return { turns: marked, text }
+  throw new EspalierError(
+    "unsupported",
+    "A capture with a control token in it cannot be scored. Capture its text alone.",
+  )
 }
 
 /** A prompt is built again from its turns' text, which does not say where the tools and their calls stood. */
@@ -117,8 +143,6 @@ function answerOfBlock(inside: Snapshot, name: string): AnswerInContext {
   if (textOf(turns).length - textOf(before).length > content.length - from) {
     fail(`"${name}" is a block of several turns. Name a capture in one of them.`)
   }
-  return {
-    turns: [...turns.slice(0, -1), { role, content: content.slice(0, from) }],
-    text: content.slice(from),
-  }
+  const prompt = [...turns.slice(0, -1), { role, content: content.slice(0, from) }]
+  return withControls({ turns: prompt, text: content.slice(from) }, tokensOf(inside))
 }

@@ -18,26 +18,38 @@ export interface PromptPart {
 /** For a prompt that is tokenized afresh, but whole. */
 export const NO_PART: TurnPart = { turn: 0, from: 0, to: 0 }
 
-/** In order. Whitespace alone is no part. The last turn is open, so its role stays even when its text goes. */
+/**
+ * In order. Whitespace alone is no part, and a control token goes only with its whole turn. The last turn is open, so
+ * its role stays even when its text goes.
+ */
 export function partsOf(turns: Turns, by: PartSize): PromptPart[] {
-  return turns.flatMap(({ content }, turn) => {
+  return turns.flatMap(({ content, controls = [] }, turn) => {
     const isOpen = turn === turns.length - 1
-    const pieces = split(content, by)
-      .filter(({ segment }) => segment.trim())
-      .map(({ segment, index }) => ({ text: segment.trim(), at: index + segment.search(/\S/) }))
-    return pieces.map(({ text, at }, index): PromptPart => {
-      if (by === "turn") return { text, at, cut: { turn, from: 0, ...(isOpen && { to: content.length }) } }
-      const [before, after] = [pieces[index - 1], pieces[index + 1]]
-      const from = before && !after && !isOpen ? before.at + before.text.length : at
-      return { text, at, cut: { turn, from, to: after?.at ?? content.length } }
+    const starts = by === "turn" ? [0] : [0, ...controls.map(({ to }) => to)]
+    return starts.flatMap((start, nth) => {
+      const end = nth === starts.length - 1 ? content.length : controls[nth].from
+      const pieces = split(content.slice(start, end), by)
+        .filter(({ segment }) => segment.trim())
+        .map(({ segment, index }) => ({ text: segment.trim(), at: start + index + segment.search(/\S/) }))
+      return pieces.map(({ text, at }, index): PromptPart => {
+        if (by === "turn") return { text, at, cut: { turn, from: 0, ...(isOpen && { to: end }) } }
+        const [before, after] = [pieces[index - 1], pieces[index + 1]]
+        const from = before && !after && !isOpen ? before.at + before.text.length : at
+        return { text, at, cut: { turn, from, to: after?.at ?? end } }
+      })
     })
   })
 }
 
 export function turnsWithout(turns: Turns, { turn, from, to }: TurnPart): Turns {
-  return turns.flatMap(({ role, content }, index) => {
-    if (index !== turn) return { role, content }
-    return to === undefined ? [] : { role, content: content.slice(0, from) + content.slice(to) }
+  return turns.flatMap(({ role, content, controls }, index) => {
+    if (index !== turn) return { role, content, ...(controls && { controls }) }
+    if (to === undefined) return []
+    const kept = controls?.flatMap((control) => {
+      if (control.to <= from) return control
+      return control.from < to ? [] : { from: control.from - (to - from), to: control.to - (to - from) }
+    })
+    return { role, content: content.slice(0, from) + content.slice(to), ...(kept && { controls: kept }) }
   })
 }
 

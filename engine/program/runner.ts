@@ -10,7 +10,15 @@ import { appended, grammar, looseBytes, origin, role, token, type Appended, type
 export interface Context extends v.InferOutput<typeof context> {}
 const context = v.object({
   /** The text by turn; the last is open. Text before any role has the role null. Calls and results have a `message`. */
-  turns: v.array(v.object({ role: v.nullable(role), content: text, message: v.optional(message) })),
+  turns: v.array(
+    v.object({
+      role: v.nullable(role),
+      content: text,
+      message: v.optional(message),
+      /** The stretches of `content` that are control tokens, for turns that are to be tokenized afresh. */
+      controls: v.optional(v.array(v.object({ from: count, to: count }))),
+    }),
+  ),
   /** The ids of the state's tokens. */
   ids: counts,
   /** How many ids are left out before `ids`, where the call does not need them. */
