@@ -7,7 +7,7 @@ import { CALL_ID, type CallField, type ToolFormat } from "../models/tool-format.
 import { messagesOf } from "../program/fold.ts"
 import { callId, callsIn, type Message, type ToolCall } from "../program/messages.ts"
 import type { AppendRequest, Context } from "../program/runner.ts"
-import { asFunction, callable, INPUT_KEY, MAX_CALLS, takesObject } from "../program/tool-use.ts"
+import { argumentsOf, asFunction, callable, INPUT_KEY, MAX_CALLS, takesObject } from "../program/tool-use.ts"
 import type { ToolChoice, ToolDefinition } from "../program/tool-use.ts"
 import { emptyAppend, type Appended, type Span, type Token, type TokenEdit } from "../program/trace.ts"
 import { escapeRegex } from "../text.ts"
@@ -127,7 +127,7 @@ function replyGrammar(
   if (tools.length === 0) return sequence([words])
 
   const fieldsOf = (tool: ToolDefinition): Record<CallField, GrammarNode[]> => {
-    const args = { ...sequence([tool.parameters]), name: CAPTURES.arguments, maxTokens }
+    const args = { ...sequence([argumentsOf(tool)]), name: CAPTURES.arguments, maxTokens }
     const quote = tool.parameters.kind === "json" ? "" : '"'
     return {
       name: [{ ...sequence(nodes([tool.name])), name: CAPTURES.name }],

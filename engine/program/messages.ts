@@ -92,7 +92,10 @@ function contentOf(content: HistoryMessage["content"], place: string): string {
     check(content ?? "", ["a string, or a list of text parts", TEXT[1]], place)
     return (content as string | undefined) ?? ""
   }
-  const texts = content.map((part: { text?: unknown } | null) => part?.text)
+  // A part of the type "reasoning" has a text too, which the assistant never said.
+  const texts = content.map((part: { type?: string; text?: unknown } | null) =>
+    part?.type === "reasoning" ? "" : part?.text,
+  )
   const other = texts.findIndex((each) => typeof each !== "string")
   return other < 0 ? texts.join("") : fail(`${place}[${other}] is not text, and the model reads only text.`)
 }

@@ -47,15 +47,57 @@ export const INPUT_KEY = "input"
 export const MAX_CALLS = 16
 
 export function takesObject({ parameters }: ToolDefinition): boolean {
-  const { type = "object" } = schemaOf(parameters)
-  return type === "object"
+  const root = schemaOf(parameters)
+  const followed = new Set<string>()
+  // A schema that names no type and lists no values, such as `{}`, is meant for an object.
+  function isForObjects(schema: unknown): boolean {
+    if (!isPlainObject(schema)) return true
+    const { type, $ref } = schema
+    if (type !== undefined) return [type].flat().every((name) => name === "object")
+    const values = "const" in schema ? [schema.const] : schema.enum
+    if (Array.isArray(values)) return values.every(isPlainObject)
+    const parts = [schema.allOf, schema.anyOf, schema.oneOf].flat()
+    if (isPointer($ref) && !followed.has($ref)) {
+      followed.add($ref)
+      parts.push(
+        $ref
+          .split("/")
+          .slice(1)
+          .reduce<unknown>((node, key) => Reflect.get(Object(node), key), root),
+      )
+    }
+    return parts.every(isForObjects)
+  }
+  return isForObjects(root)
+}
+
+/** The tool's parameters, which are held to an object where their schema leaves that unsaid. */
+export function argumentsOf(tool: ToolDefinition): GrammarNode {
+  const { parameters } = tool
+  if (parameters.kind !== "json" || !takesObject(tool)) return parameters
+  const schema = schemaOf(parameters)
+  if ("type" in schema || parameters.schema.trim() === "false") return parameters
+  // As text, the schema keeps its digits and the order of its keys.
+  const isBlank = Object.keys(schema).length === 0
+  return { ...parameters, schema: isBlank ? '{"type":"object"}' : parameters.schema.replace("{", '{"type":"object",') }
 }
 
 export function asFunction(tool: ToolDefinition): FunctionTool {
   const { name, description } = tool
   const schema = schemaOf(tool.parameters)
-  const wrapped = { type: "object", properties: { [INPUT_KEY]: schema }, required: [INPUT_KEY] }
-  return { type: "function", function: { name, description, parameters: takesObject(tool) ? schema : wrapped } }
+  return { type: "function", function: { name, description, parameters: takesObject(tool) ? schema : wrapped(schema) } }
+}
+
+/** An object with the schema under `INPUT_KEY`, where its references have to point from then on. */
+function wrapped(schema: Record<string, unknown>): object {
+  const moved: unknown = JSON.parse(JSON.stringify(schema), (key, value: unknown) =>
+    key === "$ref" && isPointer(value) && !schema.$id ? `#/properties/${INPUT_KEY}${value.slice(1)}` : value,
+  )
+  return { type: "object", properties: { [INPUT_KEY]: moved }, required: [INPUT_KEY] }
+}
+
+function isPointer(reference: unknown): reference is string {
+  return typeof reference === "string" && /^#(\/|$)/.test(reference)
 }
 
 /** The tools that the model may call. */

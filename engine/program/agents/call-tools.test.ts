@@ -32,6 +32,39 @@ const ask = (replies: string[], options, contextLength?: number) =>
   callTools(start(replying(replies, contextLength)).user("Go."), options)
 const SUM = call("calculator", { expression: "6 * 7" })
 
+test.each<[string, object, object, unknown]>([
+  ["a union", z.union([z.string(), z.int()]), { input: 5 }, 5],
+  ["an object or null", z.object({ a: z.int() }).nullable(), { input: null }, null],
+  ["a bare enum", { enum: ["a", "b"] }, { input: "b" }, "b"],
+  ["a reference", { $ref: "#/$defs/n", $defs: { n: { type: "integer" } } }, { input: 5 }, 5],
+  ["a union of objects", z.union([z.object({ a: z.int() }), z.object({ b: z.int() })]), { b: 1 }, { b: 1 }],
+])("the arguments are an object where the parameters are %s", async (_, parameters, args, value) => {
+  const echo = tool({ name: "echo", description: "Echoes.", parameters, run: (given) => [given] })
+  const [, { tool_calls }, result] = (await ask([call("echo", args), "Done."], { tools: [echo] })).messages
+  expect([tool_calls![0].function.arguments, result.content].map((text) => JSON.parse(text))).toEqual([args, [value]])
+})
+
+test.each([{}, { properties: {} }])("a model cannot give %j a value that is no object", async (parameters) => {
+  const echo = tool({ name: "echo", description: "Echoes.", parameters, run: (given) => given })
+  const model = start(scripted(tokenizer, () => ["<|im_end|>", "}", "t", "{"]))
+  const lm = await callTools(model.user("Go."), { tools: [echo], choice: "echo", maxSteps: 1 })
+  expect(lm.messages[2].content).toBe("{}")
+})
+
+test("references follow a schema that is listed under input", async () => {
+  const parameters = { type: "array", items: { $ref: "#/$defs/n" }, $defs: { n: { type: "integer" } } }
+  const lm = await ask(["No."], { tools: [tool({ name: "sum", description: "Adds.", parameters, run: () => 0 })] })
+  expect(lm.tokens.map(({ raw, text }) => raw ?? text).join("")).toContain('"#/properties/input/$defs/n"')
+})
+
+test("history leaves out parts that are reasoning", async () => {
+  const content = [
+    { type: "reasoning", text: "Hm." },
+    { type: "text", text: "Hi." },
+  ]
+  expect((await start(replying([])).history([{ role: "assistant", content }])).text).toBe("Hi.")
+})
+
 test("words before a call are kept, and are not the answer", async () => {
   const lm = await ask([`Let me see.\n${SUM}`, "42."], { tools: [calculator] })
   expect(lm.messages.map(({ content }) => content)).toEqual(["Go.", "Let me see.", "42", "42."])
