@@ -31,6 +31,8 @@ const STRUCTURE = [
   "anyOf",
   "oneOf",
 ]
+/** The other keywords whose value is a schema, or may look like one. */
+const HOLDS_SCHEMA = /^(not|if|then|else|contains|propertyNames|additionalItems|unevaluated\w+|contentSchema|default)$/
 
 export interface JsonOptions extends SpanOptions {
   /** `"spaced"`, the default, writes `", "` and `": "`. `"flexible"` lets the model lay it out, within bounds. */
@@ -60,12 +62,14 @@ function toSchemaText(schema: unknown): string {
   if (typeof schema === "boolean") return String(schema)
   if (typeof schema === "string") {
     const text = schema.replace(/^\uFEFF/, "")
-    if (WRAPPED.some((key) => text.includes(`"${key}"`))) refuseWrapper(parseOrNothing(text))
+    if (!text.includes('"properties"') || WRAPPED.some((key) => text.includes(`"${key}"`))) {
+      refuseNonSchema(parseOrNothing(text))
+    }
     return text
   }
   if (!isPlainObject(schema)) fail("json() takes a JSON Schema, as an object or as text, or a Zod schema.")
   if (isZod(schema)) return write(fromZod(schema))
-  refuseWrapper(schema)
+  refuseNonSchema(schema)
   return write(schema)
 }
 
@@ -100,11 +104,17 @@ function asJson(key: string, value: unknown, root: object): unknown {
   return value
 }
 
-/** An API's request holds the schema under a key that means nothing to JSON Schema, so it would allow any value. */
-function refuseWrapper(schema: unknown): void {
+/** The keys of an API's request, or of a bare map of fields, mean nothing to JSON Schema, so any value would fit. */
+function refuseNonSchema(schema: unknown): void {
   if (!isPlainObject(schema) || constrains(schema)) return
   const key = WRAPPED.find((candidate) => isPlainObject(schema[candidate]))
   if (key) fail(`json() was given a wrapper around a schema. Pass the schema itself, from under "${key}".`)
+  const isField = ([name, value]: [string, unknown]): boolean =>
+    !HOLDS_SCHEMA.test(name) && isPlainObject(value) && typeof value.type === "string"
+  const entries = Object.entries(schema)
+  if (entries.length > 0 && entries.every(isField) && !Object.values(schema).some(isZod)) {
+    fail('json() was given a map of fields. Put it under "properties", in a schema of the type "object".')
+  }
 }
 
 function constrains(schema: object): boolean {

@@ -27,7 +27,7 @@ export const WHITESPACE = oneOf("spaced", "compact", "flexible")
 
 const NUMBER: OptionRule = ["a number", Number.isFinite]
 const BIASES: OptionRule = [
-  "an object from token ids to numbers, such as { 198: -100 }",
+  "a plain object from token ids to finite numbers, such as { 198: -100 }",
   (value) =>
     isPlainObject(value) &&
     Object.entries(value).every(([id, bias]) => /^(0|[1-9]\d{0,8})$/.test(id) && Number.isFinite(bias)),

@@ -5,6 +5,13 @@ import { jsonState } from "./index.ts"
 
 const compile = (schema: object) => jsonState(JSON.stringify(schema), { whitespace: "compact", extraKeys: false })
 const UUID = "0535db50-a58f-44d2-9098-f891120d8b08"
+/** A model whose tag has a default. */
+const pet = (tag: string, field: string) => ({
+  type: "object",
+  properties: { pet: { const: tag, default: tag }, [field]: { type: "integer" } },
+  required: [field],
+  additionalProperties: false,
+})
 
 test.each<[object, unknown[], unknown[]]>([
   [{ format: "uuid4" }, [UUID], ["quay", UUID.replace("-4", "-1"), UUID.replace("-9", "-1")]],
@@ -26,6 +33,14 @@ test.each<[object, unknown[], unknown[]]>([
     { propertyNames: { $ref: "#/$defs/Level" }, $defs: { Level: { enum: [1, -2], type: "integer" } } },
     [{ 1: 0, "-2": 0 }],
     [{ 3: 0 }],
+  ],
+  [
+    {
+      discriminator: { propertyName: "pet" },
+      oneOf: [pet("cat", "lives"), pet("dog", "tricks"), { type: "null" }],
+    },
+    [{ pet: "cat", lives: 9 }, null],
+    [{ lives: 9 }],
   ],
 ])("%j", (schema, taken, rejected) => {
   const start = compile(schema)

@@ -146,6 +146,8 @@ test.each<[object | string, RegExp]>([
   [z.file(), /"file"/],
   [z3.object({ a: z3.string() }), /Zod 3/],
   [{ a: z.string() }, /z\.object/],
+  [{ name: { type: "string" }, description: { type: "string" } }, /map of fields/],
+  ['{"age": {"type": "integer"}}', /map of fields/],
   [{ name: "a", strict: true, schema: { type: "string" } }, /wrapper.*"schema"/],
   ['{"type": "json_schema", "json_schema": {"schema": {}}}', /wrapper.*"json_schema"/],
 ])("refusal %#", (schema, message) => expect(() => json(schema)).toThrow(message))

@@ -32,6 +32,12 @@ export function lacking(path: string, key: string): Schema {
   return constraint(path, { ...WHOLE.object, path, properties })
 }
 
+/** All values but the objects that lack this key. */
+export function having(path: string, key: string): Schema {
+  const properties = new Map([[key, { schema: ANYTHING, required: true, wanted: true }]])
+  return constraint(path, { ...WHOLE.object, path, properties })
+}
+
 /** The objects that have all these keys. */
 export function requiring(path: string, keys: string[]): Schema {
   const properties = new Map(keys.map((key) => [key, { schema: ANYTHING, required: true, wanted: true }]))

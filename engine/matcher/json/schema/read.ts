@@ -3,7 +3,7 @@
 import { EspalierError } from "../../../errors.ts"
 import { spend, unsupported } from "../budget.ts"
 import type { Json, JsonObject } from "../parse.ts"
-import { conditionalOf, dependenciesOf, lacking, REFERENCES, requiring } from "./applicators.ts"
+import { conditionalOf, dependenciesOf, having, lacking, REFERENCES, requiring } from "./applicators.ts"
 import { type Located, type Resource, SchemaDocument, splitFragment } from "./document.ts"
 import { Keywords } from "./keywords.ts"
 import { constantShapes, typeShapes } from "./read-shapes.ts"
@@ -102,10 +102,20 @@ function formulaOf(keywords: Keywords): Formula {
   for (const { key, schema } of dependenciesOf(keywords)) {
     parts.push(combine("any", path, [lacking(path, key), combine("all", path, [requiring(path, [key]), schema])]))
   }
+  const tag = tagOf(node)
+  if (tag !== undefined) parts.push(having(path, tag))
   if (node.has("unevaluatedProperties")) parts.push(unevaluatedProperties(keywords))
   if (node.has("unevaluatedItems")) parts.push(unevaluatedItems(keywords))
   // The shapes come first, since they often settle what the other parts would split into cases.
   return parts.length === 0 ? { kind: "shapes", shapes } : { kind: "all", parts: [union(path, shapes), ...parts] }
+}
+
+/** The key by which Pydantic and OpenAPI choose a branch. They need it even where the branch gives it a default. */
+function tagOf(node: JsonObject): string | undefined {
+  const discriminator = node.get("discriminator")
+  const tag =
+    discriminator instanceof Map && (node.has("oneOf") || node.has("anyOf")) && discriminator.get("propertyName")
+  return typeof tag === "string" ? tag : undefined
 }
 
 function partOf(keyword: string, keywords: Keywords): Schema | undefined {
