@@ -16,6 +16,8 @@ interface IgnoredText {
   isBlank: boolean
   /** The class whose repeat it ends with. Lark takes all of those, so a comment cannot end before its line does. */
   tail?: { source: string; characters: CharSet }
+  /** What may follow that repeat or be left out, as the line break in `#.*\n?`. It is not in `source`. */
+  ending?: string
 }
 
 export class Ignored {
@@ -34,7 +36,10 @@ export class Ignored {
     const blanks = this.#texts.filter(({ isBlank }) => isBlank)
     const comments = this.#texts
       .filter(({ isBlank }) => !isBlank)
-      .map((text) => text.source + (text.tail ? `(?!${text.tail.source}${swallows(text) ? "|$" : ""})` : ""))
+      .map((text) => {
+        const { source, tail, ending = "" } = text
+        return source + (tail ? `(?!${tail.source}${swallows(text) ? "|$" : ""})` : "") + ending
+      })
     const blank =
       blanks.length > 0
         ? `(?:${blanks.map(({ source }) => bounded(source)).join("|")}){0,${MAX_IGNORED_WHITESPACE}}`
@@ -58,14 +63,32 @@ function split(elements: AST.Element[]): IgnoredText[] {
   if (only?.type === "Quantifier" && only.min <= 1 && only.max > 0) {
     return split([only.element]).map((text) => ({ ...text, tail: text.isBlank ? tail : text.tail }))
   }
-  return [{ source: elements.map(({ raw }) => raw).join(""), isBlank: elements.every(isBlank), tail }]
+  if (elements.every(isBlank)) return [{ source: sourceOf(elements), isBlank: true, tail }]
+  const end = elements.findLastIndex((element) => !isOptionalBlank(element)) + 1
+  const earlier = tailOf(elements[end - 1])
+  if (!earlier) return [{ source: sourceOf(elements), isBlank: false, tail }]
+  const [source, ending] = [elements.slice(0, end), elements.slice(end)].map(sourceOf)
+  return [{ source, isBlank: false, tail: earlier, ending }]
+}
+
+const sourceOf = (elements: AST.Element[]): string => elements.map(({ raw }) => raw).join("")
+
+function isOptionalBlank(element: AST.Element): boolean {
+  if (element.type === "Group") return element.alternatives.every(({ elements }) => elements.every(isOptionalBlank))
+  return element.type === "Quantifier" && element.min === 0 && isBlank(element)
 }
 
 function tailOf(last: AST.Element | undefined, isRepeated = false): IgnoredText["tail"] {
   if (last?.type === "Quantifier") return last.max === Infinity ? tailOf(last.element, true) : undefined
   if (last?.type === "Group") {
-    const [{ elements }, ...others] = last.alternatives
-    return others.length > 0 || (isRepeated && elements.length > 1) ? undefined : tailOf(elements.at(-1), isRepeated)
+    const options = last.alternatives.map(({ elements }) => elements)
+    if (!isRepeated) return options.length === 1 ? tailOf(options[0].at(-1)) : undefined
+    const tails = options.flatMap((elements) => (elements.length === 1 && tailOf(elements[0], true)) || [])
+    if (tails.length === 0) return undefined
+    return {
+      source: tails.map(({ source }) => source).join("|"),
+      characters: unite(tails.map((tail) => tail.characters)),
+    }
   }
   const characters = isRepeated && last && charactersIn(last)
   return characters ? { source: last.raw, characters } : undefined

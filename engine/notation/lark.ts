@@ -1,5 +1,6 @@
 // A Lark grammar as named rules. Each terminal becomes one pattern, with what may be ignored written before it.
 import * as v from "valibot"
+import { EspalierError } from "../errors.ts"
 import { parseJson } from "../json.ts"
 import { jsonState } from "../matcher/json/index.ts"
 import { type CharSet, single } from "../matcher/regex/char-set.ts"
@@ -12,6 +13,7 @@ import {
   IGNORED_RULE,
   isIgnoredRule,
   type GrammarNode,
+  type JsonWhitespace,
   type NodeOf,
   type SpanOptions,
   type Stop,
@@ -33,6 +35,28 @@ const SUBSTRING = v.union([
   v.strictObject({ substring_words: v.string() }),
   v.strictObject({ substring_chars: v.string() }),
 ])
+
+/** llguidance's options for the layout of `%json`, which stand in its schema. */
+const LAYOUT = v.object({
+  "x-guidance": v.object({
+    whitespace_flexible: v.optional(v.boolean(), true),
+    whitespace_pattern: v.nullish(v.string()),
+    item_separator: v.optional(v.string(), ","),
+    key_separator: v.optional(v.string(), ":"),
+  }),
+})
+
+function whitespaceOf(schema: unknown): JsonWhitespace {
+  if (!v.is(LAYOUT, schema)) return "flexible"
+  const layout = v.parse(LAYOUT, schema)["x-guidance"]
+  const separators = layout.whitespace_pattern == null && layout.item_separator + layout.key_separator
+  if (separators === ",:") return layout.whitespace_flexible ? "flexible" : "compact"
+  if (separators === ", : ") return "spaced"
+  throw new EspalierError(
+    "unsupported",
+    'x-guidance may set the separators to ", " and ": ", and no whitespace_pattern.',
+  )
+}
 
 /**
  * A grammar from the text of a Lark file, as Lark or llguidance would read it. It starts at the rule `start`.
@@ -223,7 +247,8 @@ class LarkRules {
 
   #json(expression: TextRange & { json: string }): GrammarNode {
     return this.#source.checking(expression, () => {
-      const node = json(expression.json, { whitespace: "flexible", extraKeys: true }).node as NodeOf<"json">
+      const whitespace = whitespaceOf(parseJson(expression.json))
+      const node = json(expression.json, { whitespace, extraKeys: true }).node as NodeOf<"json">
       jsonState(node.schema, node)
       return node
     })

@@ -1,4 +1,5 @@
 // Lark's regexes are Python's, and llguidance's are Rust's. This writes either as JavaScript's, for the flag `v`.
+import { combinesClasses } from "../matcher/json/schema/dialect.ts"
 import { escapeMember, escapeText, type GrammarText } from "./grammar-text.ts"
 
 const SPACES = String.raw`\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`
@@ -97,6 +98,7 @@ function opening(piece: string, outside: string, inside: string, refuse: (what: 
 function translateClass(piece: string, refuse: (what: string) => never, invalid: (problem: string) => never): string {
   const opener = piece[1] === "^" ? "[^" : "["
   const members = piece.slice(opener.length, -1).match(MEMBER) ?? invalid("This class is never closed.")
+  if (combinesClasses(members.join(""))) refuse("A class inside a class, or an operation on classes,")
   const write = (member: string): string => classOf(member) ?? escapeMember(characterOf(member, invalid))
   let written = opener
   for (let at = 0; at < members.length; at++) {

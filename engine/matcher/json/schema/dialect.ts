@@ -47,14 +47,18 @@ function translate(token: string, negation: string, members: string, stray: stri
   if (token.startsWith("{")) return `{0${token.slice(1)}`
   if (token.startsWith("\\")) return translateEscape(token)
 
-  const bare = members.replaceAll(IN_CLASS, "_")
-  if (OPERATION.test(members) || (bare.includes("[") && (stray || /\[\w-\w/.test(bare)))) {
+  if (combinesClasses(members) || (stray && members.replaceAll(IN_CLASS, "_").includes("["))) {
     throw foreign(`A class inside a class, or an operation on classes (${token})`)
   }
   const inside = members
     .replaceAll(IN_CLASS, (member) => (member.startsWith("[") ? posixClass(member) : translateEscape(member)))
     .replace(/^\]/, String.raw`\]`)
   return `[${negation}${inside}]${stray && String.raw`\]`}`
+}
+
+/** Whether the inside of a class has another class or an operation, which only Rust reads as such. */
+export function combinesClasses(members: string): boolean {
+  return OPERATION.test(members) || /\[\w-\w/.test(members.replaceAll(IN_CLASS, "_"))
 }
 
 function posixClass(member: string): string {
