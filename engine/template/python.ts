@@ -1,7 +1,7 @@
 // What templates took from Python and from Guidance's model object, where they were first run.
 import { isRecord } from "../program/copy-plain.ts"
 import type { Expression } from "./syntax.ts"
-import { entriesOf, toText } from "./values.ts"
+import { entriesOf, toNumber, toText } from "./values.ts"
 
 export const DEFAULT_SYSTEM_PROMPT = "You are a helpful assistant."
 
@@ -35,6 +35,25 @@ function strip(text: string, characters: unknown, sides: "start" | "end" | "both
   return first < 0 ? "" : all.slice(sides === "end" ? 0 : first, sides === "start" ? all.length : last + 1).join("")
 }
 
+/** The most splits or replacements. In Python a negative one is no limit. */
+function limitOf(count: unknown): number {
+  return count == null || toNumber(count) < 0 ? Infinity : toNumber(count)
+}
+
+/** After `maxsplit` splits, the rest of the text is the last item. */
+function split(text: string, ...args: unknown[]): string[] {
+  const named = isRecord(args.at(-1)) ? (args.pop() as Record<string, unknown>) : {}
+  const [separator = named.sep, count = named.maxsplit] = args
+  const most = limitOf(count)
+  if (separator == null) {
+    const words = [...text.matchAll(/\S+/g)]
+    return words.slice(0, most + 1).map((word, index) => (index < most ? word[0] : text.slice(word.index)))
+  }
+  if (typeof separator !== "string") return text.split(separator as RegExp, count as number)
+  const items = text.split(separator)
+  return items.length > most ? [...items.slice(0, most), items.slice(most).join(separator)] : items
+}
+
 const STRING_METHODS = new Map(
   Object.entries<Method<string>>({
     lower: (text) => text.toLowerCase(),
@@ -50,9 +69,12 @@ const STRING_METHODS = new Map(
       entriesOf(list)
         .map(([, item]) => toText(item))
         .join(text),
-    split: (text, ...args) => (args.length > 0 ? text.split(...(args as [string])) : (text.match(/\S+/g) ?? [])),
-    replace: (text, old, by) =>
-      typeof old === "string" ? text.replaceAll(old, () => toText(by)) : text.replace(old as RegExp, toText(by)),
+    split,
+    replace: (text, old, by, count) => {
+      if (typeof old !== "string") return text.replace(old as RegExp, toText(by))
+      let left = limitOf(count)
+      return text.replaceAll(old, () => (left-- > 0 ? toText(by) : old))
+    },
   }),
 )
 

@@ -1,5 +1,6 @@
 import { EspalierError, messageOf } from "../errors.ts"
 import { Grammar } from "../grammar/index.ts"
+import { childrenOf } from "../grammar/nodes.ts"
 import type { ChatRole } from "../program/messages.ts"
 import { isRecord } from "../program/copy-plain.ts"
 import type { State } from "../program/index.ts"
@@ -49,8 +50,13 @@ class Interpreter implements ExpressionScope {
     const template = parseTemplate(text)
     const { needs, usesRoles } = analyze(template)
     // Better now than after a minute of generation.
-    const missing = needs.find(({ name, certain }) => certain && !shared.variables.has(name))
-    if (missing) throw unknownName(template.source, missing)
+    const missing = needs.filter(({ name, certain }) => certain && !shared.variables.has(name))
+    if (missing.length > 0) {
+      const used = [...new Set(needs.map(({ name }) => name))]
+      const captures = used.flatMap((name) => capturesOf(shared.variables.get(name)))
+      const unknown = missing.find(({ name }) => !captures.includes(name))
+      if (unknown) throw unknownName(template.source, unknown)
+    }
     shared.output.usesRoles ||= usesRoles
     await new Interpreter(template.source, shared, depth).#nodes(template.nodes)
   }
@@ -91,8 +97,9 @@ class Interpreter implements ExpressionScope {
         `"${this.source.slice(expression.from, expression.to)}" has no value.`,
       )
     }
-    if (value instanceof Grammar) await this.#output.append(value)
-    else this.#output.write(toText(value))
+    if (!(value instanceof Grammar)) return this.#output.write(toText(value))
+    const lm = await this.#output.append(value)
+    for (const name of capturesOf(value)) if (lm.has(name)) this.variables.adopt(name)
   }
 
   async runNested(call: { name: string; args: Argument[] } & Range): Promise<unknown> {
@@ -275,4 +282,11 @@ class Interpreter implements ExpressionScope {
 function nameOf(node: Node): string | undefined {
   if (node.type === "print") return commandOf(node.value)?.name
   return node.type === "block" ? node.sections[0].name : undefined
+}
+
+/** The names that a value may capture where it is printed: none, unless it is a grammar. */
+function capturesOf(value: unknown): string[] {
+  const nodes = new Set(value instanceof Grammar ? [value.node] : [])
+  for (const node of nodes) for (const child of childrenOf(node)) nodes.add(child)
+  return [...nodes].flatMap(({ name }) => name ?? [])
 }

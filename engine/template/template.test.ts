@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs"
 import { describe, expect, test } from "vitest"
 import { localRunner } from "../decode/local-runner.ts"
-import { regex, start } from "../index.ts"
+import { regex, select, start } from "../index.ts"
 import { parseNotebook, readNotebookFile } from "../notebook/format.ts"
 import { runNotebook } from "../workspace/run-notebook.ts"
 import { END, scripted, textOfIds, toyTokenizer, wanting } from "../testing/scripted.ts"
@@ -30,6 +30,10 @@ describe("as in Guidance 0.0.64", () => {
     [
       "{{x.strip()}}|{{x.upper()}}|{{x.replace('a', 'o')}}|{{x.split()}}|{{x.rstrip('a ')}}",
       'a ba| A BA | o bo |["a","ba"]| a b',
+    ],
+    [
+      "{{'a:b:c'.split(':', 1)}}{{' a b  c '.split(maxsplit=1)}}{{x.split(None)}}{{x.replace('a', 'o', 1)}}",
+      '["a","b:c"]["a","b  c "]["a","ba"] o ba ',
     ],
     ["{{#each m.keys()}}{{this}}{{/each}}{{m.get('z', 2)}}{{#if m.items}}!{{/if}}", "k2"],
     ["{{set 'v' (parse '{{m.k}}!')}}<{{v}}>", "<1!>"],
@@ -362,4 +366,10 @@ describe("in a notebook", () => {
       queries.length > 0,
     )
   })
+})
+
+test("what a printed grammar captures can be used after it, and replaces a variable of that name", async () => {
+  const size = select(["big"], { name: "picked" })
+  expect(await render("{{size}}={{picked}}", { size })).toBe("big=big")
+  expect(await render("{{picked}} {{size}}={{picked}}", { size, picked: "old" })).toBe("old big=big")
 })
