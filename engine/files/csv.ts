@@ -3,7 +3,8 @@ import Papa from "papaparse"
 import { checkShape, listNames, MAX_COLUMNS, problemAt } from "./problem.ts"
 
 /** Of two that fit as well, the first wins. Only with its space does a separator let a quoted value follow one. */
-const SEPARATORS = ["\t", ", ", ",", "; ", ";", "|"]
+const SEPARATORS = ["\t", "; ", ";", ", ", ",", "|"]
+const QUOTED = /^"([^"]*(?:""[^"]*)*)"$/
 /** The layout is judged by the start of the file. */
 const SAMPLE = { length: 1_000_000, records: 100 }
 const MAX_TITLE_LINES = 5
@@ -46,9 +47,15 @@ export function readCsv(name: string, text: string): { columns: string[]; rows: 
     if (!header) return void (columns = columnsOf(name, (header = record)))
     if (fields.length < header.width || width > header.width) throw misfit(name, record, header, separator)
     if (header.width === 1 && rows.length < MAX_TITLE_LINES) checkNotHeader(name, record, header)
+    if (rows.length === 0 && record.isAfterEmptyRow) checkNotTitle(name, text, record, header, separator)
     if (columns.length < header.width) checkNamed(name, record, header)
     rows.push(Object.fromEntries(columns.map(([column, at]) => [column, fields[at]])))
   })
+  // A sheet's table need not start in its first column.
+  if (columns[0]?.[0] === "" && !rows.some((row) => row[""])) {
+    columns.shift()
+    for (const row of rows) delete row[""]
+  }
   return { columns: columns.map(([column]) => column), rows }
 }
 
@@ -60,7 +67,7 @@ function eachRecord(text: string, delimiter: string, isUnquoted: boolean, visit:
     fastMode: isUnquoted || undefined,
     step({ data, errors, meta }) {
       const source = text.slice(start, meta.cursor)
-      const fields = data.map((field, at) => (at < MAX_COLUMNS ? trimUnlessQuoted(field, source) : field))
+      const fields = data.map((field, at) => (at < MAX_COLUMNS ? trimUnlessQuoted(field, source, isUnquoted) : field))
       const width = fields.findLastIndex(Boolean) + 1
       const hasBadQuote = errors.length > 0
       if (width > 0 || hasBadQuote) visit({ line, fields, width, isAfterEmptyRow, hasBadQuote })
@@ -71,16 +78,19 @@ function eachRecord(text: string, delimiter: string, isUnquoted: boolean, visit:
   })
 }
 
-function trimUnlessQuoted(field: string, source: string): string {
+function trimUnlessQuoted(field: string, source: string, isUnquoted: boolean): string {
   const trimmed = field.trim()
-  return trimmed === field || source.includes(`"${field.replaceAll('"', '""')}"`) ? field : trimmed
+  if (trimmed === field || source.includes(`"${field.replaceAll('"', '""')}"`)) return field
+  // Papa Parse takes quotation marks that follow a space for text.
+  return isUnquoted ? trimmed : (QUOTED.exec(trimmed)?.[1].replaceAll('""', '"') ?? trimmed)
 }
 
 /** The separator is the one that Excel's `sep=` line names, or else the one by which most rows fit their header. */
 function findLayout(name: string, text: string): CsvLayout {
   const declared = /^"?sep=(.)"?[,;\t ]*$/im.exec(text.slice(0, text.indexOf("\n")))?.[1]
   const firstLine = declared ? 2 : 1
-  let best = { separator: declared ?? (/\.tsv$/i.test(name) ? "\t" : ","), headerLine: firstLine, fitting: 0, width: 0 }
+  let best: CsvLayout = { separator: declared ?? (/\.tsv$/i.test(name) ? "\t" : ","), headerLine: firstLine }
+  let bestMerits = [0, 0, 0, 0]
   for (const separator of declared ? [declared] : SEPARATORS) {
     const records: CsvRecord[] = []
     eachRecord(text.slice(0, SAMPLE.length), separator, false, (record) => {
@@ -93,8 +103,13 @@ function findLayout(name: string, text: string): CsvLayout {
     // Otherwise one column of prose, with a comma here and there, would pass for a title and a table.
     const isProse = !isAfterEmptyRow && (separator.endsWith(" ") || lineOf(text, line).includes(`${separator} `))
     if (at > 0 && (isProse || fitting < Math.max(2, records.length / 2))) continue
-    if (fitting > best.fitting || (fitting === best.fitting && width > best.width)) {
-      best = { separator, headerLine: line, fitting, width }
+    // A wrong separator cuts quoted values in two. Where all else is equal, commas are decimal or part of a name.
+    const cutValues = fields.filter((field) => field.includes('"')).length
+    const isRareInText = fitting > 1 && /[\t;]/.test(separator)
+    const merits = [fitting, -cutValues, Number(isRareInText), width]
+    if ((merits.map((merit, place) => merit - bestMerits[place]).find(Boolean) ?? 0) > 0) {
+      best = { separator, headerLine: line }
+      bestMerits = merits
     }
   }
   return best
@@ -143,9 +158,27 @@ function checkNamed(name: string, { line, fields }: CsvRecord, header: CsvRecord
   throw problemAt(name, line, `column ${column} has a value, but the header on line ${header.line} gives it no name.`)
 }
 
+/** A title with a comma in it has as many values as a table of two columns. The space after the comma gives it away. */
+function checkNotTitle(
+  name: string,
+  text: string,
+  { line, fields }: CsvRecord,
+  header: CsvRecord,
+  separator: string,
+): void {
+  const [above, own] = [lineOf(text, header.line), lineOf(text, line)]
+  const isProse = (source: string): boolean => source.includes(`${separator} `) && !source.includes('"')
+  if (!isProse(above) || isProse(own) || !fields.every((field) => /^\p{L}/u.test(field))) return
+  throw twoHeaders(name, line, own, header.line, above)
+}
+
 /** In a table of one column, several words, an empty row and then one word may well be a title and the header. */
 function checkNotHeader(name: string, { line, fields, isAfterEmptyRow }: CsvRecord, header: CsvRecord): void {
   if (!isAfterEmptyRow || !/^[\p{L}_]+$/u.test(fields[0]) || !header.fields[0].includes(" ")) return
-  const which = `the header may be ${listNames([fields[0]])}, or ${listNames([header.fields[0]])} on line ${header.line}`
-  throw problemAt(name, line, `${which}. Delete the title above it, or else the empty row.`)
+  throw twoHeaders(name, line, fields[0], header.line, header.fields[0])
+}
+
+function twoHeaders(name: string, line: number, text: string, lineAbove: number, textAbove: string): Error {
+  const which = `the header may be ${listNames([text])}, or ${listNames([textAbove])} on line ${lineAbove}`
+  return problemAt(name, line, `${which}. Delete the title above it, or else the empty row.`)
 }

@@ -24,7 +24,8 @@ export function readJson(name: string, text: string, firstLine = 1): unknown {
 export function readJsonRows(name: string, text: string): { columns: string[]; rows: Row[] } {
   const lines = text.trimStart().startsWith("[") ? [] : text.split("\n")
   const filled = lines.flatMap((line, at) => (line.trim() ? at : []))
-  const isOneALine = filled.length > 1 ? lines[filled[0]].trimEnd().endsWith("}") : !/\.json$/i.test(name)
+  const [first, second] = filled.slice(0, 2).map((at) => lines[at])
+  const isOneALine = second ? first.trimEnd().endsWith("}") || second.startsWith("{") : !/\.json$/i.test(name)
   checkShape(name, filled.length, 0)
   const rows =
     filled.length > 0 && isOneALine ? filled.map((at) => rowOnLine(name, lines[at], at + 1)) : rowsOfArray(name, text)

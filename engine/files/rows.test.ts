@@ -31,6 +31,8 @@ describe("a table", () => {
     ["a title with a comma", `Reviews, March\n\n${CLEAN}`],
     ["details above, and semicolons", `Source;Shop\nDate;May\n\n${separatedBy(";")}`],
     ["spaces around names and values", CLEAN.replace("id,text", " id ,text ").replace("good", " good ")],
+    ["an empty first column", CLEAN.replace(/^(id|\d)/gm, ",$1")],
+    ["spaces before a quoted value", CLEAN.replace("good", '   "good"').replace('a 5" disk', ' "a 5"" disk"')],
     ["a separator after each row", CLEAN.replace(/(label|good|bad|,)\n/g, "$1,\n")],
   ])("reads the same with %s", (_, text) => expect(rowsOf(text)).toEqual(ROWS))
 
@@ -54,6 +56,9 @@ describe("a table", () => {
         { name: "b", score: "2,5" },
       ],
     ],
+    ["commas in its names and numbers", "Size, cm;Mass, kg\n1,5;2,5\n", [{ "Size, cm": "1,5", "Mass, kg": "2,5" }]],
+    ["semicolons in quotes", 'id,"lat;lon"\n1,"2;3"\n', [{ id: "1", "lat;lon": "2;3" }]],
+    ["an empty row below its header", "text, label\n\nFine, good\n", [{ text: "Fine", label: "good" }]],
     ["row numbers", ",text\n0,a\n", [{ "": "0", text: "a" }]],
     ["an empty column", "a,,b\n1,,2\n", [{ a: "1", b: "2" }]],
     ["a header alone", "a,b\n", []],
@@ -83,6 +88,7 @@ describe("a table", () => {
     ['a,b\n"1,2\nsay "hi",3\n', 'a.csv, line 2: a value opens with "'],
     ["a,b,a\n1,2,3\n", 'a.csv, line 1: the header has two columns named "a".'],
     ["a,,c\n1,2,3\n", "a.csv, line 2: column 2 has a value, but the header on line 1 gives it no name."],
+    ["Reviews, May\n\ntext,label\nFine,good\n", 'a.csv, line 3: the header may be "text,label", or "Reviews, May"'],
     [" \n", "a.csv is empty."],
   ])("is refused with its line and cause: %j", (text, message) => expect(() => rowsOf(text)).toThrow(message))
 
@@ -109,6 +115,7 @@ describe("JSON", () => {
 
   test.each([
     ["a.jsonl", '{"a":1}\n\n{"a":NaN}', 'a.jsonl, line 3: this is not JSON (invalid symbol, at "NaN}").'],
+    ["a.jsonl", '{"a":1\n{"a":2}', "a.jsonl, line 1: this is not JSON (close brace expected"],
     ["a.jsonl", '{"a":1}\n[2]', "a.jsonl, line 2: a row must be an object"],
     ["a.json", '[\n{"a":1},\n{"a":2},\n]', "a.json, line 4: this is not JSON (value expected"],
     ["a.json", '[\n{"a":1}', "a.json, line 2: this is not JSON (close bracket expected, at the end)."],
