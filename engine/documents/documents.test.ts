@@ -12,6 +12,24 @@ const sample = (name) => ({ name, bytes: new Uint8Array(readFileSync(new URL(`sa
 const byWords = (documents, options = {}) => index(documents, { embeddings: false, onProblem() {}, ...options })
 const textOf = async (document) => (await byWords([document])).text(document.name)
 
+/** Each line is its height on the page and its text. PDF.js finds the objects without a table of them. */
+function pdfOf(pages, matrix = "1 0 0 1 0 0") {
+  const font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+  const objects = [
+    "<</Type/Catalog/Pages 2 0 R>>",
+    `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, at) => `${3 + 2 * at} 0 R`).join(" ")}]>>`,
+    ...pages.flatMap((lines, at) => {
+      const drawn = `${matrix} cm ${lines.map(([y, text]) => `BT /F 10 Tf 72 ${y} Td (${text}) Tj ET`).join(" ")}`
+      return [
+        `<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]${font}/Contents ${4 + 2 * at} 0 R>>`,
+        `<</Length ${drawn.length}>>\nstream\n${drawn}\nendstream`,
+      ]
+    }),
+  ]
+  const body = objects.map((object, at) => `${at + 1} 0 obj\n${object}\nendobj\n`).join("")
+  return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R>>\n%%EOF`)
+}
+
 describe("formats", () => {
   test("a PDF's lines, hyphens, header and page numbers do not break its sentences", async () => {
     const text = await textOf(sample("rules.pdf"))
@@ -46,6 +64,58 @@ describe("formats", () => {
     const text = `<title>T</title><nav>Home</nav><h1>Pe<i>a</i>rs</h1><script>x()</script><p hidden>No<p>1 &lt;\n 2<br>3`
     expect(await textOf({ name: "a.html", text })).toBe("Pears\n\n1 < 2\n3")
   })
+
+  test.each([
+    ["a question on a button", "<h2><button>Refunds?</button></h2><p hidden=until-found>Yes.", "Refunds?\n\nYes."],
+    [
+      "empty cells",
+      "<table><tr><td>A<td>B<td>C<tr><td>1<td><td>3<tr><td><td>2<td></table>End",
+      "A | B | C\n1 | | 3\n| 2\n\nEnd",
+    ],
+    ["a table for its layout", "<table><tr><td><h1>Fees</h1><p>One<p>Two</table>", "Fees\n\nOne\n\nTwo"],
+    ["XHTML's empty elements", '<head><title/><script src="a.js"/></head><p>Pears</p>', "Pears"],
+    ["a power", "10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"],
+    ["text that is struck out", "It costs <del>20</del><ins>25</ins>.", "It costs 25."],
+  ])("HTML keeps its meaning with %s", async (_, text, expected) => {
+    expect(await textOf({ name: "a.html", text })).toBe(expected)
+  })
+
+  test("a PDF's head of two lines, and a foot whose numbers start late, stay out of its sentences", async () => {
+    const page = (number, text) => [
+      [810, "Garden Club"],
+      [799, "For members"],
+      [400, text],
+      [40, `Rules 2026, page ${number}`],
+    ]
+    const bytes = pdfOf([page(11, "Water is drawn twice"), page(12, "a week.")])
+    expect(await textOf({ name: "a.pdf", bytes })).toBe("Water is drawn twice a week.")
+  })
+
+  test("an amount at the foot of a PDF is no page number", async () => {
+    const bytes = pdfOf([
+      [
+        [400, "Total due:"],
+        [60, "$1200"],
+      ],
+    ])
+    expect(await textOf({ name: "a.pdf", bytes })).toContain("$1200")
+  })
+
+  test.each(["0 1 -1 0 595 0", "0 -1 1 0 0 842", "-1 0 0 -1 595 842"])(
+    "a PDF's text may be turned by %s",
+    async (turn) => {
+      const bytes = pdfOf(
+        [
+          [
+            [400, "Water is drawn twice"],
+            [386, "a week."],
+          ],
+        ],
+        turn,
+      )
+      expect(await textOf({ name: "a.pdf", bytes })).toBe("Water is drawn twice a week.")
+    },
+  )
 
   test.each([
     ["CRLF and a byte order mark", (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`)],

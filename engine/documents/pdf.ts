@@ -68,11 +68,12 @@ export async function readPdf(name: string, bytes: Uint8Array, signal?: AbortSig
 
 /** In the order in which they were written, which is the reading order in nearly every PDF. */
 async function linesOf(page: PdfPage): Promise<PrintedLine[]> {
-  const viewport = page.getViewport({ scale: 1 })
+  const items = (await page.getTextContent()).items.filter((item) => "str" in item)
+  const viewport = page.getViewport({ scale: 1, rotation: uprightRotation(items) })
   const lines: PrintedLine[] = []
   let longest = 0
-  for (const item of (await page.getTextContent()).items) {
-    if (!("str" in item) || item.str === "") continue
+  for (const item of items) {
+    if (item.str === "") continue
     const [, , skew, height, x, y] = item.transform as number[]
     const [left, top] = viewport.convertToViewportPoint(x, y) as number[]
     const size = Math.round(2 * Math.hypot(skew, height)) / 2
@@ -90,6 +91,18 @@ async function linesOf(page: PdfPage): Promise<PrintedLine[]> {
     }
   }
   return lines.map((line) => ({ ...line, text: line.text.replace(/\s+/g, " ").trim() }))
+}
+
+/** In degrees: the turn of the page that makes most of its text run from left to right. */
+function uprightRotation(items: { str: string; transform: number[] }[]): number {
+  const characters = [0, 0, 0, 0]
+  for (const {
+    str,
+    transform: [across, up],
+  } of items) {
+    characters[Math.round(Math.atan2(up, across) / (Math.PI / 2)) & 3] += str.length
+  }
+  return 90 * characters.indexOf(Math.max(...characters))
 }
 
 /** The characters of all that takes room on the page, in the order in which it is drawn. */

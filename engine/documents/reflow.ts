@@ -26,6 +26,8 @@ interface Typography {
 
 /** Headers and footers lie within this share of the page's height from its edge. */
 const MARGIN = 0.12
+const MAX_MARGIN_LINES = 3
+const PAGE_NUMBER = /^[-–—~|·•([ ]*(page )?\d{1,4}( ?(of|\/) ?\d{1,4})?[-–—~|·•.)\] ]*$/i
 const HEADING_SCALE = 1.14
 const SENTENCE_END = /[\p{Sentence_Terminal}:]["'\p{Pe}\p{Pf}]*$/u
 const BULLET = /^[•●◦▪‣\uf0b7\uf0a7] ?/
@@ -116,23 +118,40 @@ function typographyOf(lines: PrintedLine[]): Typography {
 function withoutRunningText(pages: PrintedLine[][]): PrintedLine[][] {
   const margins = pages.map((lines, index) => {
     const byPlace = lines.toSorted((a, b) => a.top - b.top)
-    const standsApart = (line: PrintedLine, next?: PrintedLine): boolean =>
-      next !== undefined && Math.abs(line.depth - 0.5) > 0.5 - MARGIN && Math.abs(next.top - line.top) > 1.6 * line.size
-    const outermost = [byPlace.slice(0, 2), byPlace.slice(-2).reverse()].filter(([line, next]) =>
-      standsApart(line, next),
-    )
-    const withoutNumber = (text: string): string => text.replace(new RegExp(`\\b${index + 1}\\b`), "#")
-    return outermost.map(([line]) => ({ line, keys: [line.text, withoutNumber(line.text)] }))
+    return [byPlace, byPlace.toReversed()]
+      .map(marginBlockOf)
+      .flatMap((block) => block.map((line) => ({ line, isAlone: block.length === 1, keys: keysOf(line.text, index) })))
   })
   const counts = new Map<string, number>()
-  for (const key of margins.flat().flatMap(({ keys }) => [...new Set(keys)]))
-    counts.set(key, (counts.get(key) ?? 0) + 1)
-  const isRunning = (key: string): boolean =>
-    /^\W*(page )?\d{1,4}( ?(of|\/) ?\d{1,4})?\W*$/i.test(key) ||
-    (counts.get(key)! >= Math.max(2, 0.4 * pages.length) && !key.endsWith("."))
-  return pages.map((lines, index) =>
-    lines.filter((each) => !margins[index].some(({ line, keys }) => line === each && keys.some(isRunning))),
+  for (const keys of margins.map((lines) => new Set(lines.flatMap((each) => each.keys))))
+    for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1)
+  const isRepeated = (key: string): boolean => counts.get(key)! >= Math.max(2, 0.4 * pages.length) && !key.endsWith(".")
+  const running = new Set(
+    margins
+      .flat()
+      .flatMap(({ line, isAlone, keys }) =>
+        (isAlone && PAGE_NUMBER.test(line.text)) || keys.some(isRepeated) ? line : [],
+      ),
   )
+  return pages.map((lines) => lines.filter((line) => !running.has(line)))
+}
+
+/** The first few of these lines, if they lie in the page's margin and stand apart from the rest. */
+function marginBlockOf(fromEdge: PrintedLine[]): PrintedLine[] {
+  const block = fromEdge.slice(0, MAX_MARGIN_LINES)
+  const count = block.findIndex(({ top, size }, at) => Math.abs(fromEdge[at + 1]?.top - top) > 1.6 * size) + 1
+  return count > 0 && Math.abs(block[count - 1].depth - 0.5) > 0.5 - MARGIN ? block.slice(0, count) : []
+}
+
+/** What a running line has in common from page to page: its text, or that with a number that keeps step with the pages. */
+function keysOf(text: string, page: number): string[] {
+  const numbers = Array.from(text.matchAll(/\b\d{1,4}\b/g))
+  return [
+    text,
+    ...numbers.map(
+      ({ 0: digits, index }) => `${text.slice(0, index)}\0${Number(digits) - page}${text.slice(index + digits.length)}`,
+    ),
+  ]
 }
 
 function quantile(values: number[], share: number): number | undefined {
