@@ -7,13 +7,18 @@ import { inert } from "./terminal.ts"
 import { catchUncaught } from "./uncaught.ts"
 
 const { stdin, stdout, stderr, env } = process
+const args = process.argv.slice(2)
 // Standard output is the command's alone, whatever a library or a cell has to say.
 globalThis.console = new Console(stderr)
 
 // Each row that runs at once listens for the one Stop, which Node would take for a leak.
 setMaxListeners(0)
-// The reader of a pipe may leave early, as `head` does.
-stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? EXIT.ok : EXIT.cell))
+// The reader of a pipe may leave early, as `head` does. An evaluation still owes its reports and its exit code.
+stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exit(EXIT.cell)
+  else if (args[0] !== "eval") process.exit()
+})
+stderr.on("error", () => {})
 catchUncaught((message) => {
   stderr.write(`${inert(message)}\n`)
   process.exitCode = EXIT.cell
@@ -23,7 +28,7 @@ process.once("beforeExit", () => {
   process.exit(EXIT.cell)
 })
 
-const code = await main(process.argv.slice(2), { stdin, stdout, stderr, env })
+process.exitCode = (await main(args, { stdin, stdout, stderr, env })) || process.exitCode
 // A cell may have left timers or sockets open, so the process is ended, once its output has drained.
 await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))))
-process.exit(code || process.exitCode)
+process.exit()

@@ -36,8 +36,14 @@ export async function filePlaces(args: Pick<Arguments<"file">, "assignments" | "
   return { folder: dirname(args.positionals[0]), paths }
 }
 
-/** A workspace's `openFile`. No name leads out of the folder, since a served notebook may take one from a request. */
-export function diskFiles({ folder, paths = {} }: FilePlaces): (name: string) => Promise<Attachment> {
+/**
+ * A workspace's `openFile`. No name leads out of the folder, since a served notebook may take one from a request.
+ * `onRead` hears the path of each file that is read, and may throw.
+ */
+export function diskFiles(
+  { folder, paths = {} }: FilePlaces,
+  onRead?: (path: string) => void,
+): (name: string) => Promise<Attachment> {
   const given = new Map(Object.entries(paths).map(([name, path]) => [resolve(folder, name), path]))
   return async (name) => {
     const inFolder = resolve(folder, name)
@@ -49,9 +55,11 @@ export function diskFiles({ folder, paths = {} }: FilePlaces): (name: string) =>
     if (!given.has(inFolder) && (within.split(sep)[0] === ".." || isAbsolute(within))) {
       throw refusal("It is outside the notebook's folder.")
     }
-    const bytes = await readAtMost(given.get(inFolder) ?? inFolder, MAX_FILE_BYTES).catch((cause: unknown) => {
+    const path = given.get(inFolder) ?? inFolder
+    const bytes = await readAtMost(path, MAX_FILE_BYTES).catch((cause: unknown) => {
       throw refusal(messageOf(cause))
     })
+    onRead?.(path)
     return createAttachment(name, new Blob([bytes]))
   }
 }

@@ -1,4 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest"
 import { readRows } from "../../engine/files/rows.ts"
@@ -102,6 +104,26 @@ test("what was evaluated before a cell failed is still reported", async () => {
   const { evaluate } = await serve()
   const { code, stdout } = await evaluate(notebook(`${source()}\nthrow new Error("Later")`), "--json")
   expect([code, JSON.parse(stdout).results.length]).toEqual([1, 2])
+})
+
+test("a reader that leaves its pipe costs neither the report nor the exit code", { timeout: 120_000 }, async () => {
+  const [{ url }, report] = [await serve(), join(scratchFolder(), "r.json")]
+  const args = ["eval", notebook(), "--server", url, "--min", "0.8", "--out", report]
+  const command = spawn(process.execPath, ["--import", "tsx", "cli/bin.ts", ...args])
+  onTestFinished(() => void command.kill())
+  command.stdout.destroy()
+  command.stderr.destroy()
+  expect(await once(command, "exit")).toEqual([4, null])
+  expect(JSON.parse(readFileSync(report, "utf8")).passed).toBe(false)
+})
+
+test("a report does not replace the rows, and a run that fails leaves no empty one", async () => {
+  const { evaluate } = await serve()
+  const path = notebook()
+  const [rows, junit] = ["rows.json", "junit.xml"].map((name) => join(dirname(path), name))
+  const { code, stderr } = await evaluate(path, "--out", rows, "--out", junit)
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`--out would replace ${rows}`)])
+  expect([JSON.parse(readFileSync(rows, "utf8")), existsSync(junit)]).toEqual([ROWS, false])
 })
 
 test.each([

@@ -1,4 +1,5 @@
 // `espalier eval`: runs a notebook on each model, and reports its evaluations side by side.
+import { existsSync, realpathSync } from "node:fs"
 import { extname } from "node:path"
 import { formatCsv, formatJson, formatJunit } from "../../engine/evaluation/formats/index.ts"
 import { reaches, summaryOf, titlesOf, type Grid } from "../../engine/evaluation/index.ts"
@@ -39,7 +40,21 @@ export async function evaluateNotebook(commandLine: string[], terminal: Terminal
   const notebook = await openNotebook(args.positionals)
   const models = chooseModels(args, notebook, terminal)
   const formats = args.all("out").map(formatOf)
-  const writers = await Promise.all(args.all("out").map((path) => openOutput("out", path)))
+  let reports = await Promise.all(
+    args
+      .all("out")
+      .map(async (path, index) => ({ path, format: formats[index], write: await openOutput("out", path) })),
+  )
+
+  /** A report that is named after its notebook may well have the name of its rows. */
+  function onRead(read: string): void {
+    const others = reports.filter(
+      ({ path }) => !existsSync(path) || realpathSync.native(path) !== realpathSync.native(read),
+    )
+    if (others.length === reports.length) return
+    reports = others
+    throw new UsageError(`--out would replace ${read}, which the notebook reads. Give the report another name.`)
+  }
 
   const made: ModelGrids[] = []
   let grids: Grid[]
@@ -47,13 +62,14 @@ export async function evaluateNotebook(commandLine: string[], terminal: Terminal
     for (const model of models) {
       const own: Grid[] = []
       made.push({ model: model.name, grids: own })
-      await runOnce({ args, notebook, model, terminal, onGrid: (grid) => own.push({ ...grid, min: min ?? grid.min }) })
+      const onGrid = (grid: Grid): void => void own.push({ ...grid, min: min ?? grid.min })
+      await runOnce({ args, notebook, model, terminal, onGrid, onRead })
     }
   } finally {
     // What was evaluated before a cell or a model failed is reported all the same.
     grids = sideBySide(made)
-    for (const [index, write] of grids.length > 0 ? writers.entries() : []) {
-      await write(await formats[index](grids, notebook.title || "Evaluation"))
+    for (const { format, write } of grids.length > 0 ? reports : []) {
+      await write(await format(grids, notebook.title || "Evaluation"))
     }
     const printer = new Printer(stdout, painter(stdout, env))
     if (!args.has("json")) for (const grid of grids) printSummary(grid, printer, stdout)

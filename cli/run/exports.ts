@@ -1,5 +1,6 @@
 // The files that the page exports, written from a terminal.
-import { open } from "node:fs/promises"
+import { open, rm, writeFile } from "node:fs/promises"
+import { resolve } from "node:path"
 import { messageOf } from "../../engine/errors.ts"
 import type { Notebook } from "../../engine/notebook/notebook.ts"
 import type { CellRun } from "../../engine/run/record.ts"
@@ -40,8 +41,17 @@ export async function openExports(
   }
 }
 
-/** Gives a function that replaces the file's text, once. Until then, the file keeps what it holds. */
+/** Gives a function that replaces the file's text, once. Until then, the file keeps what it holds, or is not there. */
 export async function openOutput(option: string, path: string): Promise<(text: string) => Promise<void>> {
+  const isNew = await writeFile(path, "", { flag: "wx" }).then(
+    () => true,
+    () => false,
+  )
+  if (isNew) {
+    await rm(path)
+    const absolute = resolve(path)
+    return (text) => writeFile(absolute, text)
+  }
   const file = await open(path, "a").catch((cause: unknown) => {
     throw new UsageError(`--${option}: cannot write ${path}. ${messageOf(cause)}`, { cause })
   })

@@ -45,6 +45,8 @@ interface NotebookJob {
   printer?: Printer
   /** Hears of each evaluation that comes to an end. */
   onGrid?: (grid: Grid) => void
+  /** Hears the path of each file that a cell reads, and may throw. */
+  onRead?: (path: string) => void
   /** Gets the last cell's value. */
   onValue?: (value: unknown) => void
 }
@@ -75,6 +77,7 @@ export async function runOnce({
   terminal,
   printer,
   onGrid,
+  onRead,
   onValue,
 }: NotebookJob): Promise<void> {
   const { stdout, stderr, env } = terminal
@@ -121,7 +124,7 @@ export async function runOnce({
         modelName: model.name,
         seed: model.seed,
         inputs,
-        openFile: diskFiles(places),
+        openFile: diskFiles(places, onRead),
         importModule: diskModules(places),
         loadIndexer: terminalIndexer(terminal, { ask, threads: args.integer("threads", 1, 64) }),
         search: diskSearch(env, remark),

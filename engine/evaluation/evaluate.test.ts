@@ -77,6 +77,15 @@ test("a table's strings match numbers, and the order of keys does not count", as
   expect(results[0].rows.map(({ score }) => score)).toEqual([1, 0])
 })
 
+test("a bare value is compared with what the model wrote, without the fixed text around it", async () => {
+  const { results } = await evaluate(start(backend()), {
+    rows,
+    variants: { sentence: (lm, row) => lm.user`Please ${row.text}`.assistant`It is ${select(LABELS)}.` },
+    expected: (row) => row.label,
+  })
+  expect([results[0].mean, results[0].rows[0].output]).toEqual([1, "good"])
+})
+
 test("runs as many rows at once as the model takes, and keeps their order", async () => {
   const runner = echoRunner()
   let [open, most] = [0, 0]

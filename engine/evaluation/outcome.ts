@@ -77,7 +77,7 @@ function answerOf(variables: Record<string, unknown>, appends: Appended[]): unkn
   if (values.length === 1) return values[0]
   const last = appends.findLast(({ spans }) => spans.length > 0)
   if (!last) return values.length > 0 ? variables : ""
-  return last.text.slice(Math.min(...last.spans.map(({ from }) => from)))
+  return last.text.slice(Math.min(...last.spans.map(({ from }) => from)), Math.max(...last.spans.map(({ to }) => to)))
 }
 
 /**
