@@ -42,6 +42,14 @@ test("cells import from the notebook's folder: TypeScript, JavaScript, JSON and 
   })
 })
 
+test("a JSON file's default export is all of it, as it is at each run", async () => {
+  const path = project({ "book/notebook.ts": 'import labels from "./labels.json"\nlabels' })
+  for (const json of ['{"default":"other","a":"apple"}', "null"]) {
+    writeFileSync(join(dirname(path), "labels.json"), json)
+    expect((await espalier(["run", path, "--json"])).stdout).toBe(`${json}\n`)
+  }
+})
+
 test("--file says where a module is", async () => {
   const path = scratchFile('(await import("./helpers.ts")).word')
   const other = scratchFile('export const word: string = "moved"', "other.ts")
