@@ -1,6 +1,6 @@
 // What `%ignore` lets stand before each terminal of a Lark grammar.
 import type { AST } from "@eslint-community/regexpp"
-import { type CharSet, includes, SPACES, unite } from "../matcher/regex/char-set.ts"
+import { type CharSet, includes, invert, single, SPACES, subtract, unite } from "../matcher/regex/char-set.ts"
 import { charactersOf } from "../matcher/regex/classes.ts"
 import { alternativesOf } from "./terminal.ts"
 
@@ -47,6 +47,17 @@ export class Ignored {
     const mayEndBlank = !blanks.every(swallows)
     if (comments.length === 0) return mayEndBlank ? blank : ""
     return mayEndBlank ? `${blank}(?:(?:${comments.join("|")})${blank})*` : `(?:${blank}(?:${comments.join("|")}))*`
+  }
+
+  /** A comment's last class, if it takes some of the `first` characters but not all. `taken` are those that it does. */
+  overlap(first: CharSet): { source: string; taken: CharSet } | undefined {
+    for (const { isBlank, tail } of this.#once ? [] : this.#texts) {
+      if (isBlank || !tail || includes(tail.characters, first)) continue
+      const taken = subtract(unite([first]), invert(tail.characters))
+      // A line break reads the same whoever takes its carriage return.
+      if (!includes(single(0x0d), taken)) return { source: tail.source, taken }
+    }
+    return undefined
   }
 
   #joinOnce(sources: string[]): string {

@@ -168,10 +168,8 @@ class LarkRules {
         return [...this.#gap(VISIBLE), this.#json(expression)]
       case "substring":
         return [...this.#gap(), this.#substring(expression)]
-      default: {
-        const terminal = this.#terminals.node(expression)
-        return [...this.#gapBefore(terminal), terminal]
-      }
+      default:
+        return this.#afterGap(this.#terminals.node(expression))
     }
   }
 
@@ -197,10 +195,7 @@ class LarkRules {
     if (isTerminal(name)) {
       if (body.kind === "substring") return this.#items(body)
       if (!this.#bodies.has(name)) this.#bodies.set(name, this.#terminals.node(bound))
-      this.#references.set(name, [
-        ...this.#gapBefore(this.#bodies.get(name) as LarkTerminal),
-        { kind: "ref", rule: name },
-      ])
+      this.#references.set(name, this.#afterGap(this.#bodies.get(name) as LarkTerminal, { kind: "ref", rule: name }))
       return this.#references.get(name)!
     }
 
@@ -277,11 +272,22 @@ class LarkRules {
     return selectOf([...rules, sequenceOf([])])
   }
 
-  #gapBefore(terminal: LarkTerminal): GrammarNode[] {
-    if (!this.#ignored) return []
-    if (terminal.kind === "regex")
-      return this.#gap(movesOf(termOf(terminal.pattern)).flatMap(({ from, to }) => [from, to + 1]))
-    return terminal.text === "" ? [] : this.#gap(single(terminal.text.codePointAt(0)!))
+  /** What may be ignored before a terminal, and then its `use`. */
+  #afterGap(terminal: LarkTerminal, use: GrammarNode = terminal): GrammarNode[] {
+    if (!this.#ignored) return [use]
+    if (terminal.kind === "literal") {
+      return terminal.text === "" ? [use] : [...this.#gap(single(terminal.text.codePointAt(0)!)), use]
+    }
+    const first = movesOf(termOf(terminal.pattern)).flatMap(({ from, to }) => [from, to + 1])
+    const overlap = this.#ignored.overlap(first)
+    if (!overlap) return [...this.#gap(first), use]
+    // Straight after a comment, it can start only with what the comment would not have taken.
+    const pattern = patternOf(`(?!${overlap.source})(?:${terminal.pattern.source})`)
+    const options = [
+      [...this.#gap(overlap.taken), use],
+      [...this.#gap(first), { kind: "regex", pattern } as const],
+    ]
+    return [selectOf(options.map(sequenceOf))]
   }
 
   /** What may be ignored before one of the `first` characters, or else before the end of the text. */

@@ -85,6 +85,7 @@ describe("lark", () => {
     [`start: "a" "b"\n%ignore /#[^\\n]*\\n?/`, ["a#c\nb#d"], ["a#b"]],
     [`start: "a" "b"\n%ignore "//" /.*/ "\\r"? "\\n"?`, ["a//c\nb"], ["a//b"]],
     [raw`start: "a" "b"${"\n"}%ignore /#(\\\n|.)*/${"\n"}%ignore "\n"`, ["a#c\\\nd\nb"], ["a#b"]],
+    [`start: "a" WS "b"\n%import common.WS\n%ignore /#.*/`, ["a b", "a#c d\n b"], ["a#c b"]],
     [`start: %json {"x-guidance": {"whitespace_flexible": false}}`, ["[1,2]"], ["[1, 2]"]],
     [`start: %json {"x-guidance": {"item_separator": ", ", "key_separator": ": "}}`, ["[1, 2]"], ["[1,2]"]],
     [raw`start: /[[\]&&]+/`, ["[]&"], ["a"]],
