@@ -30,10 +30,10 @@ export const CELL_CALLS = {
   beginEvaluation: { request: evaluationStart, result: evaluationPlan },
   finishRow: { request: rowReport, result: v.void() },
   ask: { request: v.object({ label: text }), result: text },
-  // The one result that is not JSON. A port carries it as it is.
+  // The one result that is not JSON. A port carries it without a copy, which would hold up the page.
   file: {
     request: v.object({ name: v.pipe(text, v.maxLength(MAX_PATH_LENGTH)), asUtf8: v.boolean() }),
-    result: v.instance(Uint8Array),
+    result: v.instance(Blob),
   },
   // Search checks its own arguments, and tells the cell what is wrong with them.
   search: {

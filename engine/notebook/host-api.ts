@@ -17,10 +17,9 @@ export function inputFrom(inputs: Readonly<Record<string, unknown>>): Input {
 export function fileFrom(read: (name: string) => Promise<Uint8Array>): (name: string) => NotebookFile {
   const reader: FileReader = {
     async file({ name, asUtf8 }) {
-      if (!asUtf8) return read(name)
+      const content = new Blob([(await read(name)) as Uint8Array<ArrayBuffer>])
       // The decoder is large, and most programs read no file.
-      const { decodeText } = await import("../files/decode-text.ts")
-      return new TextEncoder().encode(decodeText(await read(name), name))
+      return asUtf8 ? (await import("../files/decode-text.ts")).toUtf8(content, name) : content
     },
   }
   return (name) => notebookFile(name, reader)
