@@ -230,7 +230,9 @@ function describeRows<Row>(rows: Row[], expected?: (row: Row) => unknown): Pick<
 }
 
 function shown(value: unknown): string {
-  return typeof value === "string" ? value : (attempt(() => toJsonText(value)) ?? "")
+  return typeof value === "string" || typeof value === "bigint"
+    ? String(value)
+    : (attempt(() => toJsonText(value)) ?? "")
 }
 
 /** For what is only shown. An `expected` that throws is reported when its row runs. */

@@ -8,6 +8,8 @@ const QUOTED = /^"([^"]*(?:""[^"]*)*)"$/
 /** The layout is judged by the start of the file. */
 const SAMPLE = { length: 1_000_000, records: 100 }
 const MAX_TITLE_LINES = 5
+/** More rows than this above a wider table are a table themselves, and must not be left out. */
+const MAX_DETAIL_LINES = 20
 
 /** A row of the file with something in it. */
 interface CsvRecord {
@@ -45,6 +47,8 @@ export function readCsv(name: string, text: string): { columns: string[]; rows: 
     if (line < headerLine) return
     checkShape(name, rows.length + 1, width)
     if (!header) return void (columns = columnsOf(name, (header = record)))
+    // Files that were joined repeat their header.
+    if (width > 1 && width === header.width && columns.every(([column, at]) => fields[at] === column)) return
     if (fields.length < header.width || width > header.width) throw misfit(name, record, header, separator)
     if (header.width === 1 && rows.length < MAX_TITLE_LINES) checkNotHeader(name, record, header)
     if (rows.length === 0 && record.isAfterEmptyRow) checkNotTitle(name, text, record, header, separator)
@@ -120,7 +124,7 @@ function findHeader(records: CsvRecord[]): number {
   const first = records.findIndex(({ width }) => width > 1)
   if (first < 0) return first
   let widest = 0
-  for (const [at, { width, isAfterEmptyRow }] of records.entries()) {
+  for (const [at, { width, isAfterEmptyRow }] of records.slice(0, first + MAX_DETAIL_LINES + 1).entries()) {
     if (at > first && isAfterEmptyRow && Math.min(width, records[at + 1]?.width ?? 0) > widest) return at
     widest = Math.max(widest, width)
   }

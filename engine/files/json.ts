@@ -1,6 +1,7 @@
-// JSON and JSON Lines. `JSON.parse` reads them, and only what it refuses is read again, to find the line.
+// JSON and JSON Lines. Only what is refused is read a second time, to find the line.
 import { printParseErrorCode, visit, type ParseError } from "jsonc-parser"
 import { EspalierError, messageOf } from "../errors.ts"
+import { parseExact } from "../grammar/exact-json.ts"
 import { checkShape, listNames, problemAt } from "./problem.ts"
 
 type Row = Record<string, unknown>
@@ -8,7 +9,7 @@ type Row = Record<string, unknown>
 /** `firstLine` is where the text starts in its file. */
 export function readJson(name: string, text: string, firstLine = 1): unknown {
   try {
-    return JSON.parse(text)
+    return parseExact(text)
   } catch (cause) {
     const error = firstError(text)
     if (!error) throw new EspalierError("invalid-argument", `${name} is not JSON: ${messageOf(cause)}`, { cause })

@@ -33,8 +33,17 @@ describe("a table", () => {
     ["spaces around names and values", CLEAN.replace("id,text", " id ,text ").replace("good", " good ")],
     ["an empty first column", CLEAN.replace(/^(id|\d)/gm, ",$1")],
     ["spaces before a quoted value", CLEAN.replace("good", '   "good"').replace('a 5" disk', ' "a 5"" disk"')],
+    ["its header again, as in joined files", CLEAN.replace("good\n", "good\n\uFEFFid,text,label\n")],
     ["a separator after each row", CLEAN.replace(/(label|good|bad|,)\n/g, "$1,\n")],
   ])("reads the same with %s", (_, text) => expect(rowsOf(text)).toEqual(ROWS))
+
+  test("is not taken for details, where wider rows follow an empty one", () => {
+    expect(() => rowsOf(`a,b\n${"1,2\n".repeat(30)}\n1,2,3\n4,5,6\n`)).toThrow(/line 33.*has 3 values/)
+  })
+
+  test("in JSON keeps every digit of an id", () => {
+    expect(rowsOf('{"id": 1234567890123456789, "n": 7}\n', "a.jsonl")).toEqual([{ id: 1234567890123456789n, n: 7 }])
+  })
 
   test("gives back any values that were written with quotes", () => {
     const value = fc.string({ unit: fc.constantFrom(...'ab ,;|\t"\né7'.split("")) })
