@@ -7,7 +7,7 @@ export interface TextRange {
   end: number
 }
 
-const ABBREVIATION = String.raw`(?:^|[^\p{L}\p{N}])(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Fig|vs|cf|e\.g|i\.e)|^ *\d{1,3}`
+const ABBREVIATION = String.raw`(?:^|[^\p{L}\p{N}])(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Fig|vs|cf|e\.g|i\.e|(?:Nos?|Art|Sec|Vol|Ch|pp?|approx)(?=\.\s+\d))|^ *\d{1,3}`
 const CLOSERS = String.raw`(?:["'*_\p{Pe}\p{Pf}]|\[\d{1,3}\]){0,8}`
 const MARKER = String.raw`(?:#{1,6}|[-*+•>]|\d{1,3}[.)]) `
 /** Each match ends where a sentence does. */

@@ -32,7 +32,10 @@ test("with whole sentences, a model that would stop early has to finish", async 
 })
 
 test.each([
-  [["Dr. J. Smith paid 3.50, e.g. on Monday.", "“Why?” she asked.", "It is so.[1]", "Yes"], " "],
+  [
+    ["Dr. J. Smith paid 3.50, e.g. on Monday.", "No. 5 is free.", "No.", "“Why?” she asked.", "It is so.[1]", "Yes"],
+    " ",
+  ],
   [["A line that\r\nwraps at\r\nEaster.", "Next."], "\r\n"],
   [["No full stop", "nor here"], "\r\n\r\n"],
   [["Size | Price", "Large | 4"], "\n"],
