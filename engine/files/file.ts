@@ -22,7 +22,7 @@ export interface NotebookFile {
 
 /** The host's side, which finds the file and notes that it was read. */
 export interface FileReader {
-  file(request: { name: string; asUtf8: boolean }): Promise<Blob>
+  file(request: { name: string; asUtf8: boolean }): Promise<Uint8Array>
 }
 
 const handedOut = new WeakSet<object>()
@@ -32,13 +32,14 @@ export function notebookFile(name: string, host: FileReader): NotebookFile {
   if (typeof name !== "string" || !name || name.length > MAX_PATH_LENGTH) {
     throw new EspalierError("invalid-argument", 'file takes a name, as in file("reviews.csv").')
   }
-  const text = async (): Promise<string> => (await host.file({ name, asUtf8: true })).text()
+  // Text comes as bytes, since a long string would hold up the page on its way through.
+  const text = async (): Promise<string> => new TextDecoder().decode(await host.file({ name, asUtf8: true }))
   const file: NotebookFile = {
     name,
     rows: async <Row>() => strictRows(name, readRows(name, await text())) as Row[],
     text,
     json: async <Value>() => readJson(name, await text()) as Value,
-    bytes: async () => new Uint8Array(await (await host.file({ name, asUtf8: false })).arrayBuffer()),
+    bytes: async () => await host.file({ name, asUtf8: false }),
   }
   handedOut.add(file)
   return file

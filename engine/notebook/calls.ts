@@ -30,10 +30,10 @@ export const CELL_CALLS = {
   beginEvaluation: { request: evaluationStart, result: evaluationPlan },
   finishRow: { request: rowReport, result: v.void() },
   ask: { request: v.object({ label: text }), result: text },
-  // The one result that is not JSON. A port carries it without a copy, which would hold up the page.
+  // The one result that is not JSON. A Blob would save a copy, but in WebKit the sandbox cannot read one.
   file: {
     request: v.object({ name: v.pipe(text, v.maxLength(MAX_PATH_LENGTH)), asUtf8: v.boolean() }),
-    result: v.instance(Blob),
+    result: v.instance(Uint8Array),
   },
   // Search checks its own arguments, and tells the cell what is wrong with them.
   search: {

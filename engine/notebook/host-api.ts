@@ -17,9 +17,10 @@ export function inputFrom(inputs: Readonly<Record<string, unknown>>): Input {
 export function fileFrom(read: (name: string) => Promise<Uint8Array>): (name: string) => NotebookFile {
   const reader: FileReader = {
     async file({ name, asUtf8 }) {
-      const content = new Blob([(await read(name)) as Uint8Array<ArrayBuffer>])
+      if (!asUtf8) return read(name)
       // The decoder is large, and most programs read no file.
-      return asUtf8 ? (await import("../files/decode-text.ts")).toUtf8(content, name) : content
+      const { decodeText } = await import("../files/decode-text.ts")
+      return new TextEncoder().encode(decodeText(await read(name), name))
     },
   }
   return (name) => notebookFile(name, reader)

@@ -143,11 +143,7 @@ class RunningCell {
     const wasRefused = failure instanceof Declined || (failure !== undefined && signal.aborted)
     this.#stop.abort()
     return {
-      run: Object.assign(
-        run,
-        { ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId) },
-        only && { only },
-      ),
+      run: Object.assign(run, { ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId) }, only && { only }),
       calledOff: wasRefused && !hasAnswered && status !== "done" ? messageOf(failure) : undefined,
     }
   }
@@ -291,10 +287,11 @@ class RunningCell {
     }
   }
 
-  async #readFile({ name, asUtf8 }: { name: string; asUtf8: boolean }): Promise<Blob> {
+  async #readFile({ name, asUtf8 }: { name: string; asUtf8: boolean }): Promise<Uint8Array> {
     const { hash, content } = await this.#openFile(name)
     if (asUtf8 && !this.#texts.has(hash)) this.#texts.set(hash, this.#host.toUtf8(content, name))
-    return asUtf8 ? this.#texts.get(hash)! : content
+    const wanted = asUtf8 ? await this.#texts.get(hash)! : content
+    return new Uint8Array(await wanted.arrayBuffer())
   }
 
   /** The record keeps only a file's hash, or that it was missing. A replay reads the file again. */
