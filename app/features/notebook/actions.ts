@@ -1,11 +1,11 @@
 // What the commands do to the selected cell.
 import { createCell, type Cell, type CellKind } from "../../../engine/notebook/index.ts"
 import {
-  copyOf,
   deleteCell,
   indexOfCell,
   insertCell,
   moveCell,
+  pasteCell,
   restoreCell,
   selectCell,
   selectedCell,
@@ -71,7 +71,7 @@ export function cut(): void {
 export const canPaste = (): boolean => !getState().readOnly && copied !== undefined
 
 export function paste(): void {
-  withFocus(() => insertCell(selectedIndex() + 1, copyOf(copied!)))
+  withFocus(() => pasteCell(selectedIndex() + 1, copied!))
 }
 
 /** To run a Markdown cell is to show it. */

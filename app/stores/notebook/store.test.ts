@@ -8,6 +8,7 @@ import {
   insertCell,
   moveCell,
   openNotebook,
+  pasteCell,
   restoreCell,
   setCellKind,
   setReadOnly,
@@ -43,6 +44,15 @@ test("restoring undoes any series of deletions", () => {
       expect(cells()).toEqual(before)
     }),
   )
+})
+
+test("a cell that is cut keeps its id, to which its runs belong, at the first paste", () => {
+  const [cut] = cells()
+  deleteCell(cut.id)
+  pasteCell(1, cut)
+  pasteCell(3, cut)
+  restoreCell()
+  expect([sources(), cells().map(({ id }) => id === cut.id)]).toEqual(["baca", [false, true, false, false]])
 })
 
 test("a notebook always has a cell, and one of them is selected", () => {

@@ -64,6 +64,12 @@ export function setCellKind(id: string, kind: CellKind): void {
   updateCell(id, { kind, name: kind === "handlebars" ? (formerNames[id] ?? unusedName()) : undefined })
 }
 
+/** A cell that was cut comes back as itself, and so with its runs. Any other is copied. */
+export function pasteCell(index: number, cell: Cell): void {
+  if (get().deleted.some((each) => each.cell === cell)) restoreCell(cell.id, index)
+  else insertCell(index, copyOf(cell))
+}
+
 /** Another cell like this one. Where a cell here has its name, it gets a new one. */
 export function copyOf({ kind, source, name }: Cell): Cell {
   const isTaken = name !== undefined && get().notebook.cells.some((cell) => cell.name === name)
@@ -93,12 +99,12 @@ export function deleteCell(id: string): void {
   edit({ cells }, { selectedId, editing: false, deleted: [...deleted, { cell: notebook.cells[index], index }] })
 }
 
-/** Puts back a deleted cell: by default, the last. */
-export function restoreCell(id = get().deleted.at(-1)?.cell.id): void {
+/** Puts back a deleted cell: by default the last, and where it stood. */
+export function restoreCell(id = get().deleted.at(-1)?.cell.id, index?: number): void {
   const { notebook, deleted } = get()
   const found = deleted.find(({ cell }) => cell.id === id)
   if (!found) return
-  const cells = notebook.cells.toSpliced(found.index, 0, found.cell)
+  const cells = notebook.cells.toSpliced(index ?? found.index, 0, found.cell)
   edit({ cells }, { selectedId: id, editing: false, deleted: deleted.filter((each) => each !== found) })
 }
 
