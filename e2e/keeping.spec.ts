@@ -148,6 +148,17 @@ test("a second tab shows the first one's text, and a run that ends there is save
   await expect(outputAt(page, 0)).toContainText("42")
 })
 
+test("a field that goes back to its default in a second tab does so in the first", async ({ page, context }) => {
+  await openCells(page, "input('loud', false)")
+  await runAll(page)
+  await page.getByRole("checkbox").check()
+  await expectPhase(page, "saved")
+  const second = await context.newPage()
+  await second.goto(page.url())
+  await second.getByRole("button", { name: "Reset loud" }).click()
+  await expect(page.getByRole("checkbox")).not.toBeChecked()
+})
+
 test("a chat in a link is kept as it goes, goes on after a reload, and a key in a field saves only that", async ({
   page,
 }) => {

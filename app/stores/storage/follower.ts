@@ -6,10 +6,10 @@ import { followNotebook } from "../notebook/store.ts"
 import { workspace } from "../workspace/workspace.ts"
 import { readText, withContents, type StoredContents } from "./database.ts"
 
-/** Runs that have ended, by cell id, and what has been typed in fields, by name. */
+/** Runs that have ended, by cell id, and what has been typed in fields, by name. A field that was reset is `undefined`. */
 export interface Work {
   runs: Record<string, CellRun>
-  inputs: Record<string, InputValue>
+  inputs: Record<string, InputValue | undefined>
 }
 
 export class Follower {
@@ -56,15 +56,17 @@ export class Follower {
     followNotebook(stored.notebook)
     if (!areSameFiles(stored.files, workspace.store.getState().files)) workspace.setFiles(stored.files ?? [])
     this.#known = { runs: { ...runs, ...this.#own.runs }, inputs: { ...inputs, ...this.#own.inputs } }
-    workspace.follow({ ...this.#known, stale })
+    const typed = pick(this.#known.inputs, (value) => value !== undefined) as Record<string, InputValue>
+    workspace.follow({ runs: this.#known.runs, inputs: typed, stale })
     return stored
   }
 
   #handOver(): void {
     const { runs, inputs } = outputsToSave(workspace.store.getState())
+    const fields = Object.keys({ ...this.#known.inputs, ...inputs }).map((name) => [name, inputs[name]] as const)
     const work = {
       runs: pick(runs, (run, cellId) => run.status !== "running" && !isSameRecord(run, this.#known.runs[cellId])),
-      inputs: pick(inputs, (value, name) => value !== this.#known.inputs[name]),
+      inputs: pick(Object.fromEntries(fields), (value, name) => value !== this.#known.inputs[name]),
     }
     if (Object.keys({ ...work.runs, ...work.inputs }).length === 0) return
     this.#known = merge(this.#known, work)
