@@ -102,10 +102,19 @@ export class RunStore {
   /** Another model has other token ids, so the runs of the old one are stale. Under the same name, they are of no use. */
   setModel(model: string): void {
     const { cells, model: before } = this.state
+    const isOld = (run?: CellRun): boolean =>
+      before !== undefined && run?.model !== undefined && (run.model !== model || before === model)
+    const aged = (run: CellRun): CellRun =>
+      isOld(run) ? { ...run, basis: undefined, replayable: run.replayable && before !== model } : run
+    // A branch or a sample may yet be kept. Sampling ends, so that one count is never of two models.
     function outdated(cell: WorkspaceCell): WorkspaceCell {
-      const { run } = cell
-      if (before === undefined || run?.model === undefined || (run.model === model && before !== model)) return cell
-      return { ...cell, run: { ...run, basis: undefined, replayable: run.replayable && before !== model } }
+      const { run, branches, samples } = cell
+      return {
+        ...cell,
+        run: run && aged(run),
+        branches: branches?.map((branch) => ({ ...branch, run: branch.run && aged(branch.run) })),
+        samples: samples?.runs.some(isOld) ? { runs: samples.runs.map(aged) } : samples,
+      }
     }
     for (const [id, cell] of this.#removed) this.#removed.set(id, outdated(cell))
     this.update({ model, cells: cells.map(outdated) })

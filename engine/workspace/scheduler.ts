@@ -15,8 +15,10 @@ import { cellOf, cellsAbove, replayableRun, unrunAbove, type WorkspaceCell } fro
 
 /** A record to run again, and what is to change. With neither, it is a fresh run of the cell as it is now. */
 export interface Rerun extends Partial<
-  Pick<CellJob, "inputs" | "seed" | "temperature" | "only" | "signal" | "onUpdate">
+  Pick<CellJob, "inputs" | "seed" | "temperature" | "only" | "signal" | "ask" | "onUpdate">
 > {
+  /** By default, the cell's source when its turn comes. */
+  source?: string
   record?: CellRun
   reuse?: Reuse
 }
@@ -58,7 +60,7 @@ export class Scheduler {
   runStale(): Promise<void> {
     const { state } = this.#runs
     const first = state.cells.findIndex(
-      (cell) => hasCode(cell) && (cell.isStale || replayableRun(state, cell)?.status !== "done"),
+      (cell) => cell.isStale || (hasCode(cell) && replayableRun(state, cell)?.status !== "done"),
     )
     return this.runCells(first < 0 ? [] : state.cells.slice(first).map(({ id }) => id))
   }
@@ -77,11 +79,15 @@ export class Scheduler {
     else await this.resume(runId, answer)
   }
 
-  /** Goes on with a run that was saved unfinished: replays it, and then runs on. */
+  /** Goes on with a run that was saved unfinished: replays it, and then runs on with the code that it began with. */
   async resume(runId: string, answer?: string): Promise<void> {
     const cell = this.#runs.showing(runId)
     const saved = cell?.run
     if (!cell || !saved?.unfinished || cell.isQueued) return
+    // A stranger's record must not run code that the cell does not show.
+    if (saved.recorded && saved.source !== cell.source) {
+      return this.#host.onNotice?.("The cell has changed since this recording, which cannot go on. Run the cell again.")
+    }
     const open = saved.outputs.findIndex((output) => output.type === "ask" && output.answer === undefined)
     const record = { ...saved, outputs: saved.outputs.map((each, at) => (at === open ? { ...each, answer } : each)) }
     const above = this.runCells(unrunAbove(this.#runs.state, cell.id).map(({ id }) => id))
@@ -121,13 +127,15 @@ export class Scheduler {
     }
 
     const rerun = unfinished
-      ? again(unfinished)
+      ? { ...again(unfinished), source: unfinished.source }
       : { record: before, reuse: before?.kept && { model: before.kept.nodes } }
     const { run, calledOff } = (await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)) ?? {}
     if (calledOff) {
       if (shown === run?.id) runs.updateCell(cellId, { run: before, previous, replaced: undefined })
       this.#host.onNotice?.(calledOff)
     } else if (run) show(run)
+    const [unseen] = shown === run?.id || calledOff ? [] : outputsOf(run, "error")
+    if (unfinished && unseen) this.#host.onNotice?.(`The run could not go on. ${unseen.message}`, "danger")
     if (run?.status === "failed") this.#emptyQueue()
     else if (shown === before?.id && !signal.aborted) runs.updateCell(cellId, { isQueued: false })
   }
@@ -150,7 +158,7 @@ export class Scheduler {
     const withKept = (run: CellRun): CellRun => (isOwn && record ? carryKept(record, run, replay?.successors) : run)
     const id = createId()
     const { run, calledOff } = await loaded.session.run(
-      { ...cell, source: rerun.only?.source ?? cell.source },
+      { ...cell, source: rerun.only?.source ?? rerun.source ?? cell.source },
       {
         ...rerun,
         id,
@@ -161,7 +169,7 @@ export class Scheduler {
         inputs: { ...state.inputs, ...rerun.inputs },
         basis: basisNow(state, cellId),
         fields: isOwn ? fieldsAfter(cell.run, state.inputs) : [],
-        ask: host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
+        ask: rerun.ask ?? host.ask ?? ((_, asking) => this.#waitForAnswer(id, asking)),
         onUpdate: rerun.onUpdate && ((update) => rerun.onUpdate!(withKept(update))),
         onOutput: isOwn ? host.onOutput : undefined,
       },

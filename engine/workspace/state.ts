@@ -3,6 +3,7 @@ import type { Attachment } from "../files/attachment.ts"
 import { hasCode, isRunnable, type Cell } from "../notebook/notebook.ts"
 import type { Token } from "../program/trace.ts"
 import type { CellRun, InputValue, Outputs } from "../run/record.ts"
+import { basisNow } from "./stale.ts"
 
 /** Immutable: a cell or a run that changes is replaced. */
 export interface WorkspaceState {
@@ -78,12 +79,15 @@ export function unrunAbove(state: WorkspaceState, cellId: string): WorkspaceCell
 }
 
 /** What is to be saved or shared. A run under way counts once it has something to show. */
-export function outputsToSave({ cells, inputs }: WorkspaceState): Required<Outputs> {
+export function outputsToSave(state: WorkspaceState): Required<Outputs> {
+  const { cells, inputs } = state
   const outputs: Required<Outputs> = { runs: {}, stale: {}, inputs }
   for (const { id, run, replaced, isStale } of cells.filter(isRunnable)) {
     const saved = run?.status === "running" && isBlank(run) ? replaced : run
     if (saved) outputs.runs[id] = saved
-    if (isStale) outputs.stale[id] = true
+    // A running cell has no mark, but what is saved of it may come from other runs above.
+    const isOutdated = saved && run?.status === "running" && saved.basis !== basisNow(state, id)
+    if (isStale || isOutdated) outputs.stale[id] = true
   }
   return outputs
 }

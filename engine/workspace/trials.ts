@@ -1,4 +1,5 @@
 // Runs of a cell beside its own: branches, samples and an evaluation's rows. Each is its record run again, with changes.
+import { EspalierError } from "../errors.ts"
 import { createId } from "../ids.ts"
 import { randomSeed } from "../program/seeds.ts"
 import type { GridPlace } from "../run/grid.ts"
@@ -7,7 +8,7 @@ import { outputsOf, type CellRun } from "../run/record.ts"
 import type { BranchPoint } from "../run/replay.ts"
 import type { RunStore } from "./run-store.ts"
 import { again, type Rerun, type Scheduler } from "./scheduler.ts"
-import type { Branch, Samples } from "./state.ts"
+import { cellOf, type Branch, type Samples } from "./state.ts"
 
 export interface SampleOptions {
   count: number
@@ -36,10 +37,11 @@ export class Trials {
       this.#editBranches(cellId, (all) => all.map((each) => (each.id === id ? { ...each, ...fields } : each)))
     this.#editBranches(cellId, (all) => [...all, { id, base, replaced, change }])
 
+    const rerun = { ...again(base, point), source: this.#runs.cell(cellId)?.source }
     const result = await this.#whileWanted(
+      cellId,
       () => this.#runs.cell(cellId)?.branches?.some((each) => each.id === id),
-      (signal) =>
-        this.#scheduler.runAside(cellId, { ...again(base, point), signal, onUpdate: (run) => update({ run }) }),
+      (signal) => this.#scheduler.runAside(cellId, { ...rerun, signal, onUpdate: (run) => update({ run }) }),
     )
     if (!result) return this.discardBranch(cellId, id)
     const { run, replay } = result
@@ -79,17 +81,18 @@ export class Trials {
 
   /** Runs the cell as it is now, many times. Only the answers and searches of its own run are reused. */
   async sample(cellId: string, { count, temperature }: SampleOptions): Promise<void> {
-    const record = this.#runs.cell(cellId)?.run
+    const { run: record, source } = this.#runs.cell(cellId) ?? {}
+    const { inputs } = this.#runs.state
     const firstSeed = randomSeed()
     const reruns = Array.from({ length: count }, (_, index): Rerun => {
-      return { record, reuse: { answers: true }, inputs: this.#runs.state.inputs, seed: firstSeed + index, temperature }
+      return { record, source, reuse: { answers: true }, inputs, seed: firstSeed + index, temperature }
     })
     let samples: Samples = { runs: [], wanted: count }
     const isCurrent = (): boolean => this.#runs.cell(cellId)?.samples === samples
     const update = (next: Samples): void => this.#runs.updateCell(cellId, { samples: (samples = next) })
     update(samples)
-    await this.#whileWanted(isCurrent, (signal) =>
-      this.runMany(cellId, reruns, signal, (run) => update({ ...samples, runs: [...samples.runs, run] })),
+    await this.#whileWanted(cellId, isCurrent, (signal) =>
+      this.#runMany(cellId, reruns, signal, (run) => update({ ...samples, runs: [...samples.runs, run] })),
     )
     if (isCurrent()) update({ runs: samples.runs })
   }
@@ -103,21 +106,46 @@ export class Trials {
     if (run.status === "done" && isFree) this.#runs.show(cellId, withKept(run, `the sample with seed ${run.seed}`))
   }
 
-  /** Each takes a turn of its own, so other cells can run in between. It ends early where every further run would fail. */
-  async runMany(cellId: string, reruns: Rerun[], signal: AbortSignal, onRun: (run: CellRun) => void): Promise<void> {
+  /**
+   * Each takes a turn of its own, so other cells can run in between. It ends early where every further run would fail,
+   * or would start from other runs above.
+   */
+  async #runMany(cellId: string, reruns: Rerun[], signal: AbortSignal, onRun: (run: CellRun) => void): Promise<void> {
+    let first: CellRun | undefined
     for (const rerun of reruns) {
-      const { run } = (await this.#scheduler.runAside(cellId, { ...rerun, signal })) ?? {}
-      if (!run || run.status === "stopped" || signal.aborted) return
+      const run = await this.#runUnattended(cellId, rerun, signal)
+      first ??= run
+      if (!run || run.basis !== first?.basis || signal.aborted) return
       onRun(run)
       const [error] = outputsOf(run, "error")
       if (error && (error.code === "model" || run.nodes.length === 0)) return
     }
   }
 
-  /** Work that is stopped as soon as the state has no place for it. */
-  async #whileWanted<Result>(isWanted: () => unknown, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  /** Nobody sees its questions, so it ends at the one that its record left open. Undefined if the person stopped it. */
+  async #runUnattended(cellId: string, rerun: Rerun, stopped: AbortSignal): Promise<CellRun | undefined> {
+    const end = new AbortController()
+    async function ask(label: string): Promise<never> {
+      if (outputsOf(rerun.record, "ask").some((each) => each.label === label && each.answer === undefined)) end.abort()
+      const message = `A sample reuses the answers of the cell's last run, which has none left for ${JSON.stringify(label)}.`
+      throw new EspalierError("unsupported", `${message} Run the cell and answer it first.`)
+    }
+    const signal = AbortSignal.any([stopped, end.signal])
+    const { run } = (await this.#scheduler.runAside(cellId, { ...rerun, ask, signal })) ?? {}
+    return run?.status === "stopped" && !end.signal.aborted ? undefined : run
+  }
+
+  /** Work that is stopped as soon as the state has no place for it, or its cell is deleted or changes kind. */
+  async #whileWanted<Result>(
+    cellId: string,
+    isWanted: () => unknown,
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
     const controller = new AbortController()
-    const unsubscribe = this.#runs.store.subscribe(() => isWanted() || controller.abort())
+    const kind = this.#runs.cell(cellId)?.kind
+    const unsubscribe = this.#runs.store.subscribe((state) => {
+      if (cellOf(state, cellId)?.kind !== kind || !isWanted()) controller.abort()
+    })
     try {
       return await work(controller.signal)
     } finally {

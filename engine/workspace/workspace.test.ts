@@ -44,6 +44,26 @@ test("two workspaces share nothing", async () => {
   expect([one.valueOf(1), two.valueOf(1)]).toEqual(["5", "1"])
 })
 
+test("Run stale clears the marks that come of emptying a cell", async () => {
+  const workspace = open(["1", "2"])
+  await workspace.runAll()
+  workspace.edit(0, "")
+  await workspace.runStale()
+  expect([workspace.saved().stale, workspace.valueOf(0)]).toEqual([{}, undefined])
+})
+
+test("the old output that a reload in mid-run brings back is stale if a cell above has run since", async () => {
+  const workspace = open(["1", "2"])
+  await workspace.runAll()
+  const marks = []
+  workspace.store.subscribe(({ cells }, before) => {
+    if (cells[1].replaced && !before.cells[1].replaced) marks.push(workspace.reload().cell(1).isStale ?? false)
+  })
+  await workspace.run(1)
+  await workspace.runAll()
+  expect(marks).toEqual([false, true])
+})
+
 describe("a kept choice", () => {
   test("is what the cells below see, after a reload too, with no model", async () => {
     const reloaded = (await keptYes("lm.get('ripe')")).reload(noModel)
@@ -74,7 +94,27 @@ describe("a kept choice", () => {
   })
 })
 
+test.each(["branch", "sample"])("a %s that is kept after a change of model is stale", async (what) => {
+  const workspace = open([RIPE], { runner: doubter() })
+  await workspace.run(0)
+  const { id } = await branch(workspace, "Yes")
+  await workspace.trials.sample("0", { count: 1, temperature: 1 })
+  workspace.setModel("other")
+  if (what === "branch") workspace.trials.keepBranch("0", id)
+  else workspace.trials.keepSample("0", workspace.cell(0).samples.runs[0])
+  expect(workspace.cell(0)).toMatchObject({ run: { kept: { model: "toy" } }, isStale: true })
+})
+
 describe("a branch", () => {
+  test.each(["deleted", "made prose"])("that waits for an answer ends when its cell is %s", async (how) => {
+    const workspace = open([`${RIPE}; if (lm.get("ripe") === "Yes") await ask("Sure?")`], { runner: doubter() })
+    await workspace.run(0)
+    branch(workspace, "Yes").catch(() => {})
+    await eventually(() => expect(isWaiting(workspace.cell(0).branches[0].run)).toBe(true))
+    workspace.setCells(how === "deleted" ? [] : [{ ...workspace.cell(0), kind: "markdown" }])
+    await eventually(() => expect(workspace.state().busy).toBe(false))
+  })
+
   test("works after a think()", async () => {
     const qwen = realTokenizer("qwen3")
     const backend = scripted(qwen, (text) => (text.includes("</think>") ? { No: 0.6, Yes: 0.4 } : "</think>"))
@@ -129,10 +169,46 @@ describe("a chat", () => {
     expect(textOf(reloaded)).toBe("one 1 two 2 three 3")
   })
 
-  test("is not lost if its model is declined as it goes on", async () => {
+  async function afterOneLine() {
     const workspace = open([CHAT], { runner: echoRunner(["1"]) })
     void workspace.run(0)
     await say(workspace, "one")
+    return workspace
+  }
+
+  test("goes on with the code that it began with, unless that is a stranger's", async () => {
+    const workspace = await afterOneLine()
+    const reloaded = workspace.reload({ runner: echoRunner(["2"]) })
+    reloaded.edit(0, "typo")
+    await say(reloaded, "two")
+    expect(textOf(reloaded)).toBe("one 1 two 2")
+
+    const [recording, onNotice] = [toRecording(workspace.state().cells, workspace.saved()), vi.fn()]
+    const reader = open(["'harmless'"], { outputs: (cells) => fromRecording(recording, cells), onNotice })
+    await reader.answer(reader.cell(0).run.id, "two")
+    expect([textOf(reader), onNotice.mock.calls]).toEqual(["one 1", [[expect.stringContaining("has changed")]]])
+  })
+
+  test("says why it cannot go on", async () => {
+    const onNotice = vi.fn()
+    const reloaded = (await afterOneLine()).reload({ onNotice })
+    reloaded.setCells([{ id: "above", kind: "code", source: "const ask = 1" }, reloaded.cell(0)])
+    await reloaded.answer(reloaded.cell(0).run.id, "two")
+    expect([textOf(reloaded), onNotice.mock.calls[0][0]]).toEqual(["one 1", expect.stringContaining("not a function")])
+  })
+
+  test("that has gone on in another tab is not replaced by its beginning", async () => {
+    const first = await afterOneLine()
+    const second = first.reload({ runner: echoRunner(["2"]) })
+    await say(second, "two")
+    for (const each of [first, second]) each.stop()
+    await eventually(() => expect(first.state().busy || second.state().busy).toBe(false))
+    second.adopt("0", { ...first.cell(0).run, startedAt: 0 })
+    expect(textOf(second)).toBe("one 1 two 2")
+  })
+
+  test("is not lost if its model is declined as it goes on", async () => {
+    const workspace = await afterOneLine()
     const onNotice = vi.fn()
     const reloaded = workspace.reload({ loadModel: () => Promise.reject(new Declined("No.")), onNotice })
     await reloaded.answer(reloaded.cell(0).run.id, "two")
@@ -155,6 +231,30 @@ describe("samples", () => {
     const runs = [...(await sample(workspace)), ...(await sample(workspace))]
     expect(runs.map((run) => plainTextOf(run).own.slice(0, 6))).toEqual(Array(6).fill("Madrid"))
     expect(groupRuns(runs, "b").answers).toHaveLength(6)
+  })
+
+  test("are all of one program, though it is edited or a cell above runs meanwhile", async () => {
+    const workspace = open(["1", CITY], { runner: babbler() })
+    await workspace.runAll()
+    const edited = sample(workspace, 3, "1")
+    workspace.edit(1, "'another'")
+    expect((await edited).map(({ source }) => source)).toEqual([CITY, CITY, CITY])
+    const [overtaken] = await Promise.all([sample(workspace, 3, "1"), workspace.run(0)])
+    expect(overtaken).toHaveLength(1)
+  })
+
+  test("of a chat end where it does, and fail at a question that it never asked", async () => {
+    const chat = `for (;;) await model.add(await ask("You"), regex("a", { name: "a" }))`
+    const workspace = open([chat], { runner: babbler() })
+    void workspace.run(0)
+    await eventually(() => expect(isWaiting(workspace.cell(0).run)).toBe(true))
+    await workspace.answer(workspace.cell(0).run.id, "Hi")
+    await eventually(() => expect(outputsOf(workspace.cell(0).run, "ask")).toHaveLength(2))
+    workspace.stop()
+    await eventually(() => expect(workspace.state().busy).toBe(false))
+    expect(groupRuns(await sample(workspace), "a")).toMatchObject({ answers: [{ text: "a", runs: { length: 3 } }] })
+    workspace.edit(0, chat.replace("You", "Name"))
+    expect(groupRuns(await sample(workspace)).errors).toMatchObject([{ text: expect.stringContaining('for "Name"') }])
   })
 
   test("count every value of a loop's capture, and errors apart", async () => {

@@ -27,7 +27,7 @@ export interface Workspace extends Pick<Scheduler, "runCells" | "runStale" | "an
   setInput: (name: string, value: InputValue | undefined) => void
   /** Shows what another workspace on the same notebook has saved. What runs here goes on. */
   follow: (outputs: Outputs) => void
-  /** Shows a run that has ended in such a workspace. */
+  /** Shows a run that has ended in such a workspace, unless the cell has run again since that one began. */
   adopt: (cellId: string, run: CellRun) => void
   /** The next run of the cell makes its own choices again. */
   dropKept: (cellId: string) => void
@@ -63,7 +63,11 @@ export function createWorkspace(host: WorkspaceHost): Workspace {
     },
     follow: (outputs) => runs.follow(outputs),
     adopt(cellId, run) {
-      if (runs.cell(cellId)?.run?.status !== "running") runs.show(cellId, run)
+      const shown = runs.cell(cellId)?.run
+      // Samples are kept in any order.
+      const mayBeOlder = run.kept !== undefined && run.status === "done"
+      const isOvertaken = shown !== undefined && shown.startedAt > run.startedAt && !mayBeOlder
+      if (shown?.status !== "running" && !isOvertaken) runs.show(cellId, run)
     },
     dropKept: (cellId) => runs.amend(runs.cell(cellId)!.run!.id, { kept: undefined, basis: undefined }),
     async scorer(model, signal) {
