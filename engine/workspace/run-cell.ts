@@ -143,7 +143,11 @@ class RunningCell {
     const wasRefused = failure instanceof Declined || (failure !== undefined && signal.aborted)
     this.#stop.abort()
     return {
-      run: Object.assign(run, { ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId) }, only && { only }),
+      run: Object.assign(
+        run,
+        { ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId) },
+        only && { only },
+      ),
       calledOff: wasRefused && !hasAnswered && status !== "done" ? messageOf(failure) : undefined,
     }
   }

@@ -6,7 +6,8 @@ import { hasCode, type Cell, type Notebook } from "../notebook/notebook.ts"
 import type { Runner } from "../program/runner.ts"
 import { outputsOf, type CellRun, type InputValue, type OutputOf } from "../run/record.ts"
 import type { WorkspaceHost } from "./host.ts"
-import { cellOf, outputsToSave } from "./state.ts"
+import { outputsToSave } from "./saving.ts"
+import { cellOf } from "./state.ts"
 import { createWorkspace } from "./workspace.ts"
 
 export interface NotebookHost

@@ -48,7 +48,8 @@ test.each<[string, string, (runs: RunStore) => void]>([
 })
 
 test("the marks and bases that are worked out from a change downwards are those of a look at every cell", () => {
-  const id = fc.constantFrom(..."abcde")
+  const ids = ["a", "b", "c", "d", "e"]
+  const id = fc.constantFrom(...ids)
   const anyCell = fc.record({
     id,
     source: fc.constantFrom("", "1", "2"),
@@ -63,7 +64,7 @@ test("the marks and bases that are worked out from a change downwards are those 
   )
   fc.assert(
     fc.property(fc.array(step, { minLength: 20, maxLength: 40 }), (steps) => {
-      const runs = afterRunning([..."abcde"].map((each) => cell(each)))
+      const runs = afterRunning(ids.map((each) => cell(each)))
       for (const each of steps) {
         if (each.cells) runs.setCells(each.cells)
         else run(runs, each.id, each.status)

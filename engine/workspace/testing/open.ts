@@ -10,7 +10,8 @@ import { formatRecording, fromRecording } from "../../run/recording.ts"
 import type { WorkspaceHost } from "../host.ts"
 import { serveKernel } from "../sandbox-guest.ts"
 import { Sandbox } from "../sandbox.ts"
-import { cellOf, outputsToSave } from "../state.ts"
+import { outputsToSave } from "../saving.ts"
+import { cellOf } from "../state.ts"
 import { createWorkspace } from "../workspace.ts"
 
 export interface TestSetup extends Partial<WorkspaceHost> {
