@@ -19,7 +19,7 @@ async function record(source: string, script) {
   async function branch(point, later) {
     backend = scripted(tokenizer, later)
     await workspace.trials.branch("0", run, point)
-    return { ...workspace.state().branches[0][0], backend }
+    return { ...workspace.cell(0).branches[0], backend }
   }
   return { run, branch }
 }
