@@ -1,4 +1,5 @@
 import "./ui/base.css"
+import { options } from "preact"
 import { createRoot } from "react-dom/client"
 import { App } from "./shell/app.tsx"
 import { bindKeys } from "./shell/bindings.ts"
@@ -12,6 +13,10 @@ import { guardDoubleClicks } from "./ui/pointer.ts"
 // Our fonts would add half again to what a newcomer loads to read a link. By the next visit they have been kept.
 const isFirstVisitByLink = isLink(location.hash.slice(1)) && !navigator.serviceWorker?.controller
 document.documentElement.toggleAttribute("data-system-fonts", isFirstVisitByLink)
+
+// Preact runs effects only after a paint, and a component subscribes to its stores in one. Until then a new cell would
+// miss the next key, and what was typed after it would be lost.
+options.requestAnimationFrame = (runEffects) => queueMicrotask(runEffects)
 
 useNotebook.subscribe(({ notebook }) => suggestModel(notebook.model))
 bindKeys()

@@ -39,6 +39,19 @@ test("Jupyter's keys insert, move, delete, restore, copy and change cells", asyn
   await expect(cellsOf(page), "another key breaks a pair").toHaveCount(5)
 })
 
+test("a new cell takes a key that comes before the next frame", async ({ page }) => {
+  await openCells(page, "1")
+  await selectCell(page, 0)
+  const focused = await page.evaluate(async () => {
+    for (const key of ["b", "Enter"]) {
+      document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }))
+      for (let turn = 0; turn < 20; turn++) await Promise.resolve()
+    }
+    return document.activeElement.ariaLabel
+  })
+  expect(focused).toBe("Source of Code cell 2")
+})
+
 test("a notebook can be written and run without a pointer", async ({ page }) => {
   await openCells(page, "const a = 20")
   await expect(async () => {
