@@ -27,7 +27,7 @@ export interface Reporting {
 
 export interface ReporterOptions extends Reporting {
   runId: string
-  /** Among them, the ids of the runs whose states the listener has, beside this one's. */
+  /** The job's own. The listener has the states of each run whose id is in it. */
   above: unknown[]
   /** The run that last reported each node. It is shared by all of a kernel's runs. */
   reportedBy: WeakMap<TraceNode, string>

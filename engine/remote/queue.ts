@@ -1,6 +1,6 @@
 import PQueue from "p-queue"
 import pRetry from "p-retry"
-import { throwIfAborted } from "../errors.ts"
+import { onAbort, throwIfAborted } from "../errors.ts"
 import { hasStatus, ServerError } from "./server-error.ts"
 
 export const DEFAULT_CONCURRENCY = 8
@@ -60,10 +60,10 @@ export class RequestQueue {
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(wake, signal?.aborted ? 0 : ms)
-    signal?.addEventListener("abort", wake)
+    const stopListening = onAbort(signal, wake)
     function wake(): void {
       clearTimeout(timer)
-      signal?.removeEventListener("abort", wake)
+      stopListening()
       resolve()
     }
   })

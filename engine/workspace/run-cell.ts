@@ -143,6 +143,7 @@ class RunningCell {
     const wasRefused = failure instanceof Declined || (failure !== undefined && signal.aborted)
     this.#stop.abort()
     return {
+      // A spread would give each run a shape of its own in V8, which slows every pass over a long notebook.
       run: Object.assign(
         run,
         { ms: Math.max(0, run.ms! - waitedMs), replayable: executor.holds(runId) },

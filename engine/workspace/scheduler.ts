@@ -11,7 +11,7 @@ import type { CellJob, CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
 import type { Session } from "./session.ts"
 import { basisNow } from "./stale.ts"
-import { cellOf, cellsAbove, replayableRun, unrunAbove, type WorkspaceCell } from "./state.ts"
+import { cellOf, cellsAbove, hidesCode, replayableRun, unrunAbove, type WorkspaceCell } from "./state.ts"
 
 /** A record to run again, and what is to change. With neither, it is a fresh run of the cell as it is now. */
 export interface Rerun extends Partial<
@@ -84,8 +84,7 @@ export class Scheduler {
     const cell = this.#runs.showing(runId)
     const saved = cell?.run
     if (!cell || !saved?.unfinished || cell.isQueued) return
-    // A stranger's record must not run code that the cell does not show.
-    if (saved.recorded && saved.source !== cell.source) {
+    if (hidesCode(cell)) {
       return this.#host.onNotice?.("The cell has changed since this recording, which cannot go on. Run the cell again.")
     }
     const open = saved.outputs.findIndex((output) => output.type === "ask" && output.answer === undefined)

@@ -66,9 +66,15 @@ export function cellsAbove({ cells, places }: WorkspaceState, cellId: string): W
   return cells.slice(0, places.get(cellId) ?? 0).filter(hasCode)
 }
 
-/** The cell's run, if its variables can be had. A stranger's record is replayed only as the code that the cell shows. */
-export function replayableRun({ model }: WorkspaceState, { run, source }: WorkspaceCell): CellRun | undefined {
-  if (!run?.replayable || (run.recorded && run.source !== source)) return undefined
+/** Its run is a stranger's record of other code than it shows. That code must never run. */
+export function hidesCode({ run, source }: WorkspaceCell): boolean {
+  return run?.recorded === true && run.source !== source
+}
+
+/** The cell's run, if its variables can be had. */
+export function replayableRun({ model }: WorkspaceState, cell: WorkspaceCell): CellRun | undefined {
+  const { run } = cell
+  if (!run?.replayable || hidesCode(cell)) return undefined
   return run.model === undefined || run.model === model ? run : undefined
 }
 

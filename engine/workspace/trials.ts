@@ -8,7 +8,7 @@ import { outputsOf, type CellRun } from "../run/record.ts"
 import type { BranchPoint } from "../run/replay.ts"
 import type { RunStore } from "./run-store.ts"
 import { again, type Rerun, type Scheduler } from "./scheduler.ts"
-import { cellOf, type Branch, type Samples } from "./state.ts"
+import { cellOf, hidesCode, type Branch, type Samples } from "./state.ts"
 
 export interface SampleOptions {
   count: number
@@ -72,8 +72,9 @@ export class Trials {
     place: GridPlace,
     signal?: AbortSignal,
   ): Promise<CellRun | undefined> {
-    const { run: record, source: shown } = this.#runs.cell(cellId) ?? {}
-    if (!record || (record.recorded && record.source !== shown)) return undefined
+    const cell = this.#runs.cell(cellId)
+    if (!cell?.run || hidesCode(cell)) return undefined
+    const record = cell.run
     const grids = outputsOf(record, "evaluation").map(({ grid }) => grid)
     const only = { source: record.source, grids: grids.slice(0, evaluation + 1), place }
     return (await this.#scheduler.runAside(cellId, { ...again(record), only, signal }))?.run
