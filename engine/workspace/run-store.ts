@@ -14,7 +14,7 @@ export class RunStore {
     busy: false,
     inputs: {},
   }))
-  /** A cell that is put back has its runs again. */
+  /** A cell that is put back has its runs again, and its place in the queue if that has not passed. */
   readonly #removed = new Map<string, WorkspaceCell>()
 
   get state(): WorkspaceState {
@@ -38,7 +38,7 @@ export class RunStore {
   }
 
   setQueued(isQueued: boolean, where: (cell: WorkspaceCell) => boolean): void {
-    this.store.setState({ cells: this.state.cells.map((cell) => (where(cell) ? { ...cell, isQueued } : cell)) })
+    this.store.setState({ cells: this.#mapCells((cell) => (where(cell) ? { ...cell, isQueued } : cell)) })
   }
 
   setCells(edited: Cell[]): void {
@@ -49,9 +49,7 @@ export class RunStore {
       const isSame = known?.kind === kind && known.source === source && known.name === name
       return isSame ? known : { ...known, id, kind, source, name }
     })
-    for (const cell of this.state.cells) {
-      if (!places.has(cell.id)) this.#removed.set(cell.id, { ...cell, isQueued: false })
-    }
+    for (const cell of this.state.cells) if (!places.has(cell.id)) this.#removed.set(cell.id, cell)
     this.update({ cells, places })
   }
 
@@ -101,7 +99,7 @@ export class RunStore {
 
   /** Another model has other token ids, so the runs of the old one are stale. Under the same name, they are of no use. */
   setModel(model: string): void {
-    const { cells, model: before } = this.state
+    const before = this.state.model
     const isOld = (run?: CellRun): boolean =>
       before !== undefined && run?.model !== undefined && (run.model !== model || before === model)
     const aged = (run: CellRun): CellRun =>
@@ -116,8 +114,13 @@ export class RunStore {
         samples: samples?.runs.some(isOld) ? { runs: samples.runs.map(aged) } : samples,
       }
     }
-    for (const [id, cell] of this.#removed) this.#removed.set(id, outdated(cell))
-    this.update({ model, cells: cells.map(outdated) })
+    this.update({ model, cells: this.#mapCells(outdated) })
+  }
+
+  /** Changes the removed cells, and gives the others changed. */
+  #mapCells(change: (cell: WorkspaceCell) => WorkspaceCell): WorkspaceCell[] {
+    for (const [id, cell] of this.#removed) this.#removed.set(id, change(cell))
+    return this.state.cells.map(change)
   }
 }
 

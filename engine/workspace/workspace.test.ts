@@ -52,6 +52,20 @@ test("Run stale clears the marks that come of emptying a cell", async () => {
   expect([workspace.saved().stale, workspace.valueOf(0)]).toEqual([{}, undefined])
 })
 
+test.each([
+  ["keeps its turn", false, "2"],
+  ["is not left waiting by a Stop in between", true, undefined],
+])("a queued cell that is deleted and put back %s", async (_, stops, value) => {
+  const workspace = open(["1", "2"])
+  const { cells } = workspace.state()
+  const running = workspace.runAll()
+  workspace.setCells([cells[0]])
+  if (stops) workspace.stop()
+  workspace.setCells(cells)
+  await running
+  expect([workspace.valueOf(1), workspace.cell(1).isQueued]).toEqual([value, false])
+})
+
 test("the old output that a reload in mid-run brings back is stale if a cell above has run since", async () => {
   const workspace = open(["1", "2"])
   await workspace.runAll()
