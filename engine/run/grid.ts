@@ -90,3 +90,16 @@ export function progressOf({ rows, columns }: Grid): { done: number; total: numb
 export function isComplete({ columns }: Grid): boolean {
   return columns.every(({ outcomes }) => !outcomes.includes(null))
 }
+
+/** Whether each outcome that a grid has so far is in the other too, for the same row and column. */
+export function isPartOf({ rows, columns }: Grid, whole: Grid | undefined): boolean {
+  return columns.every(({ model, variant, outcomes }, at) => {
+    const other = whole?.columns[at]
+    const isSameColumn = other?.model === model && other.variant === variant
+    return outcomes.every((each, row) => {
+      if (!each) return true
+      const twin = isSameColumn && whole!.rows[row]?.key === rows[row].key ? other.outcomes[row] : null
+      return twin?.output === each.output && twin.score === each.score && twin.tokens === each.tokens
+    })
+  })
+}

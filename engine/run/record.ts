@@ -14,7 +14,7 @@ import {
 } from "../program/trace.ts"
 import { count, flag, id, json, number, text, time } from "../schema.ts"
 import type { SearchRecord } from "../search/index.ts"
-import { grid, type OneRow } from "./grid.ts"
+import { grid, type Grid, type OneRow } from "./grid.ts"
 import { table } from "./table.ts"
 
 export type InputValue = v.InferOutput<typeof inputValue>
@@ -205,6 +205,10 @@ export interface Outputs {
 
 export function outputsOf<Type extends OutputBody["type"]>(run: CellRun | undefined, type: Type): OutputOf<Type>[] {
   return (run?.outputs.filter((each) => each.type === type) ?? []) as OutputBody[] as OutputOf<Type>[]
+}
+
+export function gridsOf(run: CellRun): Grid[] {
+  return outputsOf(run, "evaluation").map((each) => each.grid)
 }
 
 /** Whether it has a question open, or had one when it was saved. */

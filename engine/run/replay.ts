@@ -8,7 +8,7 @@ import { isRecord } from "../program/copy-plain.ts"
 import type { AppendRequest } from "../program/runner.ts"
 import type { Appended, Candidate, Token, TraceNode } from "../program/trace.ts"
 import type { Grid } from "./grid.ts"
-import { ancestry, outputsOf, type CellRun, type OutputOf, type RecordedCall } from "./record.ts"
+import { ancestry, gridsOf, outputsOf, type CellRun, type OutputOf, type RecordedCall } from "./record.ts"
 import { nodesOf } from "./threads.ts"
 
 /** One sampled token of a run, and what is to stand there instead. */
@@ -72,7 +72,7 @@ export class Replay {
 
   constructor(run: CellRun, reuse: Reuse) {
     this.model = reuse.model === true ? run.model : run.kept?.model
-    this.grids = reuse.model === true && !reuse.branch ? outputsOf(run, "evaluation").map(({ grid }) => grid) : []
+    this.grids = reuse.model === true && !reuse.branch ? gridsOf(run) : []
     this.#reuse = reuse
     this.#files = run.files ?? []
     this.#indexes = reuse.answers ? outputsOf(run, "index") : []

@@ -74,6 +74,46 @@ test.each(["", "temperature: 1"])("after Stop and a reload, only the other rows 
   expect(backend.calls).toHaveLength(6)
 })
 
+/** Its rows wait for an answer at the one that the input `at` names, and score the input `points`. */
+const PAUSING = `const [at, points] = [input("at", 4), input("points", 1)];${evaluation("", {
+  more: "score: (_, row) => row === rows[at] ? ask().then(() => points) : points",
+})}`
+const doneIn = (run: CellRun) => progressOf(gridOf(run)).done
+const untilRows = (notebook, count: number) =>
+  vi.waitFor(
+    () => expect([notebook.cell(1).run.status, doneIn(notebook.cell(1).run)]).toEqual(["running", count]),
+    30_000,
+  )
+
+test("a run that has only repeated some of the last one's rows does not take its place", async () => {
+  const notebook = open([ROWS, PAUSING], setUp().setting)
+  async function rowsKept(at: number) {
+    notebook.setInput("at", at)
+    const running = notebook.run(0, 1)
+    await untilRows(notebook, at)
+    const reloaded = doneIn(notebook.reload().cell(1).run)
+    notebook.stop()
+    return [reloaded, doneIn(await running)]
+  }
+  expect(await rowsKept(3)).toEqual([3, 3])
+  expect(await rowsKept(1)).toEqual([3, 3])
+  expect(await rowsKept(4)).toEqual([4, 4])
+  notebook.setInput("points", 0)
+  expect(await rowsKept(1)).toEqual([1, 1])
+})
+
+test("an evaluation that goes on after a reload never shows fewer rows", async () => {
+  const { setting } = setUp()
+  const first = open([ROWS, PAUSING], setting)
+  void first.runAll()
+  await untilRows(first, 4)
+  const second = first.reload(setting)
+  const shown = new Set()
+  second.store.subscribe(({ cells }) => shown.add(doneIn(cells[1].run)))
+  await second.answer(second.cell(1).run.id, "")
+  expect([Math.min(...shown), Math.max(...shown)]).toEqual([4, 6])
+})
+
 test("an answer is reused only where the prompt, the grammar and the model are the same", async () => {
   const { backend, model, setting } = setUp()
   const notebook = open([ROWS, evaluation("")], setting)

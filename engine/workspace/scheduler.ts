@@ -9,6 +9,7 @@ import type { BranchPoint, Replay, Reuse } from "../run/replay.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { CellJob, CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
+import { isCatchingUp } from "./saving.ts"
 import type { Session } from "./session.ts"
 import { basisNow } from "./stale.ts"
 import { cellOf, cellsAbove, hidesCode, replayableRun, unrunAbove, type WorkspaceCell } from "./state.ts"
@@ -119,8 +120,8 @@ export class Scheduler {
     function show(run: CellRun): void {
       // Once the cell's run has been cleared or replaced, this one is no longer wanted.
       if (runs.cell(cellId)?.run?.id !== shown) return
-      // A chat that goes on must not be replaced by less of itself.
-      if (unfinished && isShortOf(run, unfinished)) return
+      // A run that goes on must not be replaced by less of itself.
+      if (unfinished && (isShortOf(run, unfinished) || isCatchingUp(run, unfinished))) return
       shown = run.id
       runs.show(cellId, run, { isQueued: false, samples: undefined })
     }
@@ -129,11 +130,13 @@ export class Scheduler {
       ? { ...again(unfinished), source: unfinished.source }
       : { record: before, reuse: before?.kept && { model: before.kept.nodes } }
     const { run, calledOff } = (await this.#perform(cellId, { ...rerun, signal, onUpdate: show }, true)) ?? {}
-    if (calledOff) {
-      if (shown === run?.id) runs.updateCell(cellId, { run: before, previous, replaced: undefined })
-      this.#host.onNotice?.(calledOff)
+    const isWithdrawn = calledOff !== undefined || (run?.status === "stopped" && isCatchingUp(run, before))
+    if (isWithdrawn) {
+      const isShown = runs.cell(cellId)?.run?.id === run?.id
+      if (isShown) runs.updateCell(cellId, { run: before, previous, replaced: undefined })
+      if (isShown || calledOff) this.#host.onNotice?.(calledOff ?? "Stopped before any new row. The last rows stay.")
     } else if (run) show(run)
-    const [unseen] = shown === run?.id || calledOff ? [] : outputsOf(run, "error")
+    const [unseen] = shown === run?.id || isWithdrawn ? [] : outputsOf(run, "error")
     if (unfinished && unseen) this.#host.onNotice?.(`The run could not go on. ${unseen.message}`, "danger")
     if (run?.status === "failed") this.#emptyQueue()
     else if (shown === before?.id && !signal.aborted) runs.updateCell(cellId, { isQueued: false })

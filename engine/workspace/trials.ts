@@ -4,7 +4,7 @@ import { createId } from "../ids.ts"
 import { randomSeed } from "../program/seeds.ts"
 import type { GridPlace } from "../run/grid.ts"
 import { withKept } from "../run/kept.ts"
-import { outputsOf, type CellRun } from "../run/record.ts"
+import { gridsOf, outputsOf, type CellRun } from "../run/record.ts"
 import type { BranchPoint } from "../run/replay.ts"
 import type { RunStore } from "./run-store.ts"
 import { again, type Rerun, type Scheduler } from "./scheduler.ts"
@@ -75,8 +75,7 @@ export class Trials {
     const cell = this.#runs.cell(cellId)
     if (!cell?.run || hidesCode(cell)) return undefined
     const record = cell.run
-    const grids = outputsOf(record, "evaluation").map(({ grid }) => grid)
-    const only = { source: record.source, grids: grids.slice(0, evaluation + 1), place }
+    const only = { source: record.source, grids: gridsOf(record).slice(0, evaluation + 1), place }
     return (await this.#scheduler.runAside(cellId, { ...again(record), only, signal }))?.run
   }
 
