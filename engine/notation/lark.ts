@@ -107,6 +107,7 @@ class LarkRules {
       this.#within = use
       this.#bodies.set(use.name, this.#rule(use.definition))
     }
+    this.#terminals.checkLookaheads(this.#bodies)
     const isPlain = first.length === 1 && !this.#ignored && !isTerminal(start)
     if (isPlain) this.#bodies.delete("%start")
     return this.#source.finish(isPlain ? start : "%start", this.#bodies, (name) => this.#uses.get(name)!.definition)

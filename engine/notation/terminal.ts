@@ -3,9 +3,11 @@ import { type AST, RegExpParser } from "@eslint-community/regexpp"
 import { EspalierError } from "../errors.ts"
 import { showPattern } from "../matcher/regex/parse.ts"
 import { termOf } from "../matcher/rules/terms.ts"
-import type { NodeOf, Pattern } from "../grammar/nodes.ts"
+import type { GrammarNode, NodeOf, Pattern } from "../grammar/nodes.ts"
+import { followersIn } from "./followers.ts"
 import { escapeText, type GrammarText } from "./grammar-text.ts"
 import { isTerminal, type LarkDefinition, type LarkExpression, type LarkFile } from "./lark-syntax.ts"
+import { looksInto, mayBeEmpty } from "./lookahead.ts"
 
 const MAX_TERMINAL_LENGTH = 200_000
 
@@ -23,6 +25,8 @@ export class LarkTerminals {
   readonly #definitions: LarkFile["definitions"]
   /** By name. Null while it is being written. */
   readonly #written = new Map<string, string | null>()
+  /** The terminals that were written with a lookahead. Those that stand for laziness are not in `pattern`. */
+  readonly #lookingAhead = new Map<GrammarNode, { pattern: Pattern; place: LarkExpression }>()
 
   constructor(source: GrammarText, { definitions }: LarkFile) {
     this.#source = source
@@ -40,7 +44,24 @@ export class LarkTerminals {
   node(expression: LarkExpression): NodeOf<"literal" | "regex"> {
     const body = this.#bodyOf(expression)
     if (body.kind === "text") return { kind: "literal", text: body.text }
-    return { kind: "regex", pattern: this.pattern(expression) }
+    const node = { kind: "regex", pattern: this.pattern(expression) } as const
+    const source = withoutLookbehind(this.#write(expression, true))
+    // The lookaheads that stand for & and ~ end in an anchor, and are meant to stop with the terminal.
+    if (/\(\?[=!]/.test(source) && !source.includes(")$)")) {
+      this.#lookingAhead.set(node, { pattern: patternOf(source), place: body })
+    }
+    return node
+  }
+
+  /** Refuses a lookahead that the text after its terminal would decide, in these rules. */
+  checkLookaheads(bodies: ReadonlyMap<string, GrammarNode>): void {
+    if (this.#lookingAhead.size === 0) return
+    const followers = followersIn(bodies, mayBeEmpty)
+    for (const [node, { pattern, place }] of this.#lookingAhead) {
+      if (!this.#source.checking(place, () => looksInto(pattern, followers.get(node) ?? []))) continue
+      const problem = "A lookahead here can see into the next terminal, which is not supported."
+      this.#source.refuse(`${problem} Require a space or a mark between the two.`, place, "unsupported")
+    }
   }
 
   pattern(expression: LarkExpression): Pattern {
@@ -110,12 +131,16 @@ export class LarkTerminals {
   }
 }
 
-/** Lark takes the match that Python finds, so a lazy repeat ends as soon as the rest of the terminal can match. */
-function terminalPattern(written: string): Pattern {
-  const source = written.replace(UNESCAPED, (_, line: string = "", between: string = "", inPairs?: string) => {
+function withoutLookbehind(written: string): string {
+  return written.replace(UNESCAPED, (_, line: string = "", between: string = "", inPairs?: string) => {
     const plain = `[^\\\\${line}]`
     return `(?:${inPairs ? `${plain}|\\\\[^${line}]` : `\\\\*${plain}`})*?${between}`
   })
+}
+
+/** Lark takes the match that Python finds, so a lazy repeat ends as soon as the rest of the terminal can match. */
+function terminalPattern(written: string): Pattern {
+  const source = withoutLookbehind(written)
   // This refuses what is not a regex.
   termOf(patternOf(source))
   if (!/[*+?}]\?|\(\?[=!]|\\[bB]/.test(source)) return patternOf(source)

@@ -66,6 +66,13 @@ export function eachStretch(
   }
 }
 
+/** What all the rest of the text must match, for the sake of lookaheads, if a match of `term` is to end here. */
+export function conditionToEnd(term: Term): Term {
+  const { shape } = term
+  const [body, before] = shape.kind === "after" ? [shape.body, shape.before] : [term, Before.start]
+  return after(before, whenEmpty(body, before))
+}
+
 function derive(term: Term, before: number): Derivatives {
   const { shape } = term
   switch (shape.kind) {
