@@ -48,6 +48,14 @@ export function classWhere(test: (character: string) => boolean): string {
   return rangesOf(found, /[^]+/gu)
 }
 
+/** Characters that the atom matches: the printable ones of ASCII, or else the first that there are. */
+export function someOf(atom: Atom, flags: string): string[] {
+  if (atom.type === "Character") return [String.fromCodePoint(atom.value)]
+  const runs = runsOf(atom, flags)
+  const printable = charactersUpTo(0x7f).slice(0x20).match(runs)
+  return Array.from(printable?.join("") ?? runs.exec(charactersUpTo(0x20000))?.[0] ?? "")
+}
+
 function write(alternatives: AST.Alternative[], writer: PatternWriter): string {
   const element = (node: AST.Element): string => {
     switch (node.type) {

@@ -127,11 +127,19 @@ export function chain(schemas: $ZodType[], by: "pipe" | "intersection"): $ZodTyp
 
 /** Whether Zod takes the value. A function that throws or is asynchronous does not. */
 export function passes(schema: $ZodType, value: unknown): boolean {
+  return issuesOf(schema, value)?.length === 0
+}
+
+/** Undefined if a function throws or is asynchronous. */
+export function issuesOf(schema: $ZodType, value: unknown): { code?: string }[] | undefined {
   try {
-    const result = schema._zod.run({ value, issues: [] }, { async: false })
-    return !(result instanceof Promise) && result.issues.length === 0
+    // Run synchronously, Zod would drop a function's promise, and its rejection would end the process.
+    const result = schema._zod.run({ value, issues: [] }, { async: true })
+    if (!(result instanceof Promise)) return result.issues
+    result.catch(() => {})
+    return undefined
   } catch {
-    return false
+    return undefined
   }
 }
 

@@ -1,12 +1,20 @@
 // A function of the user's, as in z.preprocess() or transform(), can only be tried: it has to keep valid values valid.
-import { $ZodAny, type $ZodType, safeParse, util } from "zod/v4/core"
-import { defOf, type JsonSchema, passes, Unenforceable, type Stage, stagesOf } from "./stages.ts"
+import { $ZodAny, type $ZodType, util } from "zod/v4/core"
+import { examplesOf } from "./examples.ts"
+import { defOf, issuesOf, type JsonSchema, passes, Unenforceable, type Stage, stagesOf } from "./stages.ts"
 import { overwriteOf } from "./strings.ts"
 
 const TEXTS = ["a", "Oslo", " ", " a ", "a, b c", "12", "ada@example.com", "https://example.com/", "2024-02-29", ""]
 const SAMPLES = [...TEXTS, 0, 1, -1, 2.5, 7, 100, 1e6, true, false, null]
 const TRIMMED = /^\S(?:[\s\S]*\S)?$/
 const MAX_DEPTH = 4
+const MAX_LENGTH = 10_000
+
+interface TextCheck {
+  pattern?: RegExp
+  minimum?: number
+  length?: number
+}
 
 /**
  * `written` is the schema of the stages other than functions. It is given back if `whole` takes the samples that fit
@@ -48,11 +56,7 @@ export function withoutResultType(stages: Stage[]): Stage[] {
 }
 
 function isMistyped(schema: $ZodType, value: unknown): boolean {
-  try {
-    return safeParse(schema, value).error?.issues.some(({ code }) => code === "invalid_type") ?? false
-  } catch {
-    return true
-  }
+  return issuesOf(schema, value)?.some(({ code }) => code === "invalid_type") ?? true
 }
 
 function isFunction(stage: Stage): boolean {
@@ -71,7 +75,7 @@ function allows(stage: Stage, value: unknown): boolean {
 
 function samplesOf(stages: Stage[], depth: number): unknown[] {
   if (depth > MAX_DEPTH) return []
-  return stages.flatMap((stage): unknown[] => {
+  const plain = stages.flatMap((stage): unknown[] => {
     if (stage.kind === "check") return extremesOf(stage.check._zod.def)
     if (stage.kind !== "type") return []
     const def = defOf(stage.schema)
@@ -88,14 +92,27 @@ function samplesOf(stages: Stage[], depth: number): unknown[] {
         return [def.items.map((item) => inner(item)[0])]
       case "union":
         return def.options.flatMap(inner)
+      case "template_literal":
+        return examplesOf(stage.schema._zod.pattern!)
       default:
         return [...(stage.schema._zod.values ?? SAMPLES)]
     }
   })
+  return [...plain, ...matchesOf(stages)]
+}
+
+/** Texts for each pattern among the checks, for all of them at once, and drawn out to the least length. */
+function matchesOf(stages: Stage[]): string[] {
+  const checks = stages.flatMap((stage) => (stage.kind === "check" ? [stage.check._zod.def as TextCheck] : []))
+  const lists = checks.flatMap(({ pattern }) => (pattern ? [examplesOf(pattern)] : []))
+  const rows = lists.length > 1 ? lists[0].map((_, index) => lists.map((list) => list[index % list.length])) : []
+  const texts = [...lists.flat(), ...rows.flatMap((row) => [row.join(""), row.toReversed().join("")])]
+  const least = Math.max(0, ...checks.map(({ minimum, length }) => length ?? minimum ?? 0))
+  return least > MAX_LENGTH ? texts : texts.map((text) => text.padEnd(least, text.at(-1)))
 }
 
 function extremesOf(check: object): unknown[] {
   const { value, minimum, maximum, length = minimum ?? maximum } = check as Record<string, number | undefined>
   if (typeof value === "number") return [value - 1, value, value + 1]
-  return length !== undefined && length >= 0 && length <= 10_000 ? ["a".repeat(length)] : []
+  return length !== undefined && length >= 0 && length <= MAX_LENGTH ? ["a".repeat(length)] : []
 }

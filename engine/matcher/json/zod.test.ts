@@ -121,6 +121,24 @@ test("an ordinary schema is written as Zod writes it, which servers know", () =>
   expect(JSON.parse(compile(schema).node.schema)).toEqual(z.toJSONSchema(schema))
 })
 
+test.each([
+  z.string().regex(/^#[\da-f]{6}$/),
+  z.string().regex(/^(?=.*\d)(?=.*[A-Z]).{8,}$/),
+  z.string().regex(/^\p{sc=Han}+$/u),
+  z
+    .string()
+    .regex(/^x\w+$/)
+    .length(20),
+  z.string().endsWith("!").startsWith("x:"),
+  z.uuid(),
+  z.templateLiteral([z.int(), "px"]),
+  z.object({ key: z.string().regex(/^Q\d$/) }),
+])("a function is tried on what only a pattern lets through: %#", (schema: z.ZodType) => {
+  expect(() => json(schema.transform((value) => BigInt(value as string)))).toThrow(/a function in it fails/)
+  expect(() => json(schema.transform(() => Promise.reject(new Error("Unheard."))))).toThrow(/a function in it/)
+  expectPassing(schema.transform(String), false, [1, 2, 3])
+})
+
 test.each<[object | string, RegExp]>([
   [z.object({ key: z.jwt() }), /#\/properties\/key: the format "jwt"/],
   [z.creditCard(), /"credit_card"/],
