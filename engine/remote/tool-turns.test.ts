@@ -62,6 +62,17 @@ test("an answer is an error where a call was required", async () => {
   expect(requests[0].body.tool_choice).toEqual({ type: "function", function: { name: "add" } })
 })
 
+test.each([
+  ["ours", ["Let", " me", " see", " now"]],
+  ["the server's", chunks({ choices: [{ delta: { content: "Let" }, finish_reason: "length" }] })],
+])("a limit that comes before a required call is named: %s", async (_, reply) => {
+  const { asked } = await serve("openai", [reply])
+  await expect(callTools(asked, { tools: [add], choice: "add", maxTokens: 3 })).rejects.toMatchObject({
+    code: "max-tokens",
+    message: expect.stringContaining("maxTokens"),
+  })
+})
+
 test("a history goes to the server as it was given", async () => {
   const call = { id: "call_x", type: "function", function: { name: "add", arguments: '{"a":1,"b":2}' } }
   const messages = [

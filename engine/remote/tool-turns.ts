@@ -92,8 +92,9 @@ class ServerReply {
       await queue.run((signal) => queue.retry(() => this.#receive(signal), signal), this.#options.signal)
       const { choice } = this.#request
       if (this.#calls.length > 0) return this.#withCalls()
-      if (choice === "auto" || choice === "none") return this.#segment({ failed: false })
-      throw new EspalierError("model", "The server answered, though it was told to call a tool.")
+      const answer = this.#segment({ failed: false })
+      if (choice === "auto" || choice === "none") return answer
+      throw missingCall(answer)
     } catch (error) {
       throw new AppendError(error, this.#segment({ failed: true }))
     }
@@ -169,6 +170,17 @@ class ServerReply {
   #elapsed(): number {
     return rounded(performance.now() - this.#started, 1)
   }
+}
+
+/** llama.cpp lets a model write before a call that is required, so the limit on an answer can come first. */
+function missingCall({ spans }: Appended): EspalierError {
+  if (!spans.some(({ finish }) => finish === "length")) {
+    return new EspalierError("model", "The model answered in words, though it was told to call a tool.")
+  }
+  return new EspalierError(
+    "max-tokens",
+    "The model used up maxTokens on words, before the call that it was told to make.",
+  )
 }
 
 function textOfCalls({ content, tool_calls = [] }: Message): string {
