@@ -65,7 +65,7 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
   expect(readFileSync(await (await saved).path(), "utf8")).toMatch(/20 rows became right.*pear &lt;b>39/s)
 })
 
-test("a reload keeps the finished rows, the run goes on, and a link carries the grid", async ({ page, browser }) => {
+test("finished rows open at once and outlast a reload, and a link carries the grid", async ({ page, browser }) => {
   await evaluate(
     page,
     SOURCE.replace(
@@ -75,6 +75,8 @@ test("a reload keeps the finished rows, the run goes on, and a link carries the 
   )
   await expect(reportOf(page)).toContainText("30 of 80")
   await expect(page.getByLabel("Go on?")).toBeVisible()
+  await answersOf(page).nth(1).click()
+  await expect(page.getByRole("group", { name: "Row 2" }).locator(".transcript")).toContainText("pear <b>1")
   await expect(page.getByText("Saved", { exact: true })).toBeVisible()
   await page.reload()
   await expect(reportOf(page)).toContainText("30 of 80")

@@ -5,7 +5,7 @@ import { EspalierError } from "../errors.ts"
 import { changesOf, summaryOf } from "../evaluation/index.ts"
 import { progressOf } from "../run/grid.ts"
 import { capturesOf, ownTokensOf } from "../run/index.ts"
-import { outputsOf, type CellRun } from "../run/record.ts"
+import { isWaiting, outputsOf, type CellRun } from "../run/record.ts"
 import { formatRecording, fromRecording } from "../run/recording.ts"
 import { scripted, toyTokenizer } from "../testing/scripted.ts"
 import { EvaluationCache, PERIOD_MS } from "./evaluation-cache.ts"
@@ -221,6 +221,34 @@ test("a row is traced on demand as it was scored, though the cell has been edite
   const [{ run, ending }] = notebook.cell(1).branches!
   expect([ending, capturesOf(run!)[0].text]).toEqual(["reached", candidate.text])
   expect(run!.only!.outcome!.score).toBe(Number(candidate.text === "bad"))
+})
+
+test("a finished row is traced while its evaluation runs, in an executor that closes with it", async () => {
+  const { backend, setting } = setUp()
+  const notebook = open([ROWS, PAUSING], setting)
+  const running = notebook.run(0, 1)
+  await untilRows(notebook, 4)
+  const rowsAbove = notebook.cell(0).run.id
+  for (const row of [3, 0]) {
+    const run = await notebook.trials.traceRow("1", 0, { column: 0, row })
+    expect(run).toMatchObject({ status: "done", only: { outcome: { output: "good" } } })
+  }
+  expect(notebook.sandboxes.map((each) => each.holds(rowsAbove))).toEqual([true, true])
+
+  await notebook.answer(notebook.cell(1).run.id, "")
+  expect([doneIn(await running), backend.calls.length, notebook.saved().stale]).toEqual([6, 6, {}])
+  await vi.waitFor(() => expect(notebook.sandboxes.map((each) => each.holds(rowsAbove))).toEqual([true, false]))
+})
+
+test("a row that needs the running cell's variables waits for them", async () => {
+  const notebook = open([`await ask(); ${ROWS}`, evaluation("")], setUp().setting)
+  const untilAsked = () => vi.waitFor(() => expect(isWaiting(notebook.cell(0).run)).toBe(true), 30_000)
+  const answer = () => untilAsked().then(() => notebook.answer(notebook.cell(0).run.id, ""))
+  await Promise.all([notebook.run(0, 1), answer()])
+  void notebook.run(0)
+  await untilAsked()
+  const [traced] = await Promise.all([notebook.trials.traceRow("1", 0, { column: 0, row: 0 }), answer()])
+  expect(traced?.status).toBe("done")
 })
 
 test("a judge that is not downloaded ends the evaluation, and is asked about once", async () => {

@@ -10,7 +10,7 @@ import type { OutputBody, OutputOf } from "../run/record.ts"
 import type { SearchClient } from "../search/index.ts"
 
 export interface WorkspaceHost {
-  /** Where cells execute. It is asked for once, at the first run. */
+  /** Where cells execute. It is asked for at the first run, and for another to trace a row while a cell runs. */
   openExecutor(): Executor | Promise<Executor>
   /** A model by name, or the notebook's own. It is asked for at each use, and should load once. */
   loadModel(name: string | undefined, signal?: AbortSignal): Promise<LoadedModel>

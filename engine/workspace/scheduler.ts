@@ -1,4 +1,4 @@
-// Cells run one at a time, in the order in which they were asked for.
+// Cells run one at a time, in the order in which they were asked for. Only an evaluation's row does not wait for them.
 import { EspalierError, messageOf } from "../errors.ts"
 import { createId, hash } from "../ids.ts"
 import { hasCode, isRunnable } from "../notebook/notebook.ts"
@@ -8,7 +8,7 @@ import { fieldValue, inputsUsedBy, outputsOf, type CellRun, type InputValue } fr
 import type { BranchPoint, Replay, Reuse } from "../run/replay.ts"
 import type { WorkspaceHost } from "./host.ts"
 import type { CellJob, CellResult } from "./run-cell.ts"
-import type { RunStore } from "./run-store.ts"
+import { RunStore } from "./run-store.ts"
 import { isCatchingUp } from "./saving.ts"
 import type { Session } from "./session.ts"
 import { basisNow } from "./stale.ts"
@@ -36,6 +36,8 @@ export class Scheduler {
   readonly #host: WorkspaceHost
   readonly #runs: RunStore
   #session: Session | undefined
+  /** Runs rows while a cell runs here, with an executor of its own and a copy of the state. */
+  #beside: Scheduler | undefined
   #lastTurn: Promise<unknown> = Promise.resolve()
   #turns = 0
   /** Stop aborts it, and with it all that was asked for until then. */
@@ -67,10 +69,17 @@ export class Scheduler {
   }
 
   /** Runs a cell without showing the run. Undefined if the cell is gone, or it was stopped before its turn. */
-  runAside(cellId: string, rerun: Rerun): Promise<RerunResult | undefined> {
-    return this.#inTurn((stopped) =>
-      this.#perform(cellId, { ...rerun, signal: AbortSignal.any([stopped, rerun.signal ?? stopped]) }),
-    )
+  async runAside(cellId: string, rerun: Rerun): Promise<RerunResult | undefined> {
+    const stopped = this.#stopper.signal
+    const signal = AbortSignal.any([stopped, rerun.signal ?? stopped])
+    const isOccupied = this.#runs.state.cells.some(({ run, isQueued }) => isQueued || run?.status === "running")
+    if (rerun.only && isOccupied) {
+      const beside = this.#openBeside()
+      const result = await beside.#inTurn(() => beside.#perform(cellId, { ...rerun, signal }))
+      // What replay cannot give, such as the variables of the running cell, is worth the wait.
+      if (outputsOf(result?.run, "error")[0]?.code !== "unknown-variable") return result
+    }
+    return this.#inTurn(() => this.#perform(cellId, { ...rerun, signal }))
   }
 
   /** Answers the oldest open `ask` of a run, one that was saved while it waited too. */
@@ -105,6 +114,19 @@ export class Scheduler {
   restart(): void {
     this.stop()
     this.#session?.close()
+  }
+
+  /** Its variables come by replay. It is closed once the turns that are waiting here, and its own, have ended. */
+  #openBeside(): Scheduler {
+    const beside = this.#beside ?? new Scheduler(this.#host, new RunStore())
+    beside.#runs.store.setState(this.#runs.state, true)
+    if (!this.#beside) {
+      void this.#lastTurn.then(() => {
+        this.#beside = undefined
+        return beside.#inTurn(async () => beside.restart())
+      })
+    }
+    return (this.#beside = beside)
   }
 
   #emptyQueue(): void {

@@ -29,16 +29,15 @@ const agreed = new Set<string>()
 export function RowTrace({ cellId, run, index, place, outcome, ...showing }: RowTraceProps): ReactNode {
   const [attempt, setAttempt] = useState(() => Number(!otherModel(run, "") && (!run.recorded || agreed.has(run.id))))
   const [result, setResult] = useState<{ traced?: CellRun }>()
-  const isWaiting = run.status === "running"
 
   useEffect(() => {
-    if (attempt === 0 || isWaiting) return undefined
+    if (attempt === 0) return undefined
     const stop = new AbortController()
     void workspace.trials
       .traceRow(cellId, index, place, stop.signal)
       .then((traced) => stop.signal.aborted || setResult({ traced }))
     return () => stop.abort()
-  }, [attempt, isWaiting, cellId, index, place])
+  }, [attempt, cellId, index, place])
 
   const obstacle = otherModel(run, "show them")
   async function start(): Promise<void> {
@@ -51,7 +50,6 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
 
   const traced = result?.traced
   const isChanged = useWorkspaceCell(cellId)?.source !== run.source
-  if (isWaiting) return <p className="output-remark">Its tokens show when the run ends. Stop loses no finished row.</p>
   if (attempt > 0 && !result)
     return (
       <p className="output-remark" role="status">

@@ -29,17 +29,22 @@ export function open(
   { runner = echoRunner(), files, outputs, guest, graceMs, ...host }: TestSetup = {},
 ) {
   const kernels: Kernel[] = []
-  const sandbox = new Sandbox(async (die) => {
-    const { port1, port2 } = new MessageChannel()
-    kernels.push(new Kernel())
-    if (guest) guest(port2, die)
-    else serveKernel(port2, kernels.at(-1)!)
-    return { port: port1, close: () => port1.close() }
-  }, graceMs)
-  onTestFinished(() => sandbox.close())
+  const sandboxes: Sandbox[] = []
+  function openExecutor(): Sandbox {
+    const sandbox = new Sandbox(async (die) => {
+      const { port1, port2 } = new MessageChannel()
+      kernels.push(new Kernel())
+      if (guest) guest(port2, die)
+      else serveKernel(port2, kernels.at(-1)!)
+      return { port: port1, close: () => port1.close() }
+    }, graceMs)
+    sandboxes.push(sandbox)
+    return sandbox
+  }
+  onTestFinished(() => sandboxes.forEach((each) => each.close()))
 
   const model = { name: "toy", runner: () => runner }
-  const workspace = createWorkspace({ openExecutor: () => sandbox, loadModel: async () => model, toUtf8, ...host })
+  const workspace = createWorkspace({ openExecutor, loadModel: async () => model, toUtf8, ...host })
   const cells = sources.map((source, index) => ({ ...createCell("code", source), id: String(index) }))
   workspace.setModel("toy")
   workspace.open(cells, outputs?.(cells), files)
@@ -53,7 +58,7 @@ export function open(
     cell,
     saved,
     kernels,
-    sandbox,
+    sandboxes,
     /** Runs the cells, and gives the run of the last. */
     async run(...indexes: number[]) {
       await workspace.runCells(indexes.map(String))
