@@ -23,7 +23,7 @@ import { FileModules, type ImportModule } from "./modules.ts"
 import type { CellCode } from "./notebook.ts"
 import { entriesOf, describeError, type Reporting } from "./reporter.ts"
 import { box, type Definitions, definitionsOf, missing, ScopeChain, type Scope } from "./scope.ts"
-import { Turn, type KernelHost, type KernelJob } from "./turn.ts"
+import { Turn, type KernelHost, type KernelJob, type UnrunCell } from "./turn.ts"
 
 export interface KernelOptions extends Reporting {
   /** Hears of every state and token as it is made. */
@@ -290,9 +290,9 @@ export class Kernel {
 }
 
 /** Stands for a cell above that has not run, so that its names give a plain error and not an earlier value. */
-function notRun(cell: CellCode): Definitions {
+function notRun({ why = "has not run", ...cell }: UnrunCell): Definitions {
   const names = declaredNames(cell)
-  return { bindings: new Map(names.map((each) => [each, missing(each, "has not run")])), values: new Map() }
+  return { bindings: new Map(names.map((each) => [each, missing(each, why)])), values: new Map() }
 }
 
 /** A cell may end in an array or object of pending states: forks, to be seen side by side. */

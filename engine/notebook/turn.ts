@@ -11,12 +11,18 @@ import { Reporter, type ReporterOptions } from "./reporter.ts"
 
 export const MAX_INPUTS = 200
 
+/** A cell above whose variables cannot be had. */
+export interface UnrunCell extends CellCode {
+  /** Completes "a cell above that". By default, "has not run". */
+  why?: string
+}
+
 /** A cell to run. It is plain JSON, so that it can cross a port. */
 export interface KernelJob {
   runId: string
   cell: CellCode
-  /** For each cell above, the id of a run that the kernel holds, or else the cell, which has not run. */
-  above: (string | CellCode)[]
+  /** For each cell above, the id of a run that the kernel holds, or else the cell. */
+  above: (string | UnrunCell)[]
   /** By name, in any type: `input` coerces them. */
   inputs: Record<string, unknown>
   seed: number

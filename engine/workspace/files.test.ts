@@ -42,7 +42,16 @@ test("after a reload the rows come back from the file, but never from one that h
   await same.run(1)
   expect(same.valueOf(1)).toBe("secret")
   const changed = workspace.reload({ files: [await attach("a.csv", "id\n2")] })
-  expect(errorOf(await changed.run(1))).toContain("Run that cell first")
+  expect(errorOf(await changed.run(1))).toContain("that ran before a.csv changed. Run that cell first")
+})
+
+test("a changed file is named as the cause further down too, but not for a cell that never ran", async () => {
+  const sources = [CELLS[0], "const [first] = rows", "const other = 1", "first", "other"]
+  const workspace = open(sources, { files: [await attach("a.csv", "id\n1")] })
+  await workspace.run(0, 1)
+  const changed = workspace.reload({ files: [await attach("a.csv", "id\n2")] })
+  expect(errorOf(await changed.run(3))).toContain("ran before a.csv changed")
+  expect(errorOf(await changed.run(4))).toContain("has not run")
 })
 
 test("a recording that came without its file is stale only once another is attached", async () => {

@@ -5,6 +5,7 @@ import { EspalierError, messageOf, throwIfAborted } from "../errors.ts"
 import { attachedFile, type Attachment } from "../files/attachment.ts"
 import type { CellCall, EvaluationPlan, EvaluationStart, RowReport } from "../notebook/calls.ts"
 import type { CellCode } from "../notebook/notebook.ts"
+import type { UnrunCell } from "../notebook/turn.ts"
 import { AppendError, invoke, RUNNER_CALLS, type AppendRequest, type RunOptions } from "../program/runner.ts"
 import type { Appended, TokenDelta } from "../program/trace.ts"
 import type { OneRow } from "../run/grid.ts"
@@ -23,8 +24,8 @@ const UPDATE_MS = 16
 
 export interface CellJob extends Pick<RunStart, "id" | "seed" | "basis" | "fields"> {
   cell: CellCode
-  /** For each cell above, a run that the executor holds, or else the cell, which has not run. */
-  above: (CellRun | CellCode)[]
+  /** For each cell above, a run that the executor holds, or else the cell. */
+  above: (CellRun | UnrunCell)[]
   inputs: Record<string, unknown>
   files?: Attachment[]
   /** By key, those that the runs above have asked for. This run adds its own. */

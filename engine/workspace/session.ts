@@ -6,6 +6,7 @@ import { Replay } from "../run/replay.ts"
 import type { Executor, WorkspaceHost } from "./host.ts"
 import { runCell, type CellJob, type CellResult } from "./run-cell.ts"
 import type { RunStore } from "./run-store.ts"
+import { oldFileOf } from "./stale.ts"
 import { cellsAbove, replayableRun, type WorkspaceCell } from "./state.ts"
 
 export { Replay }
@@ -41,6 +42,7 @@ export class Session {
     this.#dropUnshown()
     const { state } = this.#runs
     const above: CellJob["above"] = []
+    let changedFile: string | undefined
     for (const cell of cellsAbove(state, cellId)) {
       const run = signal.aborted ? undefined : replayableRun(state, cell)
       if (run && !this.#executor.holds(run.id)) {
@@ -48,7 +50,10 @@ export class Session {
         // A replay that takes the executor down is not tried again, but those before it have to be.
         return this.restoreAbove(cellId, signal)
       }
-      above.push(run ? this.#held.get(cell.id)! : codeOf(cell))
+      // A replay lacks a file's old content, and so do the replays below that go on from it.
+      if (!run && cell.run) changedFile ??= oldFileOf(cell.run, state.files)?.name
+      const why = cell.run && changedFile && `ran before ${changedFile} changed`
+      above.push(run ? this.#held.get(cell.id)! : { ...codeOf(cell), why })
     }
     return above
   }

@@ -1,5 +1,5 @@
 // A run is fresh while all that it was made from stands: its source, inputs and files, the model, the runs above.
-import { findFile } from "../files/attachment.ts"
+import { findFile, type FileStamp } from "../files/attachment.ts"
 import { hash } from "../ids.ts"
 import { hasCode, isRunnable } from "../notebook/notebook.ts"
 import { fieldValue, type CellRun } from "../run/record.ts"
@@ -36,7 +36,7 @@ export function markStale(state: Pick<WorkspaceState, "cells" | "inputs" | "file
   for (const [place, basis] of basesNow(cells, from)) {
     if (place >= firstStale) break
     const { run, source } = cells[place]
-    if (run && (run.source !== source || run.basis !== basis || hasOldInput(run, inputs) || hasOldFile(run, files))) {
+    if (run && (run.source !== source || run.basis !== basis || hasOldInput(run, inputs) || oldFileOf(run, files))) {
       firstStale = place
     }
   }
@@ -58,9 +58,9 @@ function hasEnded(cell: WorkspaceCell): boolean {
   return cell.run !== undefined && cell.run.status !== "running" && isRunnable(cell)
 }
 
-/** A recording may come without its files, and is no older for that. */
-function hasOldFile(run: CellRun, files: WorkspaceState["files"]): boolean {
-  return (run.files ?? []).some(({ name, hash }) => {
+/** One that has changed since the run read it. A recording may come without its files, and is no older for that. */
+export function oldFileOf(run: CellRun, files: WorkspaceState["files"]): FileStamp | undefined {
+  return run.files?.find(({ name, hash }) => {
     const file = findFile(files, name)
     return file ? file.hash !== hash : hash !== undefined && !run.recorded
   })

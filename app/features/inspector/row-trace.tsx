@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState, type ReactNode } from "react"
 import type { GridPlace, Outcome } from "../../../engine/evaluation/index.ts"
-import { countsOf, type CellRun } from "../../../engine/run/index.ts"
+import { countsOf, outputsOf, type CellRun } from "../../../engine/run/index.ts"
 import { cellOf } from "../../../engine/workspace/index.ts"
 import { useWorkspaceCell, workspace } from "../../stores/workspace/workspace.ts"
 import { Alert } from "../../ui/alert.tsx"
@@ -49,7 +49,7 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
   }
 
   const traced = result?.traced
-  const isChanged = useWorkspaceCell(cellId)?.source !== run.source
+  const cell = useWorkspaceCell(cellId)
   if (attempt > 0 && !result)
     return (
       <p className="output-remark" role="status">
@@ -57,14 +57,25 @@ export function RowTrace({ cellId, run, index, place, outcome, ...showing }: Row
       </p>
     )
   if (traced?.only?.outcome) return <Traced {...showing} cellId={cellId} run={traced} scored={outcome} />
-  if (run.recorded && isChanged) return <p className="output-remark">Run the cell to see this row’s tokens.</p>
+  if (run.recorded && cell?.source !== run.source)
+    return <p className="output-remark">Run the cell to see this row’s tokens.</p>
+
+  const errorCode = outputsOf(traced, "error")[0]?.code
+  const isGone = errorCode === "invalid-argument" && cell?.isStale
+  const label =
+    errorCode === "unknown-variable" ? "Run the cells above, then this row" : "Run this row to see its tokens"
   return (
     <>
       {traced && <RunView run={traced} view={showing.view} />}
       {obstacle && <p className="output-remark">{obstacle.message}</p>}
       {(!obstacle || obstacle.remedy) && (
-        <Button className="output-remedy" size="small" icon="play" onClick={() => void start()}>
-          {obstacle?.remedy?.label ?? "Run this row to see its tokens"}
+        <Button
+          className="output-remedy"
+          size="small"
+          icon="play"
+          onClick={() => void (isGone ? workspace.runCells([cellId]) : start())}
+        >
+          {isGone ? "Run the cell again" : (obstacle?.remedy?.label ?? label)}
         </Button>
       )}
     </>
