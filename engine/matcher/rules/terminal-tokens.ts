@@ -95,11 +95,7 @@ export class TerminalTokens {
   #bucket({ trie, buckets, ends: all }: Remainder, byte: number): Bucket {
     let bucket = buckets.get(byte)
     if (bucket) return bucket
-    const found = all[byte]!
-    const ends =
-      found.length > 1
-        ? Array.from(Float64Array.from(found).sort()).filter((end, at, sorted) => at === 0 || end !== sorted[at - 1])
-        : found
+    const ends = sortedSet(all[byte]!)
     // Tries of different sizes never share a bucket.
     const hash = ends.reduce(mix, 0) * 2 ** 21 + trie.bytes.length
     bucket = this.#buckets.get(hash)
@@ -109,6 +105,16 @@ export class TerminalTokens {
     buckets.set(byte, bucket)
     return bucket
   }
+}
+
+/** In place: in order, and each once. */
+function sortedSet(values: number[]): number[] {
+  if (values.every((value, at) => at === 0 || values[at - 1] < value)) return values
+  let kept = 0
+  for (const value of new Float64Array(values).sort())
+    if (kept === 0 || value !== values[kept - 1]) values[kept++] = value
+  values.length = kept
+  return values
 }
 
 function overlap(a: ByteSet, b: ByteSet): boolean {

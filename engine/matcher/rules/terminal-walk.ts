@@ -85,6 +85,8 @@ export interface WalkSetting {
 
 /** For each place on the way down where the terminal may end: how many of the token's bytes are read there. */
 const endings = new Int32Array(MAX_TOKEN_BYTES + 1)
+/** The bytes on the way down, from where the terminal began. Looking them up in a token would miss the processor's cache. */
+const path = new Uint8Array(MAX_TOKEN_BYTES + 1)
 
 export class TerminalWalk {
   /** An estimate of the result's bytes. */
@@ -112,7 +114,7 @@ export class TerminalWalk {
     let ended = 0
     spend(1)
     for (let at = read; at < depth; at++) {
-      const byte = bytes[first + at]
+      const byte = (path[at] = bytes[first + at])
       if (at > read && state.accepts) endings[ended++] = at
       if ((state.bytes[byte >>> 5] & (1 << byte)) === 0) return this.#leave(node, at, ended)
       state = state.next(byte)
@@ -135,7 +137,7 @@ export class TerminalWalk {
     }
     if (depth > 0 && state.accepts) endings[ended++] = depth
     for (let child = firstChild[node]; child < last; child++) {
-      const byte = bytes[child]
+      const byte = (path[depth] = bytes[child])
       if ((state.bytes[byte >>> 5] & (1 << byte)) === 0) {
         if (ended > 0) this.#leave(child, depth, ended)
         continue
@@ -162,16 +164,14 @@ export class TerminalWalk {
   /** The terminal can read only `read` bytes towards `node`, so another has to go on where this one may have ended. */
   #leave(node: number, read: number, ended: number): void {
     if (ended === 0) return
-    const { bytes, starts } = this.#setting.spellings
-    const first = starts[this.#trie.sorted[this.#trie.runStart[node]]]
-    if (this.#setting.hasAsciiWords && bytes[first + read] >= 0x80) {
+    if (this.#setting.hasAsciiWords && path[read] >= 0x80) {
       let word = read
-      while (word > 0 && isLetter(bytes[first + word - 1])) word--
+      while (word > endings[0] && isLetter(path[word - 1])) word--
       while (ended > 0 && endings[ended - 1] >= word) ended--
       if (ended === 0) return
     }
     this.#rest ??= new Remainder(this.#trie)
-    for (let at = 0; at < ended; at++) this.#rest.add(bytes[first + endings[at]], node, endings[at])
+    for (let at = 0; at < ended; at++) this.#rest.add(path[endings[at]], node, endings[at])
     this.size += 8 * ended
     spend(ended / 4)
   }
