@@ -148,15 +148,30 @@ test("a second tab shows the first one's text, and a run that ends there is save
   await expect(outputAt(page, 0)).toContainText("42")
 })
 
-test("a field that goes back to its default in a second tab does so in the first", async ({ page, context }) => {
+test("a field that is reset in a second tab is so in the first, and no run is read again for that", async ({
+  page,
+  context,
+}) => {
   await openCells(page, "input('loud', false)")
   await runAll(page)
   await page.getByRole("checkbox").check()
   await expectPhase(page, "saved")
   const second = await context.newPage()
   await second.goto(page.url())
+  await expect(second.getByRole("checkbox")).toBeChecked()
+  await second.evaluate(() => {
+    const get = Reflect.get(IDBObjectStore.prototype, "get")
+    IDBObjectStore.prototype.get = function (key) {
+      sessionStorage.read = `${sessionStorage.read ?? ""} ${key as string}`
+      return get.call(this, key)
+    }
+  })
   await second.getByRole("button", { name: "Reset loud" }).click()
   await expect(page.getByRole("checkbox")).not.toBeChecked()
+  await expect.poll(() => second.evaluate(() => sessionStorage.read)).toContain("outputs:")
+  await page.getByRole("checkbox").check()
+  await expect(second.getByRole("checkbox")).toBeChecked()
+  expect(await second.evaluate(() => sessionStorage.read)).not.toContain(":run:")
 })
 
 test("a chat in a link is kept as it goes, goes on after a reload, and a key in a field saves only that", async ({

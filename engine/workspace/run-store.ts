@@ -3,6 +3,7 @@ import { createStore } from "zustand/vanilla"
 import type { Attachment } from "../files/attachment.ts"
 import type { Cell } from "../notebook/notebook.ts"
 import { outputsOf, type CellRun, type OutputOf, type Outputs } from "../run/record.ts"
+import { isSameRecord } from "./saving.ts"
 import { basesNow, markStale } from "./stale.ts"
 import { cellOf, type WorkspaceCell, type WorkspaceState } from "./state.ts"
 
@@ -88,12 +89,14 @@ export class RunStore {
     this.update({ cells: withRuns(bare, outputs), places: placesOf(cells), files, inputs })
   }
 
-  /** Shows runs that were saved elsewhere, but for a cell that is running here. */
+  /** Shows runs that were saved elsewhere, but for a cell that is running here. A cell with no news is not replaced. */
   follow(outputs: Outputs): void {
     const { cells } = this.state
-    const followed = withRuns(cells, outputs).map((cell, at) =>
-      cells[at].run?.status === "running" ? cells[at] : cell,
-    )
+    const followed = withRuns(cells, outputs).map((cell, at) => {
+      const { run } = cells[at]
+      const isSame = isSameRecord(run, cell.run) && run?.basis === cell.run?.basis
+      return isSame || run?.status === "running" ? cells[at] : cell
+    })
     this.update({ cells: followed, inputs: outputs.inputs ?? {} })
   }
 

@@ -44,6 +44,16 @@ test("two workspaces share nothing", async () => {
   expect([one.valueOf(1), two.valueOf(1)]).toEqual(["5", "1"])
 })
 
+test("following another workspace replaces only the cells that have news", async () => {
+  const first = open(["1", "2"])
+  await first.runAll()
+  const second = open(["1", "2"], { outputs: first.saved })
+  const before = second.state().cells
+  await first.run(1)
+  second.follow(first.saved())
+  expect(second.state().cells.map((cell, at) => cell === before[at])).toEqual([true, false])
+})
+
 test("Run stale clears the marks that come of emptying a cell", async () => {
   const workspace = open(["1", "2"])
   await workspace.runAll()

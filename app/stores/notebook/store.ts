@@ -1,5 +1,6 @@
 // The open notebook and the edits to it. Storage and running follow it by subscribing.
 import { create } from "zustand"
+import { shallow } from "zustand/shallow"
 import { createCell, type Cell, type CellKind, type Notebook } from "../../../engine/notebook/index.ts"
 
 export interface NotebookState {
@@ -26,11 +27,12 @@ export function openNotebook(notebook: Notebook): void {
   set(stateFor(notebook, get().opened + 1))
 }
 
-/** Shows the text as another tab has saved it. */
-export function followNotebook(notebook: Notebook): void {
-  const { selectedId } = get()
-  const isSelected = notebook.cells.some(({ id }) => id === selectedId)
-  set({ notebook, ...(!isSelected && { selectedId: notebook.cells[0].id, editing: false }) })
+/** Shows the text as another tab has saved it. A cell that has not changed is not replaced. */
+export function followNotebook(saved: Notebook): void {
+  const { notebook, selectedId } = get()
+  const cells = saved.cells.map((cell, at) => (shallow(cell, notebook.cells[at]) ? notebook.cells[at] : cell))
+  const isSelected = cells.some(({ id }) => id === selectedId)
+  set({ notebook: { ...saved, cells }, ...(!isSelected && { selectedId: cells[0].id, editing: false }) })
 }
 
 export function setReadOnly(readOnly: boolean): void {

@@ -28,7 +28,8 @@ const TOKEN_DEPTH = 4
 
 const index = v.object({
   version: v.literal(VERSION),
-  runs: v.array(v.tuple([v.string(), v.string()])),
+  /** A cell's id, its run's id, and a stamp that changes with that run's record. Early indexes have no stamps. */
+  runs: v.array(v.tuple([v.string(), v.string(), v.optional(v.string())])),
   inputs: v.array(v.tuple([v.string(), inputValue])),
 })
 const firstVersion = v.object({ cellIds: v.array(v.string()), recording: v.string() })
@@ -38,11 +39,17 @@ const batch = v.array(traceNode)
 
 type Saved = Required<Omit<Outputs, "stale">>
 
+interface KnownRun {
+  run: CellRun
+  json: string
+  stamp?: string
+}
+
 /** Knows what the database has of one notebook's outputs, and reads or writes only the difference. */
 export class RunRecords {
   readonly #id: string
   /** By key. Empty while the database has no index of this version that is known to be whole. */
-  #runs = new Map<string, { run: CellRun; json: string }>()
+  #runs = new Map<string, KnownRun>()
   #batches = new Map<string, TraceNode[]>()
 
   constructor(notebookId: string) {
@@ -52,10 +59,18 @@ export class RunRecords {
   /** Throws if the records are damaged. */
   async read(): Promise<Saved> {
     const [record, parts] = await store("readonly", async (all) => {
-      const keys = (await promisifyRequest(all.getAllKeys(partsOf(this.#id)))) as string[]
       const read = (key: string): Promise<unknown> => promisifyRequest(all.get(key))
-      const texts = keys.map(async (key) => [key, this.#batches.has(key) ? "" : String(await read(key))] as const)
-      return Promise.all([read(outputsKey(this.#id)), Promise.all(texts)])
+      const [found, keys] = await Promise.all([
+        read(outputsKey(this.#id)),
+        promisifyRequest(all.getAllKeys(partsOf(this.#id))),
+      ])
+      const stamps = new Set(v.is(index, found) ? found.runs.flatMap(([, , stamp]) => stamp ?? []) : [])
+      const texts = (keys as string[]).map(async (key) => {
+        const known = this.#runs.get(key)
+        if (known?.stamp !== undefined && stamps.has(known.stamp)) return [key, known.json] as const
+        return [key, this.#batches.has(key) ? "" : String(await read(key))] as const
+      })
+      return [found, await Promise.all(texts)] as const
     })
     if (record === undefined) return { runs: {}, inputs: {} }
     if (v.is(firstVersion, record)) {
@@ -75,20 +90,20 @@ export class RunRecords {
   /** All of it is written, or none. */
   async write({ runs, inputs }: Saved): Promise<void> {
     const puts = new Map<string, unknown>()
-    const records = new Map<string, { run: CellRun; json: string }>()
+    const records = new Map<string, KnownRun>()
     for (const run of Object.values(runs)) {
       const key = this.#runKey(run.id)
       const known = this.#runs.get(key)
       const json = known && isSameRecord(known.run, run) ? known.json : formatRun(run)
       if (json !== known?.json) puts.set(key, json)
-      records.set(key, { run, json })
+      records.set(key, { run, json, stamp: (json === known?.json && known.stamp) || createId() })
     }
     const isSame = puts.size === 0 && records.size === this.#runs.size
     const batches = isSame ? this.#batches : this.#batchesFor(Object.values(runs))
     for (const [key, nodes] of batches) {
       if (!this.#batches.has(key)) puts.set(key, await stringifyInSlices(nodes, TOKEN_DEPTH))
     }
-    const cellRuns = Object.entries(runs).map(([cellId, { id }]) => [cellId, id])
+    const cellRuns = Object.entries(runs).map(([cellId, { id }]) => [cellId, id, records.get(this.#runKey(id))!.stamp])
     puts.set(outputsKey(this.#id), { version: VERSION, runs: cellRuns, inputs: Object.entries(inputs) })
 
     const before = [...this.#runs.keys(), ...this.#batches.keys()]
@@ -111,13 +126,17 @@ export class RunRecords {
     for (const [key, json] of texts) {
       if (key.startsWith(this.#batchKey(""))) batches.set(key, this.#batches.get(key) ?? parse(batch, parseJson(json)))
     }
-    const nodes = new Map([...batches.values()].flat().map((node) => [node.id, node]))
-    const records = new Map<string, { run: CellRun; json: string }>()
-    const cellRuns = runs.map(([cellId, id]) => {
+    let nodes: Map<string, TraceNode> | undefined
+    function readRun(id: string, json: string): CellRun {
+      nodes ??= new Map([...batches.values()].flat().map((node) => [node.id, node]))
+      return withStates({ ...parse(runRecord, parseJson(json)), id }, nodes)
+    }
+    const records = new Map<string, KnownRun>()
+    const cellRuns = runs.map(([cellId, id, stamp]) => {
       const key = this.#runKey(id)
       const [json = "", known] = [texts.get(key), this.#runs.get(key)]
-      const run = known?.json === json ? known.run : withStates({ ...parse(runRecord, parseJson(json)), id }, nodes)
-      records.set(key, { run, json })
+      const run = known?.json === json ? known.run : readRun(id, json)
+      records.set(key, { run, json, stamp })
       return [cellId, run] as const
     })
     this.#runs = records
