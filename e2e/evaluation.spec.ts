@@ -34,13 +34,13 @@ test("the report leads from a verdict to a wrong row's tokens, and says what an 
   await expect(report).toContainText('40 of 40 answers are the same label, "Yes".')
   expect((await new AxeBuilder({ page }).include(".evaluation").analyze()).violations).toEqual([])
 
-  await report.getByRole("button", { name: "Errors 1" }).click()
+  await report.getByRole("button", { name: "Errors 1" }).dblclick({ delay: 50 })
   await expect(answersOf(page)).toHaveText(["✗ Yes", "! TypeError: lm.missing is not a function"])
   await report.getByRole("button", { name: "naive: Yes for No, 20 rows" }).click()
   await report.getByRole("searchbox").fill("<B>3")
   await expect(answersOf(page)).toHaveCount(12)
 
-  await answersOf(page).first().click()
+  await answersOf(page).first().dblclick({ delay: 50 })
   const row = report.getByRole("group", { name: "Row 4" })
   await row.locator('.token[data-origin="generated"]').click()
   await row

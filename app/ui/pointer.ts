@@ -14,13 +14,13 @@ export function afterClick(action: () => void): () => void {
 
 /**
  * Drops the second click of a double click if it lands on another button than the first did, or on one that has been
- * relabelled, as when Run has become Stop. Call once.
+ * relabelled or toggled, as when Run has become Stop. Call once.
  */
 export function guardDoubleClicks(): void {
   let first: string | undefined
   function onClick(event: MouseEvent): void {
     const button = event.target instanceof Element ? event.target.closest("button") : null
-    const label = button?.getAttribute("aria-label") ?? button?.textContent
+    const label = `${button?.getAttribute("aria-label") ?? button?.textContent} ${button?.getAttribute("aria-pressed")}`
     if (event.detail <= 1) first = label
     else if (button && label !== first) {
       event.preventDefault()

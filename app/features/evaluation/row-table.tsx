@@ -85,7 +85,7 @@ export function RowTable({ rows, selected, onSelect, ...props }: RowTableProps):
                     role="gridcell"
                     id={isSelected ? id : undefined}
                     aria-selected={isSelected}
-                    onClick={() => onSelect(isSelected ? undefined : { row, column })}
+                    onClick={({ detail }) => detail <= 1 && onSelect(isSelected ? undefined : { row, column })}
                   >
                     <Answer outcome={outcomes[row]} scale={props.scale} length={SHOWN_LENGTH} />
                   </td>

@@ -2,7 +2,7 @@ import "../output/output.css"
 import { lazy, useMemo, useState, type ReactNode } from "react"
 import { isWaiting, outputsOf, ownTokensOf, threadsOf, usesKept, type CellRun } from "../../../engine/run/index.ts"
 import type { Branch } from "../../../engine/workspace/index.ts"
-import { workspace } from "../../stores/workspace/workspace.ts"
+import { useWorkspaceCell, workspace } from "../../stores/workspace/workspace.ts"
 import { Button } from "../../ui/button.tsx"
 import { Icon } from "../../ui/icon.tsx"
 import { Later } from "../../ui/later.tsx"
@@ -88,11 +88,7 @@ export function CellOutput({ cellId, run, branches: allBranches }: CellOutputPro
               Change the context length
             </Button>
           )}
-          {run.unfinished && !isWaiting(run) && (
-            <Button className="output-remedy" size="small" icon="play" onClick={() => void workspace.resume(run.id)}>
-              Go on from here
-            </Button>
-          )}
+          {run.unfinished && !isWaiting(run) && <GoOn cellId={cellId} run={run} />}
         </div>
         <Later>
           {branches && <BranchColumns cellId={cellId} branches={branches} view={view} onBranch={onBranch} />}
@@ -102,6 +98,22 @@ export function CellOutput({ cellId, run, branches: allBranches }: CellOutputPro
       {hasStates && <RunBar run={run} view={view} onView={setChosen} drawer={drawer} onDrawer={setDrawer} />}
       <Later key={drawer}>{hasStates && !running && Opened && <Opened cellId={cellId} run={run} view={view} />}</Later>
     </div>
+  )
+}
+
+/** The saved run stays in view until the new one has caught up, which may take a while. */
+function GoOn({ cellId, run }: { cellId: string; run: CellRun }): ReactNode {
+  const isQueued = useWorkspaceCell(cellId)?.isQueued
+  return (
+    <Button
+      className="output-remedy"
+      size="small"
+      icon="play"
+      disabled={isQueued}
+      onClick={() => void workspace.resume(run.id)}
+    >
+      {isQueued ? "Catching up…" : "Go on from here"}
+    </Button>
   )
 }
 
