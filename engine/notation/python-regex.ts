@@ -1,7 +1,5 @@
 // Lark's regexes are Python's, and llguidance's are Rust's. This writes either as JavaScript's, for the flag `v`.
-import { RegExpValidator } from "@eslint-community/regexpp"
 import { combinesClasses } from "../matcher/json/schema/dialect.ts"
-import { clip } from "../text.ts"
 import { escapeMember, escapeText, type GrammarText } from "./grammar-text.ts"
 
 const SPACES = String.raw`\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`
@@ -27,38 +25,6 @@ const PIECE = new RegExp(
 
 /** `regex` stands at `offset` in the grammar. What cannot be enforced is refused at its place there. */
 export function translateRegex(grammar: GrammarText, regex: string, flags: string, offset: number): string {
-  const written = translate(grammar, regex, flags, offset)
-  const forLark = unescaped(regex, flags)
-  if (forLark === regex || (translateIfValid(grammar, forLark, flags) ?? written) === written) return written
-  const problem = `Lark reads this regex as ${JSON.stringify(clip(forLark, 60))}, but llguidance takes its escapes as text.`
-  const advice = String.raw`Write a plain character as in \* or [\n], and an operator as it is.`
-  return grammar.refuse(`${problem} ${advice}`, { start: offset, end: offset + regex.length }, "unsupported")
-}
-
-/** Lark puts the character in place of its escape before Python reads the regex, so `\x2a` becomes a repeat. */
-function unescaped(regex: string, flags: string): string {
-  const isVerbose = flags.includes("x") || /\(\?[a-z]*x/.test(regex)
-  return regex.replace(
-    /\\(?:(?:x|u00|U0{6})([0-7][\da-fA-F])|([fnrt])|[^])/g,
-    (escape, code?: string, name?: string) => {
-      const character = code ? String.fromCharCode(parseInt(code, 16)) : name && CONTROLS[name]
-      return character && (isVerbose || character >= " ") ? character : escape
-    },
-  )
-}
-
-/** A file with a regex that Lark cannot read was not written for Lark. */
-function translateIfValid(grammar: GrammarText, regex: string, flags: string): string | undefined {
-  try {
-    const source = translate(grammar, regex, flags, 0)
-    new RegExpValidator().validatePattern(source, 0, source.length, { unicodeSets: true })
-    return source
-  } catch {
-    return undefined
-  }
-}
-
-function translate(grammar: GrammarText, regex: string, flags: string, offset: number): string {
   /** The flags inside each open group. */
   const groups = [flags]
   let written = ""

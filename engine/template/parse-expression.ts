@@ -14,11 +14,11 @@ const CONSTANTS = new Map(
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", "\\": "\\", '"': '"', "'": "'" }
 
 /** From the loosest to the tightest. */
-const OPERATORS: { infix?: RegExp; prefix?: RegExp; isComparison?: boolean }[] = [
+const OPERATORS: { infix?: RegExp; prefix?: RegExp }[] = [
   { infix: /\s+(or)\b/y },
   { infix: /\s+(and)\b/y },
   { prefix: /(not)\b/y },
-  { infix: /\s*(==|!=|<=|>=|<|>|\b(?:not in|in|is not|is)\b)/y, isComparison: true },
+  { infix: /\s*(==|!=|<=|>=|<|>|\b(?:not in|in|is not|is)\b)/y },
   { infix: /(?:\s+(?=\+|-\s))?([+-])/y },
   { infix: /\s*([*/%])/y },
   { prefix: /(-)/y },
@@ -53,7 +53,7 @@ function parseExpression(scanner: Scanner, depth = 0, level = 0): Expression {
   checkDepth(scanner, depth)
   if (level === OPERATORS.length) return parsePath(scanner, depth)
 
-  const { infix, prefix, isComparison } = OPERATORS[level]
+  const { infix, prefix } = OPERATORS[level]
   const sign = prefix && scanner.take(prefix)
   if (sign) {
     const operands = [parseExpression(scanner, depth + 1, level)]
@@ -63,8 +63,8 @@ function parseExpression(scanner: Scanner, depth = 0, level = 0): Expression {
   for (let match; (match = infix && scanner.take(infix));) {
     const operands = [left, parseExpression(scanner, ++depth, level + 1)]
     left = { type: "operation", operator: match[1], operands, ...scanner.since(from) }
-    // Guidance drops the second comparison, Python joins the two, and JavaScript compares the first one's result.
-    if (isComparison && scanner.take(infix)) {
+    // Read from the left, 1 < a < 3 would compare true or false with 3.
+    if (/[<>]/.test(match[1]) && scanner.take(/\s*[<>]=?/y)) {
       scanner.fail('Comparisons do not chain. Join them with "and", as in 1 < a and a < 3.', scanner.since(from))
     }
   }

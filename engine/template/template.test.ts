@@ -299,7 +299,6 @@ test.each([
   ["{{#if x}}{{nope 1}}{{/if}}", '1, column 12: There is no helper "nope"'],
   ["{{x.y}}", '1, column 3: "x.y" has no value'],
   ["{{gen}}{{#if 1 < x < 3}}{{/if}}", "1, column 14: Comparisons do not chain"],
-  ["{{x == 1 in [true]}}", "1, column 3: Comparisons do not chain"],
   ["{{x.constructor}}", "1, column 3:"],
   ["{{gen}}{{gen 'a' maxTokens=1}}", '1, column 18: gen has no argument "maxTokens"'],
   ["{{#each}}{{/each}}", '1, column 1: each needs its argument "list"'],
