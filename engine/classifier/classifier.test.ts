@@ -85,6 +85,13 @@ test.each([
   expect(await accuracy(classify)).toBeGreaterThan(0.9)
 })
 
+test("with no examples it shows the labels' names, unless they do not all fit", async () => {
+  const { fitted, summary } = await classifier(start(biased()), { labels: LABELS })
+  expect(fitted.examples).toEqual(expect.arrayContaining(LABELS.map((label) => ({ text: label, label }))))
+  expect(summary).toMatch(/^No examples, in turns.* unknown\.$/)
+  expect((await classifier(start(biased({ contextLength: 110 })), { labels: LABELS })).fitted.examples).toEqual([])
+})
+
 test("it takes 50 labels of several words, some of which start others, within its budget", async () => {
   const groups = ["card", "cash", "loan", "bank", "rate"]
   const labels = groups.flatMap((group) => [

@@ -1,6 +1,6 @@
 // Chooses a prompt and a calibration. Each prompt shows some of the examples, and is judged on the others.
 import { EspalierError } from "../errors.ts"
-import { logSum, sum } from "../math.ts"
+import { sum } from "../math.ts"
 import type { State } from "../program/index.ts"
 import { calibrate, calibrated, centred, meanOf, weightsOf, type Calibration, type Scored } from "./calibration.ts"
 import { present, scoreLabels, teach, type Example, type ClassifierPrompt, type ClassifierTask } from "./prompt.ts"
@@ -17,6 +17,7 @@ export interface FitSettings {
   onProgress: (share: number) => void
 }
 
+/** Where no example is left to choose by, the first that the model can take is used. */
 const STYLES: Pick<ClassifierPrompt, "layout" | "cue">[] = [
   { layout: "turns", cue: "Label:" },
   { layout: "list", cue: "Label:" },
@@ -45,8 +46,6 @@ interface CalibratedPrompt {
   prompt: ClassifierPrompt
   calibration: Calibration
   outcomes: Map<Example, ExampleOutcome>
-  /** The log of the probability that the model gives to any label after a blank input. */
-  blankMass: number
 }
 
 export async function fit(
@@ -58,7 +57,8 @@ export async function fit(
   const rows = Math.floor((BUDGET_FOR_ROWS * settings.budget) / PROMPTS)
   for (let shown = Math.min(Math.max(MAX_SHOWN, task.labels.length), Math.ceil(rows / 2)); ; shown >>= 1) {
     try {
-      return await search(model, task, splitsOf(examples, shown, rows), settings)
+      const splits = examples.length > 0 ? splitsOf(examples, shown, rows) : [namesOnly(task.labels, shown)]
+      return await search(model, task, splits, settings)
     } catch (error) {
       if (!hasCode(error, "context-full") || shown === 0) throw error
     }
@@ -78,6 +78,7 @@ async function search(
     const prompt = { ...task, ...style, examples: first.shown }
     try {
       candidates.push(...(await tryPrompt(model, prompt, first.held, (share) => onProgress((index + share) / prompts))))
+      if (first.held.length === 0) break
     } catch (error) {
       // A model with no chat template takes only the list.
       if (!hasCode(error, "unsupported")) throw error
@@ -114,13 +115,12 @@ async function tryPrompt(
   }
 
   const scored = held.map(({ label }, index) => ({ scores: centred(logProbs[index]), label: labels.indexOf(label) }))
-  const blanks = needsBlanks ? logProbs.slice(held.length) : logProbs
-  const [blank, blankMass] = [meanOf(blanks.map(centred)), logSum(blanks.flat())]
+  const blank = meanOf((needsBlanks ? logProbs.slice(held.length) : logProbs).map(centred))
   const mayMix = labels.length > 2 && labels.length <= MAX_LABELS_TO_MIX && held.length > labels.length
   return (mayMix ? [false, true] : [false]).map((mixed) => {
     const fitTo = (some: Scored[]): Calibration => calibrate(some, blank, { mixed })
     const outcomes = new Map(crossValidate(scored, fitTo).map((outcome, index) => [held[index], outcome]))
-    return { prompt, calibration: fitTo(scored), outcomes, blankMass }
+    return { prompt, calibration: fitTo(scored), outcomes }
   })
 }
 
@@ -137,11 +137,11 @@ function crossValidate(scored: Scored[], fitTo: (some: Scored[]) => Calibration)
   })
 }
 
-/** By log loss, which tells more from few examples than a count does. With none, by how ready the model is to answer. */
+/** By log loss, which tells more from few examples than a count does. */
 function bestOf(candidates: CalibratedPrompt[], ignored?: Example): CalibratedPrompt {
-  function lossOf({ outcomes, blankMass }: CalibratedPrompt): number {
+  function lossOf({ outcomes }: CalibratedPrompt): number {
     const counted = [...outcomes].filter(([example]) => example !== ignored).map(([, outcome]) => outcome)
-    if (counted.length === 0) return -blankMass
+    if (counted.length === 0) return Infinity
     return sum(counted.map(({ loss, weight }) => loss * weight)) / sum(counted.map(({ weight }) => weight))
   }
   return candidates.reduce((best, candidate) => (lossOf(candidate) < lossOf(best) ? candidate : best))
@@ -179,6 +179,11 @@ function splitsOf(examples: Example[], shown: number, rows: number): Split[] {
   }
   const [first, second] = [splitBy((own) => own), splitBy((own) => own.toReversed())]
   return second.shown.every((example) => first.shown.includes(example)) ? [first] : [first, second]
+}
+
+/** Each label as the answer to its own name, which teaches the form of an answer. A name is about half a row. */
+function namesOnly(labels: string[], shown: number): Split {
+  return { shown: labels.length > 2 * shown ? [] : shuffled(labels).map((label) => ({ text: label, label })), held: [] }
 }
 
 /** The first of each list, then the second of each, and so on. */

@@ -14,7 +14,7 @@ export interface ClassifierOptions {
   instructions?: string
   /** By default, those of the examples. */
   labels?: readonly string[]
-  /** Rows with `text` and `label`. A few dozen are enough. Without any, it only corrects for the labels that the model favours. */
+  /** Rows with `text` and `label`. A few dozen are enough. Without any, it goes by the labels' names. */
   examples?: readonly (Example | Record<string, unknown>)[]
   /** Fitting reads no more than this many rows would: 500 by default. */
   budget?: number
@@ -143,7 +143,8 @@ function readFitted(saved: FittedClassifier): FittedClassifier {
 }
 
 function summaryOf({ layout, cue, examples, calibration, tested: { right, count } }: FittedClassifier): string {
-  const shown = `${examples.length || "No"} ${examples.length === 1 ? "example" : "examples"}`
+  const given = examples.filter(({ text, label }) => text !== label).length
+  const shown = `${given || "No"} ${given === 1 ? "example" : "examples"}`
   const prompt = `${shown}, ${layout === "turns" ? "in turns" : "as a list"}, with the cue "${cue}"`
   if (count === 0) return `${prompt}. Calibrated on blank inputs; its accuracy is unknown.`
   const [low, high] = wilson(right, count).map((share) => Math.round(100 * share))
