@@ -37,6 +37,11 @@ test("the model sees what a program without the part would have shown it", async
   await seen("sentence", start(model).system("Be brief.").user("Hard skin.\n\nEat it?").assistant("So"))
 })
 
+test("a sentence ends at a line break, and not at a title", async () => {
+  const lm = await start(backend()).add("Ask Dr. Moss\nIs it ripe? ", gen({ name: "a", maxTokens: 1 }))
+  expect((await lm.explain("a")).map(({ text }) => text)).toEqual(["Ask Dr. Moss", "Is it ripe?"])
+})
+
 test("a capture in a hidden block, and a block's own text, are explained where they were made", async () => {
   const lm = await start(backend())
     .add("Ripe\nSo")

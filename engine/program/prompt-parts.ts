@@ -1,4 +1,5 @@
 // A prompt in parts, each of which can be left out.
+import { sentencesOf, trimmed, type TextRange } from "../grammar/sentences.ts"
 import type { Context, TurnPart } from "./runner.ts"
 
 type Turns = Context["turns"]
@@ -28,9 +29,11 @@ export function partsOf(turns: Turns, by: PartSize): PromptPart[] {
     const starts = by === "turn" ? [0] : [0, ...controls.map(({ to }) => to)]
     return starts.flatMap((start, nth) => {
       const end = nth === starts.length - 1 ? content.length : controls[nth].from
-      const pieces = split(content.slice(start, end), by)
-        .filter(({ segment }) => segment.trim())
-        .map(({ segment, index }) => ({ text: segment.trim(), at: start + index + segment.search(/\S/) }))
+      const own = content.slice(start, end)
+      const pieces = split(own, by).map((range) => ({
+        text: own.slice(range.start, range.end),
+        at: start + range.start,
+      }))
       return pieces.map(({ text, at }, index): PromptPart => {
         if (by === "turn") return { text, at, cut: { turn, from: 0, ...(isOpen && { to: end }) } }
         const [before, after] = [pieces[index - 1], pieces[index + 1]]
@@ -53,11 +56,11 @@ export function turnsWithout(turns: Turns, { turn, from, to }: TurnPart): Turns 
   })
 }
 
-function split(content: string, by: PartSize): { segment: string; index: number }[] {
-  if (by === "turn") return [{ segment: content, index: 0 }]
-  if (by === "sentence") return [...new Intl.Segmenter("en", { granularity: "sentence" }).segment(content)]
-  return Array.from(content.matchAll(by === "word" ? /\S+/g : /.+/g), (part) => ({
-    segment: part[0],
-    index: part.index,
-  }))
+/** Without the whitespace between them. In a prompt, a line break ends a sentence too. */
+function split(content: string, by: PartSize): TextRange[] {
+  const runs = content.matchAll(by === "turn" ? /[^]+/g : by === "word" ? /\S+/g : /.+/g)
+  return Array.from(runs).flatMap(({ 0: run, index }) => {
+    const ranges = by === "sentence" ? sentencesOf(run) : [trimmed(run, { start: 0, end: run.length }) ?? []].flat()
+    return ranges.map(({ start, end }) => ({ start: index + start, end: index + end }))
+  })
 }
