@@ -1,6 +1,6 @@
 // A Zod schema as a JSON Schema whose every value passes it. Zod's own toJSONSchema() promises no such thing: it drops
 // regex flags, overwrites and one side of each pipe, and closes both sides of an intersection against each other.
-import { type $ZodCheck, type $ZodDiscriminatedUnionDef, type $ZodType, globalRegistry } from "zod/v4/core"
+import { type $ZodCheck, type $ZodDiscriminatedUnionDef, type $ZodType, globalRegistry, regexes } from "zod/v4/core"
 import { EspalierError, messageOf } from "../../errors.ts"
 import { arraySchema, type Child, objectSchema } from "./containers.ts"
 import { everythingTaken } from "./exclusion.ts"
@@ -33,6 +33,8 @@ const KINDS: Record<string, string | undefined> = {
   template_literal: "string",
   tuple: "array",
 }
+/** What every JavaScript engine reads alike as a Date. */
+const ISO_DATE = new RegExp(`${regexes.date.source}|${regexes.datetime({ offset: true }).source}`)
 const MAX_SCHEMAS = 250_000
 const ANNOTATIONS = ["default", "deprecated", "description", "examples", "title"]
 
@@ -145,6 +147,12 @@ class Converter {
       )
     }
     const defs = types.map(({ schema }) => defOf(schema))
+    const [last, ...before] = defs.toReversed()
+    if (last?.type === "date" && last.coerce && before.every(({ type }) => type === "string")) {
+      if (checks.some(({ _zod }) => _zod.def.check.endsWith("_than")))
+        throw new Unenforceable("the bounds of a date cannot be held")
+      return stringSchema(checks, true, [patternOf(ISO_DATE)])
+    }
     const foreign = defs.find(({ type }) => !KINDS[type])
     if (foreign) throw new Unenforceable(`JSON has no value of the type "${foreign.type}"`)
     const kinds = [...new Set(defs.map(({ type }) => KINDS[type]))]
