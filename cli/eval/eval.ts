@@ -40,11 +40,11 @@ export async function evaluateNotebook(commandLine: string[], terminal: Terminal
   const notebook = await openNotebook(args.positionals)
   const models = chooseModels(args, notebook, terminal)
   const formats = args.all("out").map(formatOf)
-  let reports = await Promise.all(
-    args
-      .all("out")
-      .map(async (path, index) => ({ path, format: formats[index], write: await openOutput("out", path) })),
-  )
+  // One at a time, so that a refusal cannot end the process while another's trial file is still there.
+  let reports: { path: string; format: (typeof formats)[number]; write: (text: string) => Promise<void> }[] = []
+  for (const [index, path] of args.all("out").entries()) {
+    reports.push({ path, format: formats[index], write: await openOutput("out", path) })
+  }
 
   /** A report that is named after its notebook may well have the name of its rows. */
   function onRead(read: string): void {
