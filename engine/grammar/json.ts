@@ -31,6 +31,7 @@ const STRUCTURE = [
   "anyOf",
   "oneOf",
 ]
+const TYPE_NAMES: unknown[] = ["string", "number", "integer", "boolean", "array", "object"]
 /** The other keywords whose value is a schema, or may look like one. */
 const HOLDS_SCHEMA = /^(not|if|then|else|contains|propertyNames|additionalItems|unevaluated\w+|contentSchema|default)$/
 
@@ -114,6 +115,9 @@ function refuseNonSchema(schema: unknown): void {
   const entries = Object.entries(schema)
   if (entries.length > 0 && entries.every(isField) && !Object.values(schema).some(isZod)) {
     fail('json() was given a map of fields. Put it under "properties", in a schema of the type "object".')
+  }
+  if (entries.length > 0 && entries.every(([, value]) => TYPE_NAMES.includes([value].flat()[0]))) {
+    fail("json() was given a map of type names. Write it as a schema, as in z.object({ name: z.string() }).")
   }
 }
 

@@ -169,6 +169,7 @@ test.each<[object | string, RegExp]>([
   [{ a: z.string() }, /z\.object/],
   [{ name: { type: "string" }, description: { type: "string" } }, /map of fields/],
   ['{"age": {"type": "integer"}}', /map of fields/],
+  [{ title: "string", tags: ["string"], year: "number" }, /map of type names/],
   [{ name: "a", strict: true, schema: { type: "string" } }, /wrapper.*"schema"/],
   ['{"type": "json_schema", "json_schema": {"schema": {}}}', /wrapper.*"json_schema"/],
 ])("refusal %#", (schema, message) => expect(() => json(schema)).toThrow(message))
