@@ -114,7 +114,9 @@ test("Undo restores the cell that it was offered for, and goes with its notebook
   await page.getByRole("button", { name: "Undo" }).click()
   await expectSources(page, ["one", "three"])
 
-  await press(page, "d", "d")
+  // The second click lands on the next cell's button.
+  await page.getByRole("button", { name: "Delete cell" }).dblclick()
+  await expectSources(page, ["three"])
   await runCommand(page, "new notebook")
   await expect(cellAt(page, 0)).toHaveAttribute("data-editing")
   expect(await page.getByRole("button", { name: "Undo" }).count()).toBe(0)
@@ -134,4 +136,6 @@ test("the palette knows the everyday words", async ({ page }) => {
     await expect(cellsOf(page)).toHaveCount(count)
   }
   await expect(cellAt(page, 0)).toContainText("one")
+  await runCommand(page, "undo")
+  await expect(page.getByRole("dialog")).toContainText("“Restore deleted cell” cannot be used just now.")
 })

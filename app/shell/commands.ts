@@ -1,6 +1,6 @@
 // Every command, once. The keys, the palette, the help sheet, the menus and the toolbars all read this table.
 import { createElement, lazy } from "react"
-import { isEnabled, runCommand, type Command } from "../features/commands/command.ts"
+import { runCommand, type Command } from "../features/commands/command.ts"
 // Not lazy: what is typed while it loaded would reach the cells as commands.
 import { Palette } from "../features/commands/palette.tsx"
 import { showFiles } from "../features/files/commands.ts"
@@ -34,12 +34,12 @@ export const COMMANDS: Command[] = [
   { group: "View", id: "palette", title: "Command palette", icon: "search", keys: ["Mod+k"], anywhere: true, run: showPalette },
   { group: "View", id: "help", title: "Keyboard shortcuts", synonyms: "help keys", icon: "keyboard", keys: ["?", "h"], run: showHelp },
   { group: "View", id: "theme", title: "Switch between light and dark", synonyms: "theme mode", icon: "theme", run: () => setTheme(scheme() === "dark" ? "light" : "dark") },
-  { group: "View", id: "models", title: "Models", synonyms: "server gpu context mirror", icon: "chip", run: showModelDialog },
+  { group: "View", id: "models", title: "Models", synonyms: "server api key gpu context mirror", icon: "chip", run: showModelDialog },
   { group: "View", id: "settings", title: "Settings", synonyms: "preferences options", icon: "settings", run: () => showDialog(Settings) },
 ]
 
 function showPalette(): void {
-  const commands = COMMANDS.filter((command) => command.id !== "palette" && isEnabled(command))
+  const commands = COMMANDS.filter((command) => command.id !== "palette")
   showDialog(({ onClose }) =>
     createElement(Palette, { commands, onClose, onRun: (command) => void runCommand(command) }),
   )

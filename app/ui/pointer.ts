@@ -17,12 +17,12 @@ export function afterClick(action: () => void): () => void {
  * relabelled or toggled, as when Run has become Stop. Call once.
  */
 export function guardDoubleClicks(): void {
-  let first: string | undefined
+  let first: { button: Element | null; label: string } | undefined
   function onClick(event: MouseEvent): void {
     const button = event.target instanceof Element ? event.target.closest("button") : null
-    const label = `${button?.getAttribute("aria-label") ?? button?.textContent} ${button?.getAttribute("aria-pressed")}`
-    if (event.detail <= 1) first = label
-    else if (button && label !== first) {
+    const label = `${button?.ariaLabel ?? button?.textContent} ${button?.ariaPressed} ${button?.ariaExpanded}`
+    if (event.detail <= 1) first = { button, label }
+    else if (button && (button !== first?.button || label !== first.label)) {
       event.preventDefault()
       event.stopPropagation()
     }

@@ -2,7 +2,7 @@ import "./commands.css"
 import { useId, useState, type KeyboardEvent, type ReactNode } from "react"
 import { flushSync } from "react-dom"
 import { Dialog } from "../../ui/dialog.tsx"
-import type { Command } from "./command.ts"
+import { isEnabled, type Command } from "./command.ts"
 import { findCommands } from "./find.ts"
 import { display } from "./keys.ts"
 
@@ -16,7 +16,8 @@ export function Palette({ commands, onRun, onClose }: PaletteProps): ReactNode {
   const [query, setQuery] = useState("")
   const [active, setActive] = useState(0)
   const listId = useId()
-  const found = findCommands(commands, query)
+  const matches = findCommands(commands, query)
+  const found = matches.filter(isEnabled)
 
   function choose(command: Command): void {
     // The focus goes back first, since the command may move it.
@@ -68,7 +69,9 @@ export function Palette({ commands, onRun, onClose }: PaletteProps): ReactNode {
           </div>
         ))}
       </div>
-      {found.length === 0 && <p className="muted">No command matches.</p>}
+      {found.length === 0 && (
+        <p className="muted">{matches[0] ? `“${matches[0].title}” cannot be used just now.` : "No command matches."}</p>
+      )}
     </Dialog>
   )
 }
