@@ -65,6 +65,8 @@ test("a cell reads its inputs and waits for an answer", async ({ page }) => {
   await page.getByLabel("Word").fill("c")
   await page.keyboard.press("Shift+Enter")
   await expect(valueAt(page, 0)).toHaveText("ccc")
+  await page.keyboard.press("Escape")
+  await expect(cellAt(page, 0)).toBeFocused()
 })
 
 test("a field keeps the focus through its run, shows the default that it hides, and is reset", async ({ page }) => {

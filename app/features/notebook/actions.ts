@@ -22,8 +22,8 @@ let copied: Cell | undefined
 
 export const edit = (): void => selectCell(selectedCell().id, { editing: true })
 
-/** From a cell's text, or from anything in its output. */
-export const canLeave = (): boolean => getState().editing || document.querySelector("[data-cell] :focus") !== null
+/** From a cell's text, from anything in its output, or from nowhere, as when an answered question has gone. */
+export const canLeave = (): boolean => getState().editing || document.activeElement!.matches("body, [data-cell] *")
 
 export const leave = (): void => withFocus(() => selectCell(selectedCell().id))
 
