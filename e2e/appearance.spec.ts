@@ -1,6 +1,7 @@
 import AxeBuilder from "@axe-core/playwright"
 import { devices, expect, test } from "@playwright/test"
 import { cellAt, editCell, openCells, outputAt, runCommand } from "./support/notebook.ts"
+import { chooseFromMenu } from "./support/storage.ts"
 
 async function seriousViolations(page) {
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().exclude("iframe").analyze()
@@ -66,5 +67,9 @@ test("a phone reads, edits and runs with no sideways scrolling", async ({ browse
   await expect(outputAt(page, 0)).toHaveText("241")
   expect(await width()).toBe(360)
   await expect(page.getByRole("button", { name: "Run all" })).toBeInViewport({ ratio: 1 })
+
+  await chooseFromMenu(page, "Embed in a page")
+  for (const part of ["Show", "HTML"])
+    await expect(page.getByRole("dialog").getByLabel(part)).toBeInViewport({ ratio: 1 })
   await context.close()
 })

@@ -3,7 +3,7 @@ import { Bar } from "../../../ui/bar.tsx"
 import { formatPercent } from "../../../ui/format.ts"
 import { Icon } from "../../../ui/icon.tsx"
 import type { Odds } from "./odds.ts"
-import { isLong, TokenText } from "./token-text.tsx"
+import { lengthStyle, TokenText } from "./token-text.tsx"
 
 interface CandidatesProps {
   odds: Odds[]
@@ -43,7 +43,7 @@ export function Candidates({ odds, actionFor, noteFor }: CandidatesProps): React
             data-gap={(beyond && index > 0 && !odds[index - 1].beyond) || undefined}
           >
             <tr>
-              <th scope="row" data-long={isLong(candidate.text)} title={`Token ${candidate.id}`}>
+              <th scope="row" style={lengthStyle(candidate.text)} title={`Token ${candidate.id}`}>
                 <TokenText text={candidate.text} />
                 {fate === "ends" && (
                   <small title="It does not go on with the grammar, which may end here"> ends it</small>

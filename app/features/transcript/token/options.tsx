@@ -11,7 +11,7 @@ import type { Entry } from "../timeline.ts"
 import { useScoring } from "../use-scoring.tsx"
 import { BranchButton } from "./branch-button.tsx"
 import { doubtsAbout } from "./remarks.ts"
-import { isLong, TokenText } from "./token-text.tsx"
+import { lengthStyle, TokenText } from "./token-text.tsx"
 
 const SHOWN_AT_FIRST = 12
 /** More options than this are scored only at a request. */
@@ -75,7 +75,7 @@ export function Options({ run, entry: { node, segment }, span, onBranch }: Optio
         {shown.map(({ option, logProb, probability }) => (
           <tbody key={option} data-chosen={option === chosen || undefined}>
             <tr>
-              <th scope="row" data-long={isLong(option)}>
+              <th scope="row" style={lengthStyle(option)}>
                 {option === "" ? <small>nothing</small> : <TokenText text={option} length={200} />}
                 {option === chosen && <Icon name="check" size={13} />}
                 {option === chosen && <span className="visually-hidden"> (chosen)</span>}

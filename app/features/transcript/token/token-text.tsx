@@ -1,5 +1,5 @@
 import "../inspector.css"
-import type { ReactNode } from "react"
+import type { CSSProperties, ReactNode } from "react"
 import { clip } from "../../../ui/format.ts"
 import { visible } from "../spelling.ts"
 
@@ -14,7 +14,7 @@ export function TokenText({ text, length = 48 }: { text: string; length?: number
   )
 }
 
-/** Whether it is too long to stand beside its figures in a narrow table. For a `data-` attribute. */
-export function isLong(text: string): true | undefined {
-  return visible(text).length > 8 || undefined
+/** The style of a row's heading, from which a narrow table tells whether it fits beside its figures. */
+export function lengthStyle(text: string): CSSProperties {
+  return { "--length": visible(text).length } as CSSProperties
 }
