@@ -143,7 +143,8 @@ function startSession(name: ModelName, selection: Selection): ModelSession {
     if (expectsDownload) {
       const download = await new Promise<boolean>((answer) => show({ phase: "asking", url: url!, answer }))
       if (!download) decline("The model was not downloaded. Run again to be asked again, or choose another.")
-      show({ phase: "loading", cancel })
+      // From here on, a host that never answers counts as a stalled download.
+      show({ phase: "loading", progress: { phase: "download", loaded: 0, total: 0 }, cancel })
     }
     signal.throwIfAborted()
 
