@@ -23,6 +23,8 @@ function dispatch(event: KeyboardEvent): void {
   const { target } = event
   if (!event.key || event.defaultPrevented || event.isComposing) return
   if (!(target instanceof Element) || target.closest("dialog, [role=menu]")) return
+  // A dialog keeps the keys even when it has lost the focus, as to a button that was disabled.
+  if (document.querySelector("dialog[open]")) return
 
   const key = keyName(event)
   // A field may claim chords for itself.
