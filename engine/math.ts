@@ -15,3 +15,8 @@ export function wilson(successes: number, count: number): [low: number, high: nu
   const reach = (z * Math.sqrt((successes * (count - successes)) / count + z ** 2 / 4)) / (count + z ** 2)
   return [Math.max(0, middle - reach), Math.min(1, middle + reach)]
 }
+
+/** Lehmer's generator: whole numbers below 2 ** 31, always the same ones for a seed. */
+export function lehmer(seed: number): () => number {
+  return () => (seed = (seed * 48_271) % (2 ** 31 - 1))
+}

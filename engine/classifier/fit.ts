@@ -1,6 +1,6 @@
 // Chooses a prompt and a calibration. Each prompt shows some of the examples, and is judged on the others.
 import { EspalierError } from "../errors.ts"
-import { sum } from "../math.ts"
+import { lehmer, sum } from "../math.ts"
 import type { State } from "../program/index.ts"
 import { calibrate, calibrated, centred, meanOf, weightsOf, type Calibration, type Scored } from "./calibration.ts"
 import { present, scoreLabels, teach, type Example, type ClassifierPrompt, type ClassifierTask } from "./prompt.ts"
@@ -194,8 +194,8 @@ function inTurns<Item>(lists: Item[][]): Item[] {
 
 /** Always alike, so that the same examples give the same classifier. A model would follow a pattern in the labels. */
 function shuffled<Item>(items: Item[]): Item[] {
-  let state = 2 ** 30
-  const keyed = items.map((item) => ({ item, key: (state = (state * 48_271) % (2 ** 31 - 1)) }))
+  const next = lehmer(2 ** 30)
+  const keyed = items.map((item) => ({ item, key: next() }))
   return keyed.sort((a, b) => a.key - b.key).map(({ item }) => item)
 }
 

@@ -60,15 +60,15 @@ export function followersIn(
   }
   const followers = new Map<GrammarNode, GrammarNode[]>()
   for (const [key, leaves] of following) {
-    if (typeof key !== "string")
-      followers.set(
-        key,
-        [...leaves].filter((leaf) => leaf !== null),
-      )
+    if (typeof key !== "string") followers.set(key, withText(leaves))
   }
   return followers
 }
 
 function then(start: Leaves, next: Leaves): Leaves {
-  return start.has(null) ? new Set([...[...start].filter((leaf) => leaf !== null), ...next]) : start
+  return start.has(null) ? new Set([...withText(start), ...next]) : start
+}
+
+function withText(leaves: Leaves): GrammarNode[] {
+  return [...leaves].filter((leaf) => leaf !== null)
 }

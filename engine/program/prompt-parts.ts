@@ -1,11 +1,14 @@
 // A prompt in parts, each of which can be left out.
-import { sentencesOf, trimmed, type TextRange } from "../grammar/sentences.ts"
+import { sentencesOf, type TextRange } from "../grammar/sentences.ts"
 import type { Context, TurnPart } from "./runner.ts"
 
 type Turns = Context["turns"]
 
 export const PART_SIZES = ["word", "line", "sentence", "turn"] as const
 export type PartSize = (typeof PART_SIZES)[number]
+
+/** In a prompt, a line break ends a sentence too, so sentences are sought within lines. */
+const RUNS: Record<PartSize, RegExp> = { word: /\S+/g, line: /\S(?:.*\S)?/g, sentence: /.+/g, turn: /\S(?:[^]*\S)?/g }
 
 export interface PromptPart {
   /** Without the whitespace around it. */
@@ -56,11 +59,10 @@ export function turnsWithout(turns: Turns, { turn, from, to }: TurnPart): Turns 
   })
 }
 
-/** Without the whitespace between them. In a prompt, a line break ends a sentence too. */
+/** Without the whitespace between them. */
 function split(content: string, by: PartSize): TextRange[] {
-  const runs = content.matchAll(by === "turn" ? /[^]+/g : by === "word" ? /\S+/g : /.+/g)
-  return Array.from(runs).flatMap(({ 0: run, index }) => {
-    const ranges = by === "sentence" ? sentencesOf(run) : [trimmed(run, { start: 0, end: run.length }) ?? []].flat()
+  return Array.from(content.matchAll(RUNS[by])).flatMap(({ 0: run, index }) => {
+    const ranges = by === "sentence" ? sentencesOf(run) : [{ start: 0, end: run.length }]
     return ranges.map(({ start, end }) => ({ start: index + start, end: index + end }))
   })
 }

@@ -1,5 +1,6 @@
 // Texts to try on a function that only the matches of a regex will reach.
 import { type AST, parseRegExpLiteral } from "@eslint-community/regexpp"
+import { lehmer } from "../../math.ts"
 import { someOf } from "./patterns.ts"
 
 const TRIES = 24
@@ -42,8 +43,8 @@ export function examplesOf(regex: RegExp): string[] {
     }
   }
 
-  let seed = 1
-  const scattered: Choose = (count) => (seed = (seed * 48_271) % 0x7fffffff) % count
+  const next = lehmer(1)
+  const scattered: Choose = (count) => next() % count
   const ways: Choose[] = [() => 0, (count) => count - 1, ...Array<Choose>(TRIES).fill(scattered)]
   return [...new Set(ways.map((choose) => write(alternatives, choose)))]
 }
